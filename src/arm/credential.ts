@@ -1,0 +1,34 @@
+export type SignIn =
+  | { method: "secret"; secret: string }
+  /** PEM, or PKCS #12 in base64. */
+  | { method: "certificate"; certificate: string; password?: string }
+  | { method: "managedIdentity" }
+  | { method: "workloadIdentity"; tokenFile?: string };
+
+/** Where ARM and its sign-in service are. */
+export interface Cloud {
+  endpoint: string;
+  audience: string;
+  authority: string;
+}
+
+export interface Credential {
+  subscription: string;
+  tenant: string;
+  clientId: string;
+  signIn: SignIn;
+  /** Absent for the cloud that the operator is configured with. */
+  cloud?: Cloud;
+}
+
+export const PUBLIC_CLOUD: Cloud = {
+  endpoint: "https://management.azure.com",
+  audience: "https://management.core.windows.net/",
+  authority: "https://login.microsoftonline.com",
+};
+
+/** The values that must reach no message. */
+export function secretsOf({ signIn }: Credential): string[] {
+  if (signIn.method === "secret") return [signIn.secret];
+  return signIn.method === "certificate" ? [signIn.certificate, signIn.password ?? ""] : [];
+}

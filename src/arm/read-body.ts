@@ -1,0 +1,69 @@
+import { badRequest } from "./errors.ts";
+import { isObject, isUnset, type Json, type JsonObject } from "./json.ts";
+import type { ResourceType } from "./resource-type.ts";
+import { fold, isMap, labelledItems, memberPath, type Shape } from "./shape.ts";
+
+export interface ReadBody<Body> {
+  body: Body;
+  /** Fields that were sent and that the type does not have. */
+  unknown: string[];
+}
+
+/** Reads a request's body as ARM does, and throws the ArmError that ARM would for one that it cannot read. */
+export function readBody<Body>(type: ResourceType<Body>, sent: Json): ReadBody<Body> {
+  const unknown: string[] = [];
+  const ignored = new Set(type.filledByAzure.map(fold));
+  const conformed = conform(type.shape, sent, (path, key) => {
+    if (!ignored.has(fold(key))) unknown.push(path);
+  });
+  const parsed = type.body.safeParse(conformed);
+  if (parsed.success) return { body: parsed.data, unknown };
+
+  const faults = parsed.error.issues
+    .slice(0, 5)
+    .map((issue) => ({ target: issue.path.join(".") || "the body", issue }));
+  if (faults[0]?.target === "location")
+    throw badRequest("LocationRequired", "The body needs a location, such as westeurope.", "location");
+  const message = faults.map(({ target, issue }) => `${target}: ${issue.message}`).join("; ");
+  throw badRequest("InvalidRequestContent", `The body could not be read. ${message}.`, faults[0]?.target);
+}
+
+/**
+ * Respells a value as its shape has it: names and enum values in any case, numbers and booleans as strings.
+ * Nulls and unknown members are left out. What cannot be respelt is kept, for the schema to refuse.
+ */
+export function conform(
+  shape: Shape,
+  value: Json,
+  onUnknown: (path: string, key: string) => void = () => undefined,
+): Json {
+  const walk = (node: Shape, current: Json, path: string): Json => {
+    if (Array.isArray(current) && node.items) {
+      return [...labelledItems({}, current)].map(([label, item]) => walk(node.items ?? {}, item, `${path}[${label}]`));
+    }
+    return isObject(current) && node.type === "object" ? members(node, current, path) : scalar(node, current);
+  };
+  const members = (node: Shape, object: JsonObject, path: string): JsonObject => {
+    const known = new Map(Object.entries(node.properties ?? {}).map((entry) => [entry[0].toLowerCase(), entry]));
+    const entries: [string, Json][] = [];
+    for (const [key, member] of Object.entries(object)) {
+      if (member === null || member === undefined) continue;
+      const [name, child] = isMap(node) ? [key, node.additionalProperties] : (known.get(key.toLowerCase()) ?? [key]);
+      // Generated clients send an empty string for an enum that was not set.
+      if (child?.enum && member === "") continue;
+      if (child) entries.push([name, walk(child, member, memberPath(path, name, member))]);
+      else if (!isUnset(member)) onUnknown(memberPath(path, key, member), key);
+    }
+    return Object.fromEntries(entries);
+  };
+  return walk(shape, value, "");
+}
+
+function scalar(shape: Shape, value: Json): Json {
+  if (typeof value === "number" || typeof value === "boolean") return shape.type === "string" ? String(value) : value;
+  if (typeof value !== "string") return value;
+  if (shape.enum) return shape.enum.find((member) => fold(member) === fold(value)) ?? value;
+  if (shape.type === "boolean" && /^(true|false)$/i.test(value)) return fold(value) === "true";
+  const numeric = shape.type === "number" || shape.type === "integer";
+  return numeric && /^\s*-?(\d+(\.\d*)?|\.\d+)\s*$/.test(value) ? Number(value) : value;
+}

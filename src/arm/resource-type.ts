@@ -1,0 +1,82 @@
+import * as z from "zod";
+import type { ArmError } from "./errors.ts";
+import type { ResourceId } from "./id.ts";
+import { type JsonObject, textAt } from "./json.ts";
+import { type Shape, shapeOf, withTraits } from "./shape.ts";
+
+/** Whether a workload really runs. `reason` is one CamelCase word. */
+export interface Health {
+  healthy: boolean;
+  reason: string;
+  message: string;
+  /** Expected to change by itself soon. */
+  starting?: boolean;
+}
+
+/** All that Slipway knows of one ARM type, shared by the operator and the local Azure. */
+export interface ResourceType<Body = unknown> {
+  name: string;
+  /** Every published api-version, oldest first. */
+  apiVersions: string[];
+  body: z.ZodType<Body>;
+  shape: Shape;
+  /** Members that only Azure sets. A client may send them back, and they are ignored. */
+  filledByAzure: string[];
+  /** The error code for a change to an immutable field. */
+  immutableCode: string;
+  /** A PATCH replaces its tags and disturbs nothing else, where a PUT would. */
+  patchesTags?: true;
+  /** What the service refuses beyond the schema. */
+  faults(body: Body, id: ResourceId): ArmError[];
+  /** Workloads only. It needs a single GET: lists leave the running state out. */
+  health?: (resource: JsonObject) => Health;
+  /** Something that every PUT changes, for telling whether one whose reply was lost took effect. */
+  writeMark?(resource: JsonObject): string | undefined;
+}
+
+export function defineType<Body>(type: Omit<ResourceType<Body>, "shape">): ResourceType<Body> {
+  return { ...type, shape: shapeOf(type.body), filledByAzure: [...FILLED_EVERYWHERE, ...type.filledByAzure] };
+}
+
+const FILLED_EVERYWHERE = [
+  "id",
+  "name",
+  "type",
+  "etag",
+  "systemData",
+  "provisioningState",
+  "principalId",
+  "tenantId",
+  "clientId",
+];
+
+export const location = withTraits(z.string().describe("The Azure region, such as westeurope."), {
+  immutable: true,
+  caseless: true,
+});
+
+export const tags = withTraits(z.record(z.string(), z.string()).describe("Labels on the Azure resource."), {
+  caseless: true,
+});
+
+export const identityType = z
+  .enum(["None", "SystemAssigned", "SystemAssigned, UserAssigned", "UserAssigned"])
+  .describe("Which kinds of managed identity the resource has.");
+
+export const managedIdentity = z
+  .object({
+    type: identityType,
+    userAssignedIdentities: withTraits(z.record(z.string(), z.object({})), { caseless: true }),
+  })
+  .partial();
+
+/** An absent state means success. */
+export function provisioningState(resource: JsonObject): string {
+  return textAt(resource, "properties", "provisioningState") ?? "Succeeded";
+}
+
+/** Only three states are final; the others are free text. */
+export function outcomeOf(state: string): "succeeded" | "failed" | "running" {
+  if (/^succeeded$/i.test(state)) return "succeeded";
+  return /^(failed|cancell?ed)$/i.test(state) ? "failed" : "running";
+}

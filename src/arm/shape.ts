@@ -1,0 +1,87 @@
+import * as z from "zod";
+import { isObject, type Json, own, textAt } from "./json.ts";
+
+/** How ARM treats a field, beyond its type. */
+export interface Traits {
+  /** A secret: accepted and never returned. */
+  writeOnly?: true;
+  /** Changing it, or anything in it, takes a new resource. */
+  immutable?: true;
+  /** Azure never fills it in, so a value that the manifest lacks was put there by someone else. */
+  removable?: true;
+  /** Compared without regard to case or spaces. On a map, this applies to its keys. */
+  caseless?: true;
+  /** A list whose order means nothing, and whose items are told apart by these members. */
+  keyedBy?: string[];
+  /** What leaving it out means. */
+  fallback?: Json;
+}
+
+/** A schema as a plain tree, for the code that walks any body: reading, comparing and hiding secrets. */
+export interface Shape {
+  type?: "object" | "array" | "string" | "number" | "integer" | "boolean";
+  properties?: Record<string, Shape>;
+  additionalProperties?: Shape;
+  items?: Shape;
+  enum?: string[];
+  required?: string[];
+  traits?: Traits;
+}
+
+export function withTraits<T extends z.ZodType>(schema: T, traits: Traits): T {
+  const meta = schema.meta();
+  return schema.meta({ ...meta, traits: { ...(meta?.traits as Traits | undefined), ...traits } });
+}
+
+/** An object's required members, then its optional ones. */
+export function fields<Required extends z.ZodRawShape, Optional extends z.ZodRawShape>(
+  required: Required,
+  optional: Optional,
+): z.ZodObject<Required & { [Key in keyof Optional]: z.ZodOptional<Optional[Key]> }> {
+  return z.object({ ...required, ...z.object(optional).partial().shape }) as never;
+}
+
+export function shapeOf(schema: z.ZodType): Shape {
+  return z.toJSONSchema(schema, { target: "openapi-3.0", io: "input" }) as Shape;
+}
+
+export function memberShape(shape: Shape, key: string): Shape {
+  return own(shape.properties, key) ?? shape.additionalProperties ?? {};
+}
+
+export function isMap(shape: Shape): boolean {
+  return shape.additionalProperties !== undefined;
+}
+
+/** Paths read as a manifest does, without ARM's `properties` wrappers: `containers[web].image`. */
+export function memberPath(path: string, key: string, value: Json | undefined): string {
+  if (key === "properties" && isObject(value)) return path;
+  return path ? `${path}.${key}` : key;
+}
+
+/** Each item under the label that it has in a path: its keys if the list is keyed, else its name or position. */
+export function labelledItems(shape: Shape, list: Json[]): Map<string, Json> {
+  const items = new Map<string, Json>();
+  for (const [index, item] of list.entries()) {
+    const keys = shape.traits?.keyedBy?.map((key) =>
+      keyText(memberShape(shape.items ?? {}, key), isObject(item) ? item[key] : undefined),
+    );
+    const label = keys?.join("/") || (textAt(item, "name") ?? String(index));
+    items.set(items.has(label) ? `${label}#${index}` : label, item);
+  }
+  return items;
+}
+
+function keyText(shape: Shape, value: Json | undefined): string {
+  const key = value ?? shape.traits?.fallback ?? "";
+  const text = typeof key === "string" ? key : JSON.stringify(key);
+  return isCaseless(shape) ? fold(text) : text;
+}
+
+export function isCaseless(shape: Shape): boolean {
+  return shape.enum !== undefined || shape.traits?.caseless === true;
+}
+
+export function fold(text: string): string {
+  return text.replaceAll(" ", "").toLowerCase();
+}

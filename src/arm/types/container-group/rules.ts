@@ -1,0 +1,207 @@
+import { type ArmError, badRequest } from "../../errors.ts";
+import { nameOf, type ResourceId } from "../../id.ts";
+import type { Container, ContainerGroupBody, GroupProperties, InitContainer, Port, Volume } from "./body.ts";
+
+const LIMITS = { containers: 60, volumes: 20, publicPorts: 5, cpu: 31, memoryInGB: 240 };
+const DNS_LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
+const LABEL_RULE = "Use up to 63 lower-case letters, digits and hyphens, with no hyphen at either end.";
+
+type Faults = Generator<ArmError>;
+
+export function groupFaults({ properties }: ContainerGroupBody, id: ResourceId): ArmError[] {
+  return [
+    ...nameFaults(properties, nameOf(id)),
+    ...sizeFaults(properties),
+    ...addressFaults(properties),
+    ...volumeFaults(properties),
+  ];
+}
+
+export function allContainers(group: GroupProperties): (Container | InitContainer)[] {
+  return [...(group.initContainers ?? []), ...group.containers];
+}
+
+export function portName({ port, protocol = "TCP" }: Port): string {
+  return `${port}/${protocol}`;
+}
+
+function repeated(values: string[]): string[] {
+  const seen = new Set<string>();
+  return values.filter((value) => seen.size === seen.add(value).size);
+}
+
+function* nameFaults(group: GroupProperties, groupName: string): Faults {
+  if (!DNS_LABEL.test(groupName.toLowerCase())) {
+    yield badRequest(
+      "InvalidContainerGroupName",
+      `"${groupName}" cannot be the name of a container group. ${LABEL_RULE}`,
+    );
+  }
+  const containers = allContainers(group);
+  for (const name of repeated(containers.map((container) => container.name))) {
+    yield badRequest(
+      "DuplicateContainerNames",
+      `Two containers are named "${name}". Give each its own name.`,
+      "containers",
+    );
+  }
+  for (const { name, properties } of containers) {
+    const target = `containers[${name}]`;
+    if (!DNS_LABEL.test(name))
+      yield badRequest("InvalidContainerName", `"${name}" cannot be the name of a container. ${LABEL_RULE}`, target);
+    if (!/^\S+$/.test(properties.image)) {
+      yield badRequest(
+        "InvalidContainerImage",
+        `The image of container "${name}" is empty or has a space in its name.`,
+        `${target}.image`,
+      );
+    }
+    for (const variable of properties.environmentVariables ?? []) {
+      const fault = (what: string): ArmError =>
+        badRequest(
+          "InvalidContainerEnvironmentVariable",
+          `Variable "${variable.name}" of container "${name}" ${what}`,
+          `${target}.environmentVariables`,
+        );
+      if (!/^[\w.-]+$/.test(variable.name)) yield fault("must be named with letters, digits, _, - and . alone.");
+      if (variable.value && variable.secureValue) yield fault("has both value and secureValue. Keep one.");
+    }
+  }
+}
+
+function* sizeFaults({ containers }: GroupProperties): Faults {
+  if (containers.length === 0 || containers.length > LIMITS.containers) {
+    yield badRequest(
+      "InvalidContainerCount",
+      `A group holds 1 to ${LIMITS.containers} containers, and this has ${containers.length}.`,
+      "containers",
+    );
+  }
+  for (const { name, properties } of containers) {
+    const { requests, limits } = properties.resources;
+    const target = `containers[${name}].resources`;
+    if (requests.cpu <= 0 || requests.memoryInGB <= 0) {
+      yield badRequest(
+        "ResourceSomeRequestsNotSpecified",
+        `Container "${name}" must request some CPU and some memory.`,
+        target,
+      );
+    }
+    if (Math.abs(requests.memoryInGB * 10 - Math.round(requests.memoryInGB * 10)) > 1e-9) {
+      yield badRequest(
+        "MemoryRequirementNotTimesOfOneTenthGB",
+        `Container "${name}" must request memory in steps of 0.1 GB.`,
+        target,
+      );
+    }
+    if ((limits?.cpu || Infinity) < requests.cpu || (limits?.memoryInGB || Infinity) < requests.memoryInGB) {
+      yield badRequest(
+        "ContainerLimitLessThanRequest",
+        `Container "${name}" has a limit below its request. Raise the limit.`,
+        target,
+      );
+    }
+  }
+  for (const measure of ["cpu", "memoryInGB"] as const) {
+    const total = containers.reduce((sum, { properties }) => sum + properties.resources.requests[measure], 0);
+    if (total > LIMITS[measure]) {
+      yield badRequest(
+        "ResourceRequestsExceedLimit",
+        `The containers request ${total} ${measure}, and a group can have ${LIMITS[measure]}.`,
+        "containers",
+      );
+    }
+  }
+}
+
+function* addressFaults({ containers, ipAddress, subnetIds }: GroupProperties): Faults {
+  const declared = containers.flatMap(({ properties }) => properties.ports ?? []);
+  for (const { port } of declared.filter((entry) => entry.port < 1 || entry.port > 65535)) {
+    yield badRequest("InvalidContainerPort", `${port} is not a port. Use 1 to 65535.`, "containers");
+  }
+  for (const port of repeated(declared.map(portName))) {
+    yield badRequest(
+      "DuplicateContainerPorts",
+      `Port ${port} is declared twice. The containers of a group share one network.`,
+      "containers",
+    );
+  }
+  if (!ipAddress) return;
+  const fault = (code: string, message: string): ArmError => badRequest(code, message, "ipAddress");
+  if (ipAddress.ports.length === 0)
+    yield fault("MissingIpAddressPorts", "The address has no ports. List at least one, or leave ipAddress out.");
+  if (ipAddress.type === "Public" && ipAddress.ports.length > LIMITS.publicPorts) {
+    yield fault("TooManyIpAddressPorts", `A public address has at most ${LIMITS.publicPorts} ports.`);
+  }
+  for (const port of ipAddress.ports.map(portName).filter((name) => !declared.map(portName).includes(name))) {
+    yield fault(
+      "UnusedIpAddressPorts",
+      `The address opens port ${port}, which no container declares. Add it to a container's ports.`,
+    );
+  }
+  if ((ipAddress.type === "Private") !== Boolean(subnetIds?.length)) {
+    yield fault(
+      "InvalidIpAddressTypeForNetworkProfile",
+      "A Private address needs subnetIds, and a Public one cannot have them.",
+    );
+  }
+  if (ipAddress.dnsNameLabel && !DNS_LABEL.test(ipAddress.dnsNameLabel.toLowerCase())) {
+    yield fault("InvalidDnsNameLabel", `"${ipAddress.dnsNameLabel}" cannot be a DNS name label. ${LABEL_RULE}`);
+  }
+}
+
+function* volumeFaults(group: GroupProperties): Faults {
+  const volumes = group.volumes ?? [];
+  const names = volumes.map((volume) => volume.name);
+  if (volumes.length > LIMITS.volumes)
+    yield badRequest("TooManyVolumes", `A group has at most ${LIMITS.volumes} volumes.`, "volumes");
+  for (const name of repeated(names))
+    yield badRequest("DuplicateVolumeNames", `Two volumes are named "${name}".`, "volumes");
+  for (const volume of volumes) {
+    const fault = sourceFault(volume);
+    if (fault) yield badRequest("InvalidVolume", `Volume "${volume.name}" ${fault}`, `volumes[${volume.name}]`);
+  }
+  for (const { name, properties } of allContainers(group)) {
+    const mounts = properties.volumeMounts ?? [];
+    const target = `containers[${name}].volumeMounts`;
+    for (const mount of mounts.filter((entry) => !names.includes(entry.name))) {
+      yield badRequest(
+        "ContainerVolumeNotFound",
+        `Container "${name}" mounts "${mount.name}", which is not among the volumes.`,
+        target,
+      );
+    }
+    const paths = mounts.map((mount) => mount.mountPath);
+    for (const path of [...repeated(paths), ...paths.filter((entry) => entry === "" || entry.includes(":"))]) {
+      yield badRequest(
+        "InvalidVolumeMountPath",
+        `Container "${name}" cannot mount at "${path}": a path is used once and has no colon.`,
+        target,
+      );
+    }
+  }
+}
+
+function sourceFault({ emptyDir, secret, gitRepo, azureFile }: Volume): string | undefined {
+  if ([emptyDir, secret, gitRepo, azureFile].filter(Boolean).length !== 1)
+    return "needs exactly one of emptyDir, secret, gitRepo and azureFile.";
+  for (const [file, content] of Object.entries(secret ?? {})) {
+    if (!/^(?!\.\.|\.$)[\w.-]{1,253}$/.test(file))
+      return `cannot hold a file named "${file}". Use letters, digits, _, - and . alone.`;
+    if (!/^[A-Za-z0-9+/\s]*(=\s*){0,2}$/.test(content)) return `needs the content of "${file}" in base64.`;
+  }
+  if (gitRepo?.directory && /^\/|\.\./.test(gitRepo.directory))
+    return "needs a directory that is relative and has no two full stops in a row.";
+  return azureFile && shareFault(azureFile);
+}
+
+function shareFault({
+  storageAccountName,
+  shareName,
+  storageAccountKey,
+}: NonNullable<Volume["azureFile"]>): string | undefined {
+  if (!/^[a-z0-9]{3,24}$/.test(storageAccountName))
+    return "needs a storageAccountName of 3 to 24 lower-case letters and digits.";
+  if (!DNS_LABEL.test(shareName)) return `cannot use a share named "${shareName}". ${LABEL_RULE}`;
+  return storageAccountKey ? undefined : "needs a storageAccountKey.";
+}

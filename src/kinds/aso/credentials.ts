@@ -1,0 +1,92 @@
+import type { Cloud, Credential, SignIn } from "../../arm/credential.ts";
+import type { DialectSettings } from "../azure-kind.ts";
+import { type Later, Lookup, secretRef } from "../lookup.ts";
+import { type AnyObject, describeRef, type ObjectRef } from "../object.ts";
+import { Problem } from "../problem.ts";
+import { CREDENTIAL_FROM } from "./names.ts";
+
+type Values = Record<string, string | undefined>;
+
+const CLOUD_KEYS = ["AZURE_RESOURCE_MANAGER_ENDPOINT", "AZURE_RESOURCE_MANAGER_AUDIENCE", "AZURE_AUTHORITY_HOST"];
+
+/** The Secret that the annotation names, else the namespace's, else the operator's, else none. */
+export function credentialFor({ metadata }: AnyObject, settings: DialectSettings): Later<Credential | undefined> {
+  const scoped = (ref: ObjectRef, values: Values = {}): Credential => {
+    const credential = credentialFrom(values, describeRef(ref));
+    return { ...credential, cloud: scopedCloud(values, credential.signIn, describeRef(ref), settings) };
+  };
+
+  const named = metadata.annotations?.[CREDENTIAL_FROM];
+  if (named !== undefined) {
+    if (!/^[a-z0-9][a-z0-9.-]*$/.test(named)) {
+      throw new Problem(
+        "fatal",
+        "Failed",
+        `${CREDENTIAL_FROM} must be the bare name of a Secret in the object's own namespace, not "${named}".`,
+      );
+    }
+    const ref = secretRef(metadata.namespace, named);
+    return new Lookup(ref, (secret) => {
+      if (secret) return scoped(ref, secret.data);
+      throw new Problem(
+        "waiting",
+        "SecretNotFound",
+        `${describeRef(ref)}, which ${CREDENTIAL_FROM} names, does not exist. Create it.`,
+      );
+    });
+  }
+
+  const [ofNamespace, global] = [
+    secretRef(metadata.namespace, "aso-credential"),
+    secretRef(settings.operatorNamespace, "aso-controller-settings"),
+  ];
+  const fromGlobal = new Lookup(global, (secret) =>
+    secret?.data?.AZURE_SUBSCRIPTION_ID ? credentialFrom(secret.data, describeRef(global)) : undefined,
+  );
+  return new Lookup<Credential | undefined>(ofNamespace, (secret) =>
+    secret ? scoped(ofNamespace, secret.data) : fromGlobal,
+  );
+}
+
+/** Reads ASO's `AZURE_*` keys, from a Secret or from the environment. */
+export function credentialFrom(values: Values, source: string): Credential {
+  const required = (key: string): string => {
+    // A value made with `echo` or read from a file ends in a line break.
+    const value = values[key]?.trim();
+    if (!value) throw new Problem("waiting", "SecretNotFound", `${source} has no ${key}. Add it.`);
+    return value;
+  };
+  return {
+    subscription: required("AZURE_SUBSCRIPTION_ID"),
+    tenant: required("AZURE_TENANT_ID"),
+    clientId: required("AZURE_CLIENT_ID"),
+    signIn: signInFrom(values),
+  };
+}
+
+function signInFrom(values: Values): SignIn {
+  const secret = values.AZURE_CLIENT_SECRET?.trim();
+  const certificate = values.AZURE_CLIENT_CERTIFICATE;
+  if (values.USE_WORKLOAD_IDENTITY_AUTH?.trim() === "true") return { method: "workloadIdentity" };
+  if (secret) return { method: "secret", secret };
+  if (certificate)
+    return {
+      method: "certificate",
+      certificate,
+      password: values.AZURE_CLIENT_CERTIFICATE_PASSWORD?.replace(/\r?\n$/, ""),
+    };
+  return { method: values.AUTH_MODE?.trim().toLowerCase() === "podidentity" ? "managedIdentity" : "workloadIdentity" };
+}
+
+function scopedCloud(values: Values, signIn: SignIn, source: string, settings: DialectSettings): Cloud | undefined {
+  const [endpoint, audience, authority] = CLOUD_KEYS.map((key) => values[key]?.trim());
+  if (!endpoint && !audience && !authority) return undefined;
+  const refused = (why: string): Problem =>
+    new Problem("lasting", "Failed", `${source} names a cloud of its own, ${why}`);
+  if (!settings.allowOtherClouds) throw refused("which needs ALLOW_MULTI_ENV_MANAGEMENT=true on the operator.");
+  if (!endpoint || !audience || !authority) throw refused(`so it needs all of ${CLOUD_KEYS.join(", ")}.`);
+  // The other two ways present the operator's own identity, which a tenant must not send to a host of its choosing.
+  if (signIn.method !== "secret" && signIn.method !== "certificate")
+    throw refused("so it must hold a client secret or certificate.");
+  return { endpoint, audience, authority };
+}

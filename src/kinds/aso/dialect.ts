@@ -1,0 +1,93 @@
+import type { Dialect, DialectSettings, ExportRule, MarkFacts, Marks, Policy } from "../azure-kind.ts";
+import { conditionOf } from "../conditions.ts";
+import { type Later, Lookup } from "../lookup.ts";
+import type { AnyObject, CustomObject } from "../object.ts";
+import { credentialFor } from "./credentials.ts";
+import type { AsoSpec } from "./fields.ts";
+import { FINALIZER, RECONCILE_POLICY, WRITTEN_ANNOTATIONS, WRITTEN_LABELS } from "./names.ts";
+import { readyCondition } from "./ready.ts";
+import { type OwnerKind, ownerRef } from "./references.ts";
+
+const MANAGE: Policy = { create: true, update: true, delete: true };
+const SKIP: Policy = { create: false, update: false, delete: false };
+const POLICIES = new Map<string | undefined, Policy>([
+  ["manage", MANAGE],
+  ["skip", SKIP],
+  ["detach-on-delete", { ...MANAGE, delete: false }],
+]);
+
+export function asoDialect(ownerKind?: OwnerKind): Dialect<AsoSpec> {
+  return {
+    name: "aso",
+    finalizer: FINALIZER,
+    ownAnnotations: Object.values(WRITTEN_ANNOTATIONS).filter((name) => name !== WRITTEN_ANNOTATIONS.operatorNamespace),
+    policy,
+    credential: credentialFor,
+    marks(object, facts) {
+      const ref = ownerKind && ownerRef(object, ownerKind);
+      return ref ? new Lookup(ref, (owner) => marks(object, facts, owner)) : marks(object, facts);
+    },
+    conditions: (object, progress) => [
+      readyCondition(progress, object.metadata.generation, conditionOf(object, "Ready")),
+    ],
+    exports({ spec }) {
+      const rules = (
+        kind: ExportRule["kind"],
+        list: { name: string; key?: string; value: string }[] = [],
+      ): ExportRule[] => list.map(({ name, key, value }) => ({ kind, name, key, expression: value }));
+      return [
+        ...rules("ConfigMap", spec.operatorSpec?.configMapExpressions),
+        ...rules("Secret", spec.operatorSpec?.secretExpressions),
+      ];
+    },
+  };
+}
+
+export function azureNameOf({ metadata, spec }: CustomObject<AsoSpec>): string {
+  return spec.azureName || metadata.name;
+}
+
+function policy({ metadata }: AnyObject, settings: DialectSettings): Later<Policy> {
+  const managedFrom = metadata.annotations?.[WRITTEN_ANNOTATIONS.operatorNamespace];
+  if (managedFrom && managedFrom !== settings.operatorNamespace) {
+    const cure = `Remove the annotation ${WRITTEN_ANNOTATIONS.operatorNamespace} to hand it to the one in ${settings.operatorNamespace}.`;
+    return { ...SKIP, foreign: `The operator in namespace ${managedFrom} manages this object. ${cure}` };
+  }
+  const named = (name: string | undefined): Policy =>
+    POLICIES.get(name) ?? POLICIES.get(settings.defaultReconcilePolicy) ?? MANAGE;
+  const own = metadata.annotations?.[RECONCILE_POLICY];
+  if (own) return named(own);
+  const namespace = { group: "", kind: "Namespace", name: metadata.namespace ?? "" };
+  return new Lookup(namespace, (found) => named(found?.metadata.annotations?.[RECONCILE_POLICY]));
+}
+
+function marks(object: CustomObject<AsoSpec>, { id, memory, settings }: MarkFacts, owner?: AnyObject): Marks {
+  const common = {
+    annotations: {
+      [WRITTEN_ANNOTATIONS.resourceId]: id,
+      [WRITTEN_ANNOTATIONS.operatorNamespace]: settings.operatorNamespace,
+      [WRITTEN_ANNOTATIONS.generation]: String(object.metadata.generation ?? 0),
+      [WRITTEN_ANNOTATIONS.pollerId]: memory.operation?.purpose ?? null,
+      [WRITTEN_ANNOTATIONS.pollerToken]: memory.operation?.url ?? null,
+    },
+    labels: { [WRITTEN_LABELS.version]: "slipway" },
+    spec: { azureName: azureNameOf(object) },
+  };
+  if (!owner?.metadata.uid) return common;
+  const {
+    apiVersion,
+    kind,
+    metadata: { name, uid },
+  } = owner;
+  const labels = {
+    ...common.labels,
+    [WRITTEN_LABELS.ownerName]: labelValue(name),
+    [WRITTEN_LABELS.ownerGroupKind]: labelValue(`${kind}.${apiVersion.split("/")[0] ?? ""}`),
+    [WRITTEN_LABELS.ownerUid]: uid,
+  };
+  return { ...common, labels, owner: { apiVersion, kind, name, uid } };
+}
+
+function labelValue(text: string): string {
+  return text.slice(0, 63).replace(/[.-]+$/, "");
+}

@@ -1,0 +1,36 @@
+import * as z from "zod";
+import { fields } from "../arm/shape.ts";
+
+const condition = fields(
+  {
+    type: z.string().describe("What the condition is about."),
+    status: z.enum(["True", "False", "Unknown"]).describe("Whether it holds."),
+    reason: z.string().describe("Why, in one word."),
+  },
+  {
+    message: z.string().describe("Why, in full."),
+    severity: z
+      .enum(["Info", "Warning", "Error"])
+      .describe("Info: under way. Warning: being retried. Error: needs an edit."),
+    observedGeneration: z.int().describe("The generation of the object that it speaks of."),
+    lastTransitionTime: z.string().describe("When it last changed."),
+  },
+);
+
+export const conditionsField = z.array(condition).describe("The state of the resource, in brief.");
+
+export type Condition = z.infer<typeof condition>;
+
+export function conditionOf(object: { status?: { conditions?: Condition[] } }, type: string): Condition | undefined {
+  return object.status?.conditions?.find((entry) => entry.type === type);
+}
+
+/** Gives each condition its time: the earlier one, if it says what it said before. */
+export function stamped(conditions: Condition[], previous: Condition[], now: Date): Condition[] {
+  return conditions.map((next) => {
+    const same = previous.find(
+      ({ type, status, reason }) => type === next.type && status === next.status && reason === next.reason,
+    );
+    return { ...next, lastTransitionTime: same?.lastTransitionTime ?? now.toISOString().replace(/\.\d+Z$/, "Z") };
+  });
+}

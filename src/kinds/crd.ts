@@ -1,0 +1,119 @@
+import * as z from "zod";
+import { isObject, type JsonObject, objectOrEmpty } from "../arm/json.ts";
+import { shapeOf } from "../arm/shape.ts";
+
+export interface ValidationRule {
+  rule: string;
+  message: string;
+}
+
+export interface Column {
+  name: string;
+  jsonPath: string;
+  type?: "string" | "date";
+  /** Shown only by `kubectl get -o wide`. */
+  wide?: boolean;
+}
+
+/** What Kubernetes needs to know of a custom kind. */
+export interface KindDefinition<Spec = unknown> {
+  group: string;
+  kind: string;
+  plural: string;
+  /** All share one shape. The first is stored. */
+  versions: [string, ...string[]];
+  namespaced: boolean;
+  description: string;
+  categories: string[];
+  spec: z.ZodType<Spec>;
+  status: z.ZodType;
+  /** Rules over the whole object. */
+  rules: ValidationRule[];
+  columns: Column[];
+}
+
+export function withRules<T extends z.ZodType>(schema: T, ...rules: ValidationRule[]): T {
+  return schema.meta({ ...schema.meta(), "x-kubernetes-validations": rules });
+}
+
+export function conditionColumn(name: string, type: string, field: string): Column {
+  return { name, jsonPath: `.status.conditions[?(@.type=='${type}')].${field}` };
+}
+
+export function crdOf(definition: KindDefinition): {
+  apiVersion: string;
+  kind: string;
+  metadata: { name: string };
+  spec: JsonObject;
+} {
+  const { group, kind, plural, categories, rules } = definition;
+  const openAPIV3Schema = {
+    type: "object",
+    description: definition.description,
+    required: ["spec"],
+    properties: {
+      apiVersion: { type: "string" },
+      kind: { type: "string" },
+      metadata: { type: "object" },
+      spec: structural(shapeOf(definition.spec) as JsonObject, []),
+      // Whatever Azure answers must be storable, so the status demands nothing.
+      status: structural(shapeOf(definition.status) as JsonObject, [
+        "required",
+        "enum",
+        "pattern",
+        "minimum",
+        "maximum",
+      ]),
+    },
+    "x-kubernetes-validations": rules.length > 0 ? rules.map((rule) => ({ ...rule })) : undefined,
+  };
+  const additionalPrinterColumns = definition.columns.map(({ wide, type = "string", ...column }) => ({
+    ...column,
+    type,
+    priority: wide ? 1 : 0,
+  }));
+  return {
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    metadata: { name: `${plural}.${group}` },
+    spec: {
+      group,
+      names: { kind, plural, singular: kind.toLowerCase(), listKind: `${kind}List`, categories },
+      scope: definition.namespaced ? "Namespaced" : "Cluster",
+      versions: definition.versions.map((name, index) => ({
+        name,
+        served: true,
+        storage: index === 0,
+        subresources: { status: {} },
+        additionalPrinterColumns,
+        schema: { openAPIV3Schema },
+      })),
+    },
+  };
+}
+
+/** The subset of JSON Schema that the API server accepts, without the keywords in `dropped`. */
+function structural(schema: JsonObject, dropped: string[]): JsonObject {
+  const { properties, items, additionalProperties, ...keywords } = schema;
+  // zod bounds every integer by JavaScript's range, which tells a reader nothing.
+  const kept = Object.entries(keywords).filter(
+    ([keyword, value]) =>
+      ![...dropped, "traits"].includes(keyword) && Math.abs(Number(value)) !== Number.MAX_SAFE_INTEGER,
+  );
+  const members = Object.entries(objectOrEmpty(properties)).map(
+    ([name, member]) => [name, structural(objectOrEmpty(member), dropped)] as const,
+  );
+  return {
+    ...Object.fromEntries(kept),
+    ...(schema.type === undefined && { "x-kubernetes-preserve-unknown-fields": true }),
+    ...(members.length > 0 && { properties: Object.fromEntries(members) }),
+    ...(isObject(items) && { items: structural(items, dropped) }),
+    ...(isObject(additionalProperties) && { additionalProperties: structural(additionalProperties, dropped) }),
+  };
+}
+
+/** A DNS subdomain, which is what Kubernetes takes as the name of most objects. */
+export const objectName = z
+  .string()
+  .max(253)
+  .regex(/^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$/);

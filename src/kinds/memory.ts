@@ -1,0 +1,57 @@
+import * as z from "zod";
+import { at } from "../arm/json.ts";
+import { fields } from "../arm/shape.ts";
+import type { AnyObject } from "./object.ts";
+import { OUTLOOKS } from "./problem.ts";
+
+const written = z.object({
+  fields: z.array(z.string()).describe("The fields that the body set."),
+  secrets: z.record(z.string(), z.string()).describe("A keyed hash of each write-only value, by a hash of its path."),
+  key: z.string().describe("Tells which key made those hashes."),
+});
+
+const memory = fields(
+  {},
+  {
+    id: z.string().describe("The ARM id, from the moment that the resource may exist."),
+    applied: written.describe("What Azure last accepted."),
+    intent: fields(written.shape, { mark: z.string().describe("A trace of the write before it.") }).describe(
+      "A write that may or may not have reached Azure.",
+    ),
+    respelt: z.array(z.string()).describe("Hashes of the differences that Azure itself made to the last write."),
+    operation: z
+      .object({
+        purpose: z.enum(["create", "update", "delete"]).describe("What it is for."),
+        url: z.string().describe("Where to ask about it."),
+        style: z.enum(["status", "location", "resource"]).describe("How to read the answer."),
+        attempt: z.string().describe("A hash of what is being tried."),
+        startedAt: z.string().describe("When it began."),
+      })
+      .describe("The operation that Azure is working on."),
+    failure: z
+      .object({
+        outlook: z.enum(OUTLOOKS).describe("How it is likely to end."),
+        reason: z.string().describe("Azure's error code."),
+        message: z.string().describe("Azure's message."),
+        attempt: z.string().describe("A hash of what was tried."),
+        count: z.int().describe("Failures in a row."),
+        retryAt: z.string().describe("When the same write will be tried again."),
+      })
+      .describe("The last write, if it failed."),
+  },
+);
+
+/** What the operator must know after a restart. It lives in `status.slipway`, which users cannot write. */
+export const memoryField = memory.describe("The operator's own notes. Not for other programs to read.");
+
+export type Memory = z.infer<typeof memory>;
+export type Written = z.infer<typeof written>;
+
+export function memoryOf(object: AnyObject): Memory {
+  return memory.parse(at(object.status, "slipway") ?? {});
+}
+
+/** A CEL rule for a CRD's root: `unchanged` must hold from the moment that the resource may exist in Azure. */
+export function onceCreated(unchanged: string): string {
+  return `!oldSelf.?status.?slipway.?id.hasValue() || ${unchanged}`;
+}

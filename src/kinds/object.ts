@@ -1,0 +1,49 @@
+import type { JsonObject } from "../arm/json.ts";
+import type { Condition } from "./conditions.ts";
+
+export interface OwnerReference {
+  apiVersion: string;
+  kind: string;
+  name: string;
+  uid: string;
+}
+
+export interface Metadata {
+  name: string;
+  namespace?: string;
+  uid?: string;
+  resourceVersion?: string;
+  generation?: number;
+  deletionTimestamp?: string;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  finalizers?: string[];
+  ownerReferences?: OwnerReference[];
+}
+
+/** Any object that a manifest may refer to. */
+export interface AnyObject {
+  apiVersion: string;
+  kind: string;
+  metadata: Metadata;
+  spec?: unknown;
+  status?: JsonObject & { conditions?: Condition[] };
+  /** A Secret's or ConfigMap's, as text. */
+  data?: Record<string, string>;
+}
+
+export interface CustomObject<Spec = unknown> extends AnyObject {
+  spec: Spec;
+}
+
+export interface ObjectRef {
+  /** Empty for Kubernetes' core kinds. */
+  group: string;
+  kind: string;
+  namespace?: string;
+  name: string;
+}
+
+export function describeRef({ kind, namespace, name }: ObjectRef): string {
+  return `${kind} ${namespace ? `${namespace}/` : ""}${name}`;
+}
