@@ -1,0 +1,54 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type RequestClass, SUBSCRIPTION_LIMITS, TokenBucket } from "../arm/limits.ts";
+import { OverBudgetError } from "./errors.ts";
+
+/** A longer wait is handed back to the caller, so that it holds up no other subscription. */
+const LONGEST_WAIT_MS = 2000;
+/** Left in Azure's bucket for requests in flight, and for other users of the same principal. */
+const RESERVE = 20;
+/** Under a tenth of what Azure refills. */
+const HEALTH_POLLS_PER_SECOND = 2;
+
+/** Keeps one subscription's requests inside ARM's limits, so that they wait here and are not refused there. */
+export class RequestBudget {
+  readonly #buckets = new Map<RequestClass, TokenBucket>();
+  readonly #closedUntil = new Map<RequestClass, number>();
+  readonly #healthPolls = new Map<number, number>();
+
+  async spend(kind: RequestClass): Promise<void> {
+    for (;;) {
+      const now = Date.now();
+      const closedFor = (this.#closedUntil.get(kind) ?? 0) - now;
+      const wait = closedFor > 0 ? closedFor : this.#bucket(kind).take(now);
+      if (wait === 0) return;
+      if (wait > LONGEST_WAIT_MS) throw new OverBudgetError(wait);
+      await sleep(wait);
+    }
+  }
+
+  /** Azure's own count is the better one: others draw on it too. */
+  noteRemaining(kind: RequestClass, remaining: number): void {
+    this.#bucket(kind).set(remaining - RESERVE, Date.now());
+  }
+
+  noteThrottled(kind: RequestClass, retryAfterMs: number): void {
+    this.#closedUntil.set(kind, Math.max(this.#closedUntil.get(kind) ?? 0, Date.now() + retryAfterMs));
+    this.#bucket(kind).set(0, Date.now());
+  }
+
+  /** Books a health poll for `wantedAt` or, if that second is full, the first one after it that is not. */
+  bookHealthPoll(wantedAt: number, now: number): number {
+    for (const second of this.#healthPolls.keys())
+      if (second < Math.floor(now / 1000)) this.#healthPolls.delete(second);
+    let second = Math.floor(wantedAt / 1000);
+    while ((this.#healthPolls.get(second) ?? 0) >= HEALTH_POLLS_PER_SECOND) second += 1;
+    this.#healthPolls.set(second, (this.#healthPolls.get(second) ?? 0) + 1);
+    return Math.max(wantedAt, second * 1000);
+  }
+
+  #bucket(kind: RequestClass): TokenBucket {
+    const bucket = this.#buckets.get(kind) ?? new TokenBucket(SUBSCRIPTION_LIMITS[kind]);
+    this.#buckets.set(kind, bucket);
+    return bucket;
+  }
+}

@@ -1,0 +1,13 @@
+/** The request certainly did not reach Azure. */
+export class NotSentError extends Error {}
+
+export class SignInError extends NotSentError {}
+
+export class OverBudgetError extends NotSentError {
+  constructor(readonly retryAfterMs: number) {
+    super("Azure's limit on requests for this subscription has been reached; the request will be made when it lifts.");
+  }
+}
+
+/** No reply came, so the request may or may not have taken effect. */
+export class NoReplyError extends Error {}

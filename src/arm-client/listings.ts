@@ -1,0 +1,53 @@
+import { idKey } from "../arm/id.ts";
+import { type JsonObject, textAt } from "../arm/json.ts";
+import type { ArmClient } from "./client.ts";
+
+interface Collection {
+  recentAsks: number[];
+  listing?: { startedAt: number; resources: Promise<Map<string, JsonObject> | undefined> };
+}
+
+/** This many reads of one collection, this close together, are a burst. */
+const BURST = { reads: 3, withinMs: 2000 };
+const KEPT_MS = 60_000;
+
+/** Answers a burst of reads with one list of their collection, where each would otherwise be a GET. */
+export class Listings {
+  readonly #collections = new Map<string, Collection>();
+
+  constructor(private readonly client: Pick<ArmClient, "list">) {}
+
+  /**
+   * The resource as a list begun no earlier than `notBefore` shows it, without its running state.
+   * `undefined` means that no such list was worth making, or allowed: the caller should GET.
+   */
+  async find(id: string, apiVersion: string, notBefore: number): Promise<JsonObject | "absent" | undefined> {
+    const now = Date.now();
+    const path = id.slice(0, id.lastIndexOf("/"));
+    const collection = this.#collection(`${idKey(path)}?${apiVersion}`);
+    collection.recentAsks = [...collection.recentAsks.filter((time) => now - time < BURST.withinMs), now].slice(
+      -BURST.reads,
+    );
+
+    if (!collection.listing || collection.listing.startedAt < notBefore) {
+      if (collection.recentAsks.length < BURST.reads) return undefined;
+      const resources = this.client.list(path, apiVersion).then(
+        (listed) => new Map(listed.map((resource) => [idKey(textAt(resource, "id") ?? ""), resource])),
+        () => undefined,
+      );
+      collection.listing = { startedAt: now, resources };
+    }
+    const resources = await collection.listing.resources;
+    return resources && (resources.get(idKey(id)) ?? "absent");
+  }
+
+  #collection(key: string): Collection {
+    let collection = this.#collections.get(key);
+    if (!collection) {
+      collection = { recentAsks: [] };
+      this.#collections.set(key, collection);
+      setTimeout(() => this.#collections.delete(key), KEPT_MS).unref();
+    }
+    return collection;
+  }
+}

@@ -1,0 +1,54 @@
+import { createHash } from "node:crypto";
+import type { Dispatcher } from "undici";
+import type { Cloud, Credential } from "../arm/credential.ts";
+import { canonical } from "../arm/json.ts";
+import { RequestBudget } from "./budget.ts";
+import { ArmClient } from "./client.ts";
+import { Listings } from "./listings.ts";
+import { tokenSource } from "./tokens.ts";
+
+export interface SessionSettings {
+  cloud: Cloud;
+  federatedTokenFile: string;
+  userAgent: string;
+}
+
+export interface Session {
+  client: ArmClient;
+  listings: Listings;
+}
+
+/** Beyond this the least recently used goes, so that rotated credentials do not pile up. */
+const MAX_SESSIONS = 1000;
+
+/** One session for each credential, and one budget for each subscription however many credentials use it. */
+export class Sessions {
+  readonly #sessions = new Map<string, Session>();
+  readonly #budgets = new Map<string, RequestBudget>();
+
+  constructor(
+    private readonly settings: SessionSettings,
+    private readonly dispatcher: Dispatcher,
+  ) {}
+
+  for(credential: Credential): Session {
+    const key = createHash("sha256").update(canonical(credential)).digest("hex");
+    const session = this.#sessions.get(key) ?? this.#open(credential);
+    this.#sessions.delete(key);
+    this.#sessions.set(key, session);
+    const [oldest] = this.#sessions.keys();
+    if (oldest && this.#sessions.size > MAX_SESSIONS) this.#sessions.delete(oldest);
+    return session;
+  }
+
+  #open(credential: Credential): Session {
+    const { federatedTokenFile, userAgent } = this.settings;
+    const cloud = credential.cloud ?? this.settings.cloud;
+    const subscription = `${cloud.endpoint} ${credential.subscription}`.toLowerCase();
+    const budget = this.#budgets.get(subscription) ?? new RequestBudget();
+    this.#budgets.set(subscription, budget);
+    const tokens = tokenSource(credential, cloud, federatedTokenFile);
+    const client = new ArmClient({ endpoint: cloud.endpoint, tokens, budget, dispatcher: this.dispatcher, userAgent });
+    return { client, listings: new Listings(client) };
+  }
+}

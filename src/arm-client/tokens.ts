@@ -1,0 +1,86 @@
+import type { AccessToken, TokenCredential } from "@azure/identity";
+import { type Cloud, type Credential, secretsOf } from "../arm/credential.ts";
+import { scrub } from "../arm/secrets.ts";
+import { SignInError } from "./errors.ts";
+
+const RENEW_BEFORE_MS = 5 * 60_000;
+const SIGN_IN_TIMEOUT_MS = 30_000;
+/** A wrong secret shared by many objects must not become as many requests. */
+const FAILURE_KEPT_MS = 2000;
+
+export interface TokenSource {
+  token(): Promise<string>;
+  /** Call when ARM has refused the token. */
+  forget(): void;
+}
+
+/** Signs in when a token is first needed and when it nears its end. Callers share one sign-in. */
+export function tokenSource(credential: Credential, cloud: Cloud, federatedTokenFile: string): TokenSource {
+  let current: Promise<AccessToken> | undefined;
+  let renewAt = 0;
+
+  const signIn = async (): Promise<AccessToken> => {
+    try {
+      // A new one each time: it has a cache of its own, which would hand back a token that ARM has refused.
+      const source = await identityFor(credential, cloud, federatedTokenFile);
+      const scope = `${cloud.audience.replace(/\/$/, "")}/.default`;
+      const token = await source.getToken(scope, { abortSignal: AbortSignal.timeout(SIGN_IN_TIMEOUT_MS) });
+      if (!token) throw new Error("no token was returned");
+      renewAt = Math.max(token.expiresOnTimestamp - RENEW_BEFORE_MS, (Date.now() + token.expiresOnTimestamp) / 2);
+      return token;
+    } catch (error) {
+      renewAt = Date.now() + FAILURE_KEPT_MS;
+      // The trace ids change with every attempt, and would rewrite the status each time.
+      const detail =
+        (error instanceof Error ? error.message : String(error)).split(
+          /\s*(?:- )?(?:Trace ID|Timestamp|Correlation ID):/,
+        )[0] ?? "";
+      throw new SignInError(
+        `Could not sign in to ${cloud.authority} as ${credential.clientId}: ${scrub(detail, secretsOf(credential))}`,
+      );
+    }
+  };
+
+  return {
+    async token() {
+      if (!current || Date.now() >= renewAt) {
+        renewAt = Infinity;
+        current = signIn();
+      }
+      return (await current).token;
+    },
+    forget() {
+      current = undefined;
+    },
+  };
+}
+
+async function identityFor(
+  { tenant, clientId, signIn }: Credential,
+  cloud: Cloud,
+  federatedTokenFile: string,
+): Promise<TokenCredential> {
+  const identity = await import("@azure/identity");
+  // Discovery would ask the public cloud about the authority, which the administrator has already chosen.
+  const options = { authorityHost: cloud.authority, disableInstanceDiscovery: true, retryOptions: { maxRetries: 0 } };
+  switch (signIn.method) {
+    case "secret":
+      return new identity.ClientSecretCredential(tenant, clientId, signIn.secret, options);
+    case "certificate": {
+      const { certificate, password } = signIn;
+      const pem = certificate.includes("-----BEGIN")
+        ? { certificate, certificatePassword: password }
+        : { certificate: (await import("./pkcs12.ts")).pkcs12ToPem(certificate, password) };
+      return new identity.ClientCertificateCredential(tenant, clientId, pem, options);
+    }
+    case "managedIdentity":
+      return new identity.ManagedIdentityCredential({ clientId });
+    case "workloadIdentity":
+      return new identity.WorkloadIdentityCredential({
+        ...options,
+        tenantId: tenant,
+        clientId,
+        tokenFilePath: signIn.tokenFile ?? federatedTokenFile,
+      });
+  }
+}

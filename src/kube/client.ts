@@ -1,0 +1,163 @@
+import type { Readable } from "node:stream";
+import { Agent, type Dispatcher, request } from "undici";
+import WebSocket from "ws";
+import type { Connection } from "./connection.ts";
+import { apiPath, type KubeObject, type Manifest, type ObjectName, pathOf, type Resource } from "./object.ts";
+
+export class KubeError extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export interface RequestOptions {
+  body?: unknown;
+  contentType?: string;
+  accept?: string;
+  query?: Record<string, string | number | boolean | undefined>;
+  signal?: AbortSignal;
+  /** How long the reply may stay silent; 0 is for ever. */
+  idleTimeoutMs?: number;
+}
+
+export interface ObjectList<T> {
+  items: T[];
+  metadata: { resourceVersion: string; continue?: string };
+}
+
+interface Discovery {
+  resources: { name: string; kind: string; namespaced: boolean }[];
+}
+
+const TIMEOUT_MS = 30_000;
+
+/** A thin client of the Kubernetes API. Objects pass through it as plain JSON, so no field is lost. */
+export class KubeClient {
+  readonly #agent: Agent;
+
+  constructor(
+    private readonly connection: Connection,
+    private readonly fieldManager = "slipway",
+  ) {
+    this.#agent = new Agent({ connect: connection.tls, headersTimeout: TIMEOUT_MS });
+  }
+
+  get<T = KubeObject>(resource: Resource, name: ObjectName): Promise<T | undefined> {
+    return unlessMissing(this.json<T>("GET", pathOf(resource, name)));
+  }
+
+  async list<T = KubeObject>(resource: Resource, namespace?: string, labelSelector?: string): Promise<T[]> {
+    return (await this.json<ObjectList<T>>("GET", pathOf(resource, { namespace }), { query: { labelSelector } })).items;
+  }
+
+  create<T = KubeObject>(resource: Resource, object: Manifest): Promise<T> {
+    const path = pathOf(resource, { namespace: object.metadata.namespace });
+    return this.json("POST", path, { body: object, query: { fieldManager: this.fieldManager } });
+  }
+
+  /** Server-side apply, taking over any field that another manager holds. */
+  async apply<T = KubeObject>(object: Manifest, known?: Resource): Promise<T> {
+    const resource = known ?? (await this.#resourceIn(object.apiVersion, object.kind));
+    if (!resource) throw new KubeError(404, `The cluster does not serve ${object.kind} in ${object.apiVersion}.`);
+    return this.json("PATCH", pathOf(resource, object.metadata), {
+      body: object,
+      contentType: "application/apply-patch+yaml",
+      query: { fieldManager: this.fieldManager, force: true },
+    });
+  }
+
+  /** An array is sent as a JSON patch, an object as a merge patch. */
+  patch<T = KubeObject>(resource: Resource, name: ObjectName, patch: object, subresource?: "status"): Promise<T> {
+    return this.json("PATCH", pathOf(resource, name) + (subresource ? `/${subresource}` : ""), {
+      body: patch,
+      contentType: Array.isArray(patch) ? "application/json-patch+json" : "application/merge-patch+json",
+      query: { fieldManager: this.fieldManager },
+    });
+  }
+
+  async delete(resource: Resource, name: ObjectName): Promise<void> {
+    await unlessMissing(this.json("DELETE", pathOf(resource, name)));
+  }
+
+  /** Finds a kind in whichever version of its group serves it, preferred versions first. */
+  async discover(group: string, kind: string): Promise<Resource | undefined> {
+    if (group === "") return this.#resourceIn("v1", kind);
+    const path = `/apis/${encodeURIComponent(group)}`;
+    const found = await unlessMissing(this.json<{ versions: { groupVersion: string }[] }>("GET", path));
+    for (const { groupVersion } of found?.versions ?? []) {
+      const resource = await this.#resourceIn(groupVersion, kind);
+      if (resource) return resource;
+    }
+    return undefined;
+  }
+
+  async json<T>(method: Dispatcher.HttpMethod, path: string, options: RequestOptions = {}): Promise<T> {
+    return (await (await this.#send(method, path, options)).json()) as T;
+  }
+
+  async text(path: string, options: RequestOptions = {}): Promise<string> {
+    return (await this.#send("GET", path, { accept: "*/*", ...options })).text();
+  }
+
+  stream(path: string, options: RequestOptions = {}): Promise<Readable> {
+    return this.#send("GET", path, { accept: "*/*", idleTimeoutMs: 0, ...options });
+  }
+
+  async webSocket(path: string, protocol: string): Promise<WebSocket> {
+    const { server, tls } = this.connection;
+    return new WebSocket(server + path, protocol, { ...tls, headers: await this.connection.headers() });
+  }
+
+  close(): Promise<void> {
+    return this.#agent.destroy();
+  }
+
+  async #resourceIn(apiVersion: string, kind: string): Promise<Resource | undefined> {
+    const found = await unlessMissing(this.json<Discovery>("GET", apiPath(apiVersion)));
+    const entry = found?.resources.find((resource) => resource.kind === kind && !resource.name.includes("/"));
+    return entry && { apiVersion, kind, plural: entry.name, namespaced: entry.namespaced };
+  }
+
+  async #send(
+    method: Dispatcher.HttpMethod,
+    path: string,
+    options: RequestOptions,
+  ): Promise<Dispatcher.ResponseData["body"]> {
+    const { statusCode, body } = await request(this.connection.server + path, {
+      dispatcher: this.#agent,
+      method,
+      query: Object.fromEntries(Object.entries(options.query ?? {}).filter(([, value]) => value !== undefined)),
+      headers: {
+        ...(await this.connection.headers()),
+        accept: options.accept ?? "application/json",
+        "content-type": options.contentType ?? "application/json",
+        "user-agent": this.fieldManager,
+      },
+      body: options.body === undefined ? undefined : JSON.stringify(options.body),
+      signal: options.signal,
+      bodyTimeout: options.idleTimeoutMs ?? TIMEOUT_MS,
+    });
+    if (statusCode < 300) return body;
+    throw new KubeError(statusCode, messageIn(await body.text()) || `${method} ${path} answered ${statusCode}`);
+  }
+}
+
+function messageIn(reply: string): string | undefined {
+  try {
+    return (JSON.parse(reply) as { message?: string }).message;
+  } catch {
+    return reply.trim();
+  }
+}
+
+export async function unlessMissing<T>(reply: Promise<T>): Promise<T | undefined> {
+  try {
+    return await reply;
+  } catch (error) {
+    if (error instanceof KubeError && error.status === 404) return undefined;
+    throw error;
+  }
+}

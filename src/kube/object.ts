@@ -1,0 +1,67 @@
+export interface OwnerReference {
+  apiVersion: string;
+  kind: string;
+  name: string;
+  uid: string;
+}
+
+export interface ObjectMeta {
+  name: string;
+  namespace?: string;
+  uid?: string;
+  resourceVersion?: string;
+  generation?: number;
+  creationTimestamp?: string;
+  deletionTimestamp?: string;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  finalizers?: string[];
+  ownerReferences?: OwnerReference[];
+}
+
+export interface KubeObject {
+  apiVersion: string;
+  kind: string;
+  metadata: ObjectMeta;
+}
+
+/** An object that is only written, so its other fields need no type. */
+export type Manifest = KubeObject & Record<string, unknown>;
+
+/** Where the API server keeps one kind. */
+export interface Resource {
+  apiVersion: string;
+  kind: string;
+  plural: string;
+  namespaced: boolean;
+}
+
+export interface ObjectName {
+  namespace?: string;
+  name: string;
+}
+
+function core(kind: string, plural: string, namespaced = true): Resource {
+  return { apiVersion: "v1", kind, plural, namespaced };
+}
+
+export const configMaps = core("ConfigMap", "configmaps");
+export const events = core("Event", "events");
+export const namespaces = core("Namespace", "namespaces", false);
+export const nodes = core("Node", "nodes", false);
+export const pods = core("Pod", "pods");
+export const secrets = core("Secret", "secrets");
+
+export function keyOf({ namespace, name }: ObjectName): string {
+  return `${namespace ?? ""}/${name}`;
+}
+
+export function apiPath(apiVersion: string): string {
+  return `${apiVersion.includes("/") ? "/apis" : "/api"}/${apiVersion}`;
+}
+
+export function pathOf(resource: Resource, { namespace, name }: Partial<ObjectName> = {}): string {
+  const scope = resource.namespaced && namespace ? `/namespaces/${encodeURIComponent(namespace)}` : "";
+  const item = name === undefined ? "" : `/${encodeURIComponent(name)}`;
+  return `${apiPath(resource.apiVersion)}${scope}/${resource.plural}${item}`;
+}

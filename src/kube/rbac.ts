@@ -1,0 +1,25 @@
+import type { Manifest } from "./object.ts";
+
+export interface PolicyRule {
+  apiGroups: string[];
+  resources: string[];
+  verbs: string[];
+}
+
+export const READ_VERBS = ["get", "list", "watch"];
+
+/** A role and its binding for one user: in one namespace, or in all when none is given. */
+export function grant(user: string, rules: PolicyRule[], namespace?: string): Manifest[] {
+  const apiGroup = "rbac.authorization.k8s.io";
+  const kind = namespace ? "Role" : "ClusterRole";
+  const common = { apiVersion: `${apiGroup}/v1`, metadata: { name: user, namespace } };
+  return [
+    { ...common, kind, rules },
+    {
+      ...common,
+      kind: `${kind}Binding`,
+      roleRef: { apiGroup, kind, name: user },
+      subjects: [{ apiGroup, kind: "User", name: user }],
+    },
+  ];
+}

@@ -1,0 +1,55 @@
+import type { Health } from "../arm/resource-type.ts";
+import type { RequestBudget } from "../arm-client/budget.ts";
+
+const HEALTH_POLL_MS = { first: 1000, whileUnhealthy: 5000, atRest: 30_000 };
+const OPERATION_POLL_MS = { first: 1000, longest: 60_000 };
+/** Most operations are over sooner, and the resource is read then anyway. */
+const FIRST_LOOK_DURING_OPERATION_MS = 5000;
+
+/** When one object next needs attention. A restart forgets it, at the cost of a few early reads. */
+export class Pace {
+  failures = 0;
+  /** When its operation may next be polled. */
+  pollAt = 0;
+  /** When its health should next be read. */
+  healthAt: number | undefined;
+  #healthChangedAt = 0;
+  #healthReason: string | undefined;
+
+  healthIsDue(now: number): boolean {
+    return this.healthAt !== undefined && now >= this.healthAt;
+  }
+
+  noteWrite(now: number): void {
+    this.#healthChangedAt = now;
+    this.healthAt = now + FIRST_LOOK_DURING_OPERATION_MS;
+  }
+
+  /** Without a Retry-After, polls thin out as the operation ages. */
+  schedulePoll(startedAt: number, retryAfterMs: number | undefined, now: number): void {
+    this.pollAt =
+      now +
+      Math.max(retryAfterMs ?? between(OPERATION_POLL_MS.first, (now - startedAt) / 4, OPERATION_POLL_MS.longest), 250);
+  }
+
+  /** Quick after a change, slow at rest. `health` is absent if this pass did not read it. */
+  scheduleHealth(health: Health | undefined, budget: RequestBudget, now: number): void {
+    if (health && this.#healthReason !== undefined && health.reason !== this.#healthReason) this.#healthChangedAt = now;
+    this.#healthReason = health?.reason ?? this.#healthReason;
+    const longest = health?.healthy ? HEALTH_POLL_MS.atRest : HEALTH_POLL_MS.whileUnhealthy;
+    const wantedAt =
+      now + (health ? between(HEALTH_POLL_MS.first, (now - this.#healthChangedAt) / 2, longest) : HEALTH_POLL_MS.first);
+    // A poll that is already booked stands, unless this pass has found a reason to look sooner.
+    if (this.healthAt !== undefined && this.healthAt > now && (!health || this.healthAt <= wantedAt)) return;
+    this.healthAt = budget.bookHealthPoll(wantedAt, now);
+  }
+}
+
+/** Every object's periodic check falls at the same moment, so that one list serves them all. */
+export function nextSync(periodMs: number | undefined, startedAt: number, now: number): number | undefined {
+  return periodMs === undefined ? undefined : now + periodMs - ((now - startedAt) % periodMs);
+}
+
+function between(low: number, value: number, high: number): number {
+  return Math.max(low, Math.min(value, high));
+}

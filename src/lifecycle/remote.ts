@@ -1,0 +1,166 @@
+import { type JsonObject, textAt } from "../arm/json.ts";
+import type { ResourceType } from "../arm/resource-type.ts";
+import { splitSecrets } from "../arm/secrets.ts";
+import type { Accepted } from "../arm-client/client.ts";
+import type { Session } from "../arm-client/sessions.ts";
+import type { Memory } from "../kinds/memory.ts";
+import { Problem } from "../kinds/problem.ts";
+import { recall, respellings, type Situation, writeMark } from "./decide.ts";
+import type { Findings } from "./findings.ts";
+import type { Pace } from "./pace.ts";
+import { changedNothing, problemFrom, retryDelay } from "./retry.ts";
+
+type Purpose = NonNullable<Memory["operation"]>["purpose"];
+
+export interface Address {
+  id: string;
+  type: ResourceType;
+  apiVersion: string;
+}
+
+/** One resource in Azure. Every call keeps the findings true, so that a crash at any point loses nothing. */
+export class Remote {
+  constructor(
+    readonly address: Address,
+    readonly session: Session,
+    private readonly findings: Findings,
+    private readonly pace: Pace,
+  ) {}
+
+  async read(): Promise<JsonObject | undefined> {
+    const found = await this.session.client.get(this.address.id, this.address.apiVersion);
+    return this.observed(found);
+  }
+
+  async listed(notBefore: number): Promise<JsonObject | "absent" | undefined> {
+    const found = await this.session.listings.find(this.address.id, this.address.apiVersion, notBefore);
+    return typeof found === "object" ? this.#withoutSecrets(found) : found;
+  }
+
+  observed(found: JsonObject | undefined): JsonObject | undefined {
+    const { findings } = this;
+    const actual = found && this.#withoutSecrets(found);
+    findings.resource = actual ?? null;
+    // A write that is still in flight may yet land, so the id stays for as long as it may exist.
+    findings.memory = recall(
+      this.address.type,
+      actual ? { ...findings.memory, id: this.address.id } : findings.memory,
+      actual,
+    );
+    return actual;
+  }
+
+  /** Returns the purpose of the operation if it is still running. A failure is remembered, and holds back a retry. */
+  async follow(): Promise<Purpose | undefined> {
+    const { operation, ...memory } = this.findings.memory;
+    if (!operation) return undefined;
+    if (Date.now() < this.pace.pollAt) return operation.purpose;
+    const poll = await this.session.client.poll(operation);
+    if (poll.state === "running") {
+      this.pace.schedulePoll(Date.parse(operation.startedAt), poll.retryAfterMs, Date.now());
+      return operation.purpose;
+    }
+    this.findings.memory = poll.state === "failed" ? { ...memory, respelt: undefined } : memory;
+    if (poll.state === "failed") this.#remember(poll.error, operation.attempt, operation.purpose);
+    return undefined;
+  }
+
+  /** Throws the last failure while the same attempt is not yet due again. */
+  holdBack(attempt: string): void {
+    const { failure } = this.findings.memory;
+    const wait = failure?.attempt === attempt ? Date.parse(failure.retryAt) - Date.now() : 0;
+    if (failure && wait > 0) throw new Problem(failure.outlook, failure.reason, failure.message, wait);
+  }
+
+  /** The intent is on record before the request leaves, so a lost reply leads to a read and not to a second write. */
+  async write(situation: Situation, method: "PUT" | "PATCH", attempt: string): Promise<void> {
+    const { findings, address } = this;
+    const { wanted, actual } = situation;
+    const purpose = actual ? "update" : "create";
+    const before = findings.memory;
+    findings.memory = {
+      ...before,
+      id: address.id,
+      intent: { ...wanted.written, mark: actual && writeMark(address.type, actual) },
+    };
+    try {
+      await findings.save({ state: "working", purpose });
+    } catch (error) {
+      findings.memory = before;
+      throw error;
+    }
+
+    const body = method === "PUT" ? wanted.body : { tags: wanted.body.tags ?? {} };
+    const accepted = await this.session.client
+      .write(method, address.id, address.apiVersion, body)
+      .catch((error: unknown) => {
+        if (changedNothing(error)) findings.memory = before;
+        return this.#fail(error, attempt, purpose);
+      });
+    const reply = textAt(accepted.body, "id") ? this.#withoutSecrets(accepted.body) : undefined;
+    const respelt = reply ? respellings(situation, reply) : [];
+    findings.memory = {
+      id: address.id,
+      applied: wanted.written,
+      failure: before.failure,
+      respelt: respelt.length > 0 ? respelt : undefined,
+    };
+    // The answer to a PATCH may leave out the running state, which has not changed.
+    if (reply) findings.resource = method === "PUT" ? reply : { ...actual, tags: reply.tags };
+    this.#begin(accepted, purpose, attempt);
+  }
+
+  async delete(attempt: string): Promise<void> {
+    const accepted = await this.session.client
+      .write("DELETE", this.address.id, this.address.apiVersion)
+      .catch((error: unknown) => this.#fail(error, attempt, "delete"));
+    this.findings.memory = { ...this.findings.memory, operation: undefined };
+    if (!accepted.operation) this.observed(undefined);
+    this.#begin(accepted, "delete", attempt);
+  }
+
+  #begin({ operation, retryAfterMs }: Accepted, purpose: Purpose, attempt: string): void {
+    const now = Date.now();
+    this.pace.noteWrite(now);
+    if (!operation) return;
+    this.findings.memory = {
+      ...this.findings.memory,
+      operation: { ...operation, purpose, attempt, startedAt: new Date(now).toISOString() },
+    };
+    this.pace.schedulePoll(now, retryAfterMs, now);
+  }
+
+  #fail(error: unknown, attempt: string, purpose: Purpose): never {
+    if (problemFrom(error)?.outlook !== "passing") {
+      this.#remember(error, attempt, purpose);
+      this.holdBack(attempt);
+    }
+    throw error;
+  }
+
+  #remember(error: unknown, attempt: string, purpose: Purpose): void {
+    const problem = problemFrom(error);
+    if (!problem) return;
+    const { memory } = this.findings;
+    const count = memory.failure?.attempt === attempt ? memory.failure.count + 1 : 1;
+    // No edit can cure a failed delete, so it is never left for long.
+    const outlook = purpose === "delete" ? "retryable" : problem.outlook;
+    const delay = retryDelay(new Problem(outlook, problem.reason, "", problem.retryAfterMs), count);
+    const retryAt = new Date(Date.now() + delay).toISOString();
+    this.findings.memory = {
+      ...memory,
+      failure: {
+        outlook,
+        reason: problem.reason,
+        message: this.findings.clean(problem.message),
+        attempt,
+        count,
+        retryAt,
+      },
+    };
+  }
+
+  #withoutSecrets(resource: JsonObject): JsonObject {
+    return splitSecrets(this.address.type.shape, resource).visible;
+  }
+}

@@ -1,0 +1,61 @@
+import { ArmError } from "../arm/errors.ts";
+import { NoReplyError, NotSentError, OverBudgetError, SignInError } from "../arm-client/errors.ts";
+import { type Outlook, Problem } from "../kinds/problem.ts";
+
+const CODES: [Outlook, string][] = [
+  [
+    "fatal",
+    `InvalidRequestContent InvalidResourceType InvalidTemplate InvalidValuesForRequestParameters LocationRequired
+     MissingRequiredParameter PropertyChangeNotAllowed PasswordTooLong PrivateIPAddressInReservedRange PrivateIPAddressNotInSubnet`,
+  ],
+  [
+    "lasting",
+    "InvalidResourceGroupLocation MethodNotAllowed RegionIsOfferRestricted ScopeLocked SkuNotAvailable SubscriptionNotFound",
+  ],
+  [
+    "retryable",
+    `Conflict AnotherOperationInProgress AuthorizationFailed ResourceGroupNotFound ParentResourceNotFound
+     InvalidResourceReference ResourceQuotaExceeded RequestDisallowedByPolicy`,
+  ],
+];
+const OUTLOOK_BY_CODE = new Map(
+  CODES.flatMap(([outlook, codes]) => codes.split(/\s+/).map((code) => [code, outlook] as const)),
+);
+
+const HOUR_MS = 3_600_000;
+const BACK_OFF: Record<Outlook, { firstMs: number; longestMs: number }> = {
+  waiting: { firstMs: 5000, longestMs: 30_000 },
+  passing: { firstMs: 500, longestMs: 30_000 },
+  retryable: { firstMs: 1000, longestMs: 180_000 },
+  lasting: { firstMs: 30_000, longestMs: HOUR_MS },
+  fatal: { firstMs: HOUR_MS, longestMs: HOUR_MS },
+};
+
+/** `undefined` for an error that is neither Azure's nor the manifest's. */
+export function problemFrom(error: unknown): Problem | undefined {
+  if (error instanceof Problem) return error;
+  if (error instanceof ArmError)
+    return new Problem(outlookOf(error), error.code, error.message, error.details.retryAfterMs);
+  if (error instanceof OverBudgetError) return new Problem("passing", "Throttled", error.message, error.retryAfterMs);
+  if (error instanceof SignInError) return new Problem("passing", "AuthenticationFailed", error.message);
+  if (error instanceof NoReplyError || error instanceof NotSentError)
+    return new Problem("passing", "AzureUnreachable", error.message);
+  return undefined;
+}
+
+function outlookOf({ status, code }: ArmError): Outlook {
+  if (status >= 500 || status === 429 || status === 408) return "passing";
+  // Status 200 is an operation that was accepted and then failed.
+  return OUTLOOK_BY_CODE.get(code) ?? (status === 400 || status === 200 ? "lasting" : "retryable");
+}
+
+/** Whether a write that ended in this error is known to have changed nothing. */
+export function changedNothing(error: unknown): boolean {
+  return error instanceof NotSentError || (error instanceof ArmError && error.status < 500 && error.status !== 408);
+}
+
+/** Every problem is retried in the end; `failures` counts this one. */
+export function retryDelay(problem: Problem, failures: number): number {
+  const { firstMs, longestMs } = BACK_OFF[problem.outlook];
+  return problem.retryAfterMs ?? Math.min(firstMs * 2 ** (failures - 1), longestMs);
+}

@@ -1,0 +1,118 @@
+import type { Logger } from "pino";
+import { at, canonical, type JsonObject, mergePatch, own } from "../../arm/json.ts";
+import type { Marks } from "../../kinds/azure-kind.ts";
+import type { CustomObject } from "../../kinds/object.ts";
+import { Problem } from "../../kinds/problem.ts";
+import { type KubeClient, KubeError, unlessMissing } from "../../kube/client.ts";
+import { configMaps, type Resource, secrets } from "../../kube/object.ts";
+import { type Exported, type FetchObject, type Notice, type Records, StaleObjectError } from "../../lifecycle/ports.ts";
+import { recordEvent } from "../events.ts";
+
+/** Keeps the lifecycle's records on the object itself. */
+export class ClusterRecords implements Records {
+  constructor(
+    private readonly kube: KubeClient,
+    private readonly resource: Resource,
+    private readonly fetch: FetchObject,
+    private readonly log: Logger,
+  ) {}
+
+  async mark(object: CustomObject, marks: Marks, finalizer: string): Promise<CustomObject> {
+    const { finalizers = [], ownerReferences = [], annotations, labels, resourceVersion, uid } = object.metadata;
+    const { owner } = marks;
+    const entries = {
+      annotations: missingFrom(annotations, marks.annotations),
+      labels: missingFrom(labels, marks.labels),
+    };
+    const lists = {
+      finalizers: finalizers.includes(finalizer) ? undefined : [...finalizers, finalizer],
+      ownerReferences:
+        !owner || ownerReferences.some((known) => known.uid === owner.uid)
+          ? undefined
+          : [
+              ...ownerReferences.filter((known) => known.kind !== owner.kind || known.apiVersion !== owner.apiVersion),
+              owner,
+            ],
+    };
+    const spec = missingFrom(object.spec, marks.spec);
+
+    // Lists are replaced whole and the spec is the user's, so these are written only over the version that was read.
+    if (lists.finalizers || lists.ownerReferences || spec)
+      return this.#patch(object, { metadata: { ...entries, ...lists, resourceVersion }, spec });
+    if (!entries.annotations && !entries.labels) return object;
+    await this.#patch(object, { metadata: { ...entries, uid } });
+    // Not the reply: it may hold a newer spec, which this pass has not acted on.
+    return { ...object, metadata: { ...object.metadata, ...mergePatch({ annotations, labels }, entries) } };
+  }
+
+  async saveStatus(object: CustomObject, status: JsonObject): Promise<void> {
+    // Not conditional on the version: a user's edit must not cost the record of a write that Azure has taken.
+    const sameObject = { op: "replace", path: "/metadata/uid", value: object.metadata.uid };
+    await this.#patch(object, [sameObject, { op: "add", path: "/status", value: status }], "status");
+  }
+
+  async release(object: CustomObject, finalizer: string): Promise<void> {
+    const { finalizers = [], resourceVersion } = object.metadata;
+    await this.#patch(object, {
+      metadata: { finalizers: finalizers.filter((name) => name !== finalizer), resourceVersion },
+    });
+  }
+
+  async publish(object: CustomObject, { kind, name, data }: Exported): Promise<void> {
+    const { namespace, uid = "" } = object.metadata;
+    const resource = kind === "Secret" ? secrets : configMaps;
+    const existing = await this.fetch({ group: "", kind, namespace, name });
+    const stored =
+      kind === "Secret"
+        ? Object.fromEntries(Object.entries(data).map(([key, text]) => [key, Buffer.from(text).toString("base64")]))
+        : data;
+    if (!existing) {
+      const ownerReferences = [{ apiVersion: object.apiVersion, kind: object.kind, name: object.metadata.name, uid }];
+      await this.kube
+        .create(resource, { apiVersion: "v1", kind, metadata: { namespace, name, ownerReferences }, data: stored })
+        .catch((error: unknown) => {
+          // The watch is behind, and will wake this object when it catches up.
+          if (!(error instanceof KubeError && error.status === 409)) throw error;
+          return this.#requireOwnership(object, resource, name);
+        });
+      return;
+    }
+    if (!existing.metadata.ownerReferences?.some((owner) => owner.uid === uid)) throw notOurs(kind, name);
+    if (canonical(existing.data ?? {}) === canonical(data)) return;
+    const sameObject = { op: "replace", path: "/metadata/uid", value: existing.metadata.uid };
+    await unlessMissing(
+      this.kube.patch(resource, { namespace, name }, [sameObject, { op: "add", path: "/data", value: stored }]),
+    );
+  }
+
+  notify(object: CustomObject, notice: Notice): void {
+    recordEvent(this.kube, this.log, object, notice);
+  }
+
+  async #requireOwnership({ metadata }: CustomObject, resource: Resource, name: string): Promise<void> {
+    const found = await this.kube.get(resource, { namespace: metadata.namespace, name });
+    if (!found?.metadata.ownerReferences?.some((owner) => owner.uid === metadata.uid))
+      throw notOurs(resource.kind, name);
+  }
+
+  async #patch(object: CustomObject, patch: object, subresource?: "status"): Promise<CustomObject> {
+    try {
+      return await this.kube.patch<CustomObject>(this.resource, object.metadata, patch, subresource);
+    } catch (error) {
+      throw error instanceof KubeError && [404, 409].includes(error.status)
+        ? new StaleObjectError(error.message)
+        : error;
+    }
+  }
+}
+
+function notOurs(kind: string, name: string): Problem {
+  const message = `${kind} ${name} already exists and is not this object's, so it was left alone. Delete it, or export to another name.`;
+  return new Problem("fatal", "FailedWritingAdditionalKubernetesObjects", message);
+}
+
+/** The part of a merge patch that would change something, if any would. */
+function missingFrom(present: unknown, wanted: JsonObject = {}): JsonObject | undefined {
+  const keys = Object.keys(wanted).filter((key) => canonical(at(present, key)) !== canonical(own(wanted, key)));
+  return keys.length > 0 ? Object.fromEntries(keys.map((key) => [key, wanted[key]])) : undefined;
+}

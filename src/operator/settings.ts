@@ -1,0 +1,49 @@
+import { PUBLIC_CLOUD } from "../arm/credential.ts";
+import type { SessionSettings } from "../arm-client/sessions.ts";
+import { credentialFrom } from "../kinds/aso/credentials.ts";
+import type { LifecycleSettings } from "../lifecycle/ports.ts";
+import { parseDuration } from "./duration.ts";
+
+export interface OperatorSettings extends LifecycleSettings, SessionSettings {
+  /** The only namespaces whose objects are reconciled; empty for all. */
+  targetNamespaces: string[];
+}
+
+export const DEFAULT_NAMESPACE = "slipway-system";
+
+/** Reads the operator's settings, under the names that ASO gives them. */
+export function settingsFrom(
+  env: NodeJS.ProcessEnv,
+  options: { credentialOverride: boolean; version: string },
+): OperatorSettings {
+  const credential = env.AZURE_SUBSCRIPTION_ID ? credentialFrom(env, "The environment") : undefined;
+  if (options.credentialOverride && !credential) {
+    throw new Error(
+      "--credential-override needs AZURE_SUBSCRIPTION_ID, AZURE_TENANT_ID and AZURE_CLIENT_ID in the environment.",
+    );
+  }
+  const period = env.AZURE_SYNC_PERIOD || "1h";
+  return {
+    credential,
+    credentialOverride: options.credentialOverride,
+    cloud: {
+      endpoint: httpsUrl(env, "AZURE_RESOURCE_MANAGER_ENDPOINT") ?? PUBLIC_CLOUD.endpoint,
+      authority: httpsUrl(env, "AZURE_AUTHORITY_HOST") ?? PUBLIC_CLOUD.authority,
+      audience: env.AZURE_RESOURCE_MANAGER_AUDIENCE || PUBLIC_CLOUD.audience,
+    },
+    federatedTokenFile: env.AZURE_FEDERATED_TOKEN_FILE || "/var/run/secrets/tokens/azure-identity",
+    userAgent: `slipway/${options.version} ${env.AZURE_USER_AGENT_SUFFIX ?? ""}`.trim(),
+    operatorNamespace: env.POD_NAMESPACE || DEFAULT_NAMESPACE,
+    targetNamespaces: (env.AZURE_TARGET_NAMESPACES ?? "").split(/[,\s]+/).filter(Boolean),
+    defaultReconcilePolicy: env.DEFAULT_RECONCILE_POLICY,
+    allowOtherClouds: env.ALLOW_MULTI_ENV_MANAGEMENT === "true",
+    syncPeriodMs: period === "never" ? undefined : parseDuration(period, "AZURE_SYNC_PERIOD"),
+  };
+}
+
+function httpsUrl(env: NodeJS.ProcessEnv, name: string): string | undefined {
+  const value = env[name];
+  if (!value) return undefined;
+  if (URL.canParse(value) && new URL(value).protocol === "https:") return value;
+  throw new Error(`${name} must be an https:// URL, not "${value}".`);
+}

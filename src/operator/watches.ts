@@ -1,0 +1,121 @@
+import { isUtf8 } from "node:buffer";
+import type { Logger } from "pino";
+import type { AnyObject, ObjectRef } from "../kinds/object.ts";
+import { Problem } from "../kinds/problem.ts";
+import { type KubeClient, KubeError } from "../kube/client.ts";
+import { type ObjectName, pathOf, type Resource } from "../kube/object.ts";
+import { WatchCache } from "../kube/watch-cache.ts";
+
+type Listener = (name: ObjectName, before: AnyObject | undefined, after: AnyObject | undefined) => void;
+
+interface Watched {
+  resource: Resource;
+  cache: WatchCache<AnyObject>;
+  listeners: Listener[];
+}
+
+/** Watched by name alone, and read when needed. */
+const UNCACHED_KINDS = ["/Secret", "/ConfigMap"];
+
+/** One watch for each kind that is reconciled or referred to, started when it is first needed. */
+export class Watches {
+  readonly #watched = new Map<string, Promise<Watched | undefined>>();
+  readonly #dependants = new Map<string, Set<string>>();
+  readonly #dependencies = new Map<string, Set<string>>();
+
+  constructor(
+    private readonly kube: KubeClient,
+    private readonly wake: (dependant: string) => void,
+    private readonly log: Logger,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** Calls `listener` for each object of the kind, now and on every change. False if the cluster lacks the kind. */
+  async subscribe(group: string, kind: string, listener: Listener): Promise<boolean> {
+    const watched = await this.#watch(group, kind);
+    watched?.listeners.push(listener);
+    for (const object of watched?.cache.all() ?? []) listener(object.metadata, undefined, object);
+    return watched !== undefined;
+  }
+
+  /** Reads an object for `dependant`, which is woken when that object next comes, changes or goes. */
+  async read(ref: ObjectRef, dependant: string): Promise<AnyObject | undefined> {
+    const key = refKey(ref);
+    this.#dependants.set(key, (this.#dependants.get(key) ?? new Set()).add(dependant));
+    this.#dependencies.set(dependant, (this.#dependencies.get(dependant) ?? new Set()).add(key));
+
+    const watched = await this.#watch(ref.group, ref.kind);
+    // A namespaced object may refer only to its neighbours.
+    if (watched?.resource.namespaced !== (ref.namespace !== undefined)) return undefined;
+    const cached = watched.cache.get(ref);
+    if (!cached || !UNCACHED_KINDS.includes(`${ref.group}/${ref.kind}`)) return cached;
+    const object = await this.kube.get<AnyObject>(watched.resource, ref);
+    return object && ref.kind === "Secret" ? { ...object, data: decoded(object.data ?? {}) } : object;
+  }
+
+  /** Drops what `dependant` has read so far. */
+  forget(dependant: string): void {
+    for (const key of this.#dependencies.get(dependant) ?? []) {
+      const dependants = this.#dependants.get(key);
+      dependants?.delete(dependant);
+      if (dependants?.size === 0) this.#dependants.delete(key);
+    }
+    this.#dependencies.delete(dependant);
+  }
+
+  #watch(group: string, kind: string): Promise<Watched | undefined> {
+    const key = `${group}/${kind}`;
+    let watched = this.#watched.get(key);
+    if (!watched) {
+      watched = this.#start(group, kind);
+      this.#watched.set(key, watched);
+      // The kind may be installed, or allowed, later.
+      const retryLater = (): boolean => this.#watched.delete(key);
+      watched.then((started) => started ?? retryLater(), retryLater);
+    }
+    return watched;
+  }
+
+  async #start(group: string, kind: string): Promise<Watched | undefined> {
+    const resource = await this.kube.discover(group, kind);
+    if (!resource) return undefined;
+    // A watch that is forbidden would never sync, and would hold its reader for ever.
+    await this.kube.json("GET", pathOf(resource), { query: { limit: 1 } }).catch((error: unknown) => {
+      if (!(error instanceof KubeError && error.status === 403)) throw error;
+      throw new Problem(
+        "waiting",
+        "ReferenceNotFound",
+        `The operator may not list ${resource.plural}${group && `.${group}`}. Add that to its role.`,
+      );
+    });
+    const listeners: Listener[] = [];
+    let synced = false;
+    const onChange: Listener = (name, before, after) => {
+      for (const listener of listeners) listener(name, before, after);
+      // Whoever is waiting for the first list is about to read it anyway.
+      if (synced)
+        this.#dependants
+          .get(refKey({ group, kind, name: name.name, namespace: name.namespace }))
+          ?.forEach((key) => this.wake(key));
+    };
+    const namesOnly = UNCACHED_KINDS.includes(`${group}/${kind}`);
+    const cache = new WatchCache<AnyObject>(this.kube, { resource, namesOnly, onChange }, this.log, this.signal);
+    await cache.synced;
+    synced = true;
+    return { resource, cache, listeners };
+  }
+}
+
+function refKey({ group, kind, namespace, name }: ObjectRef): string {
+  return `${group}/${kind}/${namespace ?? ""}/${name}`;
+}
+
+/** A value that is not text, such as a PKCS #12 certificate, stays in base64. */
+function decoded(data: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(data).map(([key, base64]) => {
+      const bytes = Buffer.from(base64, "base64");
+      return [key, isUtf8(bytes) ? bytes.toString() : base64];
+    }),
+  );
+}
