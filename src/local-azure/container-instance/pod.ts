@@ -1,0 +1,130 @@
+import { idKey } from "../../arm/id.ts";
+import type { Container, GroupProperties, InitContainer, Probe, Volume } from "../../arm/types/container-group/body.ts";
+import type { Manifest } from "../../kube/object.ts";
+import { WORKLOAD_NAMESPACE } from "../machine.ts";
+import { GROUP_LABEL, type Group, ID_ANNOTATION, podName, RUN_LABEL, stemOf } from "./group.ts";
+
+/** Enough for a process that handles SIGTERM; one that ignores it holds up every update by this long. */
+const GRACE_SECONDS = 2;
+
+/** The host folder behind a volume, relative to the machine's volumes folder. */
+export function folderOf(group: Group, volume: Volume): string | undefined {
+  if (volume.azureFile) return `shares/${volume.azureFile.storageAccountName}/${volume.azureFile.shareName}`;
+  return volume.gitRepo && `git/${podName(group)}/${String(group.body.properties.volumes?.indexOf(volume))}`;
+}
+
+/** The pod that runs a group, and the Secret that holds everything which the pod must not show. */
+export function podFor(group: Group, volumesOnNode: string): { pod: Manifest; secret: Manifest } {
+  const { properties } = group.body;
+  const name = podName(group);
+  const data: Record<string, string> = { ".dockerconfigjson": base64(JSON.stringify(registryConfig(properties))) };
+  const hide = (encoded: string): string => {
+    const key = `value-${Object.keys(data).length}`;
+    data[key] = encoded;
+    return key;
+  };
+  // Azure allows volume names that Kubernetes does not.
+  const volumeName = (azureName: string): string =>
+    `volume-${String(properties.volumes?.findIndex((volume) => volume.name === azureName))}`;
+  const isReadOnly = (azureName: string): boolean =>
+    properties.volumes?.find((volume) => volume.name === azureName)?.azureFile?.readOnly ?? false;
+
+  const process = ({ name: containerName, properties: settings }: Container | InitContainer): object => ({
+    name: containerName,
+    image: settings.image,
+    command: settings.command?.map(literal),
+    env: settings.environmentVariables?.map(({ name: variable, value = "", secureValue }) =>
+      secureValue
+        ? { name: variable, valueFrom: { secretKeyRef: { name, key: hide(base64(secureValue)) } } }
+        : { name: variable, value: literal(value) },
+    ),
+    volumeMounts: settings.volumeMounts?.map((mount) => ({
+      name: volumeName(mount.name),
+      mountPath: mount.mountPath,
+      readOnly: mount.readOnly === true || isReadOnly(mount.name),
+    })),
+    securityContext: securityContext(settings),
+  });
+
+  const source = (volume: Volume): object => {
+    const folder = folderOf(group, volume);
+    if (folder) return { hostPath: { path: `${volumesOnNode}/${folder}`, type: "Directory" } };
+    const items = Object.entries(volume.secret ?? {}).map(([path, content]) => ({
+      path,
+      key: hide(Buffer.from(content, "base64").toString("base64")),
+    }));
+    // A Secret volume with no items would show every key.
+    return items.length > 0 ? { secret: { secretName: name, items } } : { emptyDir: {} };
+  };
+
+  const spec = {
+    restartPolicy: properties.restartPolicy ?? "Always",
+    terminationGracePeriodSeconds: GRACE_SECONDS,
+    automountServiceAccountToken: false,
+    enableServiceLinks: false,
+    imagePullSecrets: [{ name }],
+    initContainers: properties.initContainers?.map(process),
+    containers: properties.containers.map((container) => ({
+      ...process(container),
+      // Kubernetes allows no other threshold for liveness, and a failure restarts the container anyway.
+      livenessProbe: probe(
+        container.properties.livenessProbe && { ...container.properties.livenessProbe, successThreshold: 1 },
+      ),
+      readinessProbe: probe(container.properties.readinessProbe),
+    })),
+    volumes: properties.volumes?.map((volume) => ({ name: volumeName(volume.name), ...source(volume) })),
+    ...dns(properties),
+  };
+  const metadata = {
+    name,
+    namespace: WORKLOAD_NAMESPACE,
+    labels: { [GROUP_LABEL]: stemOf(group.id), [RUN_LABEL]: group.state.run },
+    annotations: { [ID_ANNOTATION]: idKey(group.id) },
+  };
+  return {
+    pod: { apiVersion: "v1", kind: "Pod", metadata, spec },
+    secret: { apiVersion: "v1", kind: "Secret", metadata, type: "kubernetes.io/dockerconfigjson", data },
+  };
+}
+
+/** Kubernetes expands `$(NAME)` in commands and values, and Azure does not. */
+function literal(text: string): string {
+  return text.replaceAll("$", () => "$$");
+}
+
+function base64(text: string): string {
+  return Buffer.from(text).toString("base64");
+}
+
+function registryConfig({ imageRegistryCredentials = [] }: GroupProperties): object {
+  const withPassword = imageRegistryCredentials.filter(({ password }) => password);
+  return {
+    auths: Object.fromEntries(withPassword.map(({ server, username, password }) => [server, { username, password }])),
+  };
+}
+
+function securityContext({ securityContext: wanted }: InitContainer["properties"]): object | undefined {
+  if (!wanted) return undefined;
+  const { runAsUser, runAsGroup, allowPrivilegeEscalation, capabilities } = wanted;
+  return { runAsUser, runAsGroup, allowPrivilegeEscalation, capabilities: { drop: capabilities?.drop } };
+}
+
+function probe({ exec, httpGet, ...timing }: Probe = {}): object | undefined {
+  if (exec?.command?.length) return { ...timing, exec };
+  if (!httpGet) return undefined;
+  const httpHeaders = httpGet.httpHeaders?.filter(({ name }) => name).map(({ name, value = "" }) => ({ name, value }));
+  return { ...timing, httpGet: { ...httpGet, scheme: httpGet.scheme?.toUpperCase(), httpHeaders } };
+}
+
+function dns({ dnsConfig }: GroupProperties): object {
+  if (!dnsConfig?.nameServers.length) return {};
+  const words = (text = ""): string[] => text.split(/[\s,]+/).filter(Boolean);
+  const options = words(dnsConfig.options).map((option) => ({
+    name: option.split(":")[0],
+    value: option.split(":")[1],
+  }));
+  return {
+    dnsPolicy: "None",
+    dnsConfig: { nameservers: dnsConfig.nameServers, searches: words(dnsConfig.searchDomains), options },
+  };
+}

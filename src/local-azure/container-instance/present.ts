@@ -1,0 +1,73 @@
+import { normalLocation } from "../../arm/id.ts";
+import type { JsonObject } from "../../arm/json.ts";
+import type { Container, InitContainer } from "../../arm/types/container-group/body.ts";
+import type { ContainerView } from "../../arm/types/container-group/instance-view.ts";
+import { presentIdentity } from "../gateway/identities.ts";
+import type { Group } from "./group.ts";
+import type { Observation } from "./observe.ts";
+import { PROVISIONING_TIMEOUT_SECONDS } from "./runner.ts";
+
+export interface Circumstances {
+  seen?: Observation;
+  /** Why it is only a record, if it is. */
+  notRun?: string;
+  /** Lists leave the running state out. */
+  detailed: boolean;
+  domain: string;
+  tenant: string;
+}
+
+/** A group as Container Instances returns it, with the defaults that Azure fills in and clients rely on. */
+export function presentGroup(group: Group, circumstances: Circumstances): JsonObject {
+  const { seen, detailed, tenant } = circumstances;
+  const { properties, identity, location, ...envelope } = group.body;
+  const container = ({ name, properties: own }: Container | InitContainer, defaults: JsonObject): JsonObject => ({
+    name,
+    properties: {
+      ...defaults,
+      environmentVariables: [],
+      ...own,
+      instanceView: detailed ? viewOf(name, group, circumstances) : undefined,
+    },
+  });
+  const state = group.state.stopped ? "Stopped" : group.state.fault ? "Failed" : (seen?.state ?? "Pending");
+  return {
+    ...envelope,
+    location: normalLocation(location),
+    identity: identity && presentIdentity(identity, group.id, tenant),
+    properties: {
+      sku: "Standard",
+      isCreatedFromStandbyPool: false,
+      provisioningTimeoutInSeconds: PROVISIONING_TIMEOUT_SECONDS,
+      isCustomProvisioningTimeout: false,
+      restartPolicy: "Always",
+      ...(properties as JsonObject),
+      containers: properties.containers.map((entry) =>
+        container(entry, { ports: [], configMap: { keyValuePairs: {} } }),
+      ),
+      initContainers: (properties.initContainers ?? []).map((entry) => container(entry, {})),
+      ipAddress: addressOf(group, circumstances),
+      instanceView: detailed ? { events: seen?.events ?? [], state } : undefined,
+    },
+  };
+}
+
+function viewOf(name: string, { state }: Group, { seen, notRun }: Circumstances): ContainerView | undefined {
+  if (state.stopped) return state.stopped.find((container) => container.name === name)?.view;
+  const why = notRun ?? state.fault;
+  if (why) return { restartCount: 0, currentState: { state: "Waiting", detailStatus: `Not run: ${why}` }, events: [] };
+  return seen?.containers.get(name);
+}
+
+function addressOf({ body, state }: Group, { seen, domain }: Circumstances): JsonObject | undefined {
+  const { ipAddress } = body.properties;
+  if (!ipAddress) return undefined;
+  // As on Azure, there is no address until the containers have started, and none once the group is stopped.
+  const live = !state.stopped && seen !== undefined && seen.state !== "Pending";
+  return {
+    ...ipAddress,
+    ports: ipAddress.ports.map((port) => ({ protocol: "TCP", ...port })),
+    ip: live ? (state.address ?? seen.address) : undefined,
+    fqdn: state.host && `${state.host}.${domain}`,
+  };
+}

@@ -1,0 +1,164 @@
+import { randomUUID } from "node:crypto";
+import { Readable } from "node:stream";
+import { type Context, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import type { Logger } from "pino";
+import { ArmError, badRequest } from "../../arm/errors.ts";
+import { isValidName } from "../../arm/id.ts";
+import type { Json } from "../../arm/json.ts";
+import type { Health } from "../../arm/resource-type.ts";
+import type { Journal } from "./journal.ts";
+import type { Resources } from "./resources.ts";
+import type { Router } from "./router.ts";
+import type { ArmReply, ArmRequest, Report } from "./service.ts";
+import { type Directory, requireToken, signInRoutes } from "./sign-in.ts";
+import { present } from "./verbs.ts";
+
+export interface GatewayParts {
+  directory: Directory;
+  router: Router;
+  resources: Resources;
+  journal: Journal;
+  log: Logger;
+}
+
+export interface ResourceReport extends Report {
+  id: string;
+  provisioningState: string;
+  health?: Health;
+}
+
+const LIMITS = { bodyBytes: 4 * 1024 * 1024, nesting: 64, pathBytes: 1024 };
+
+/** The local Azure's HTTP face: sign-in, ARM, and under /slipway what the command line asks of it. */
+export function gateway(parts: GatewayParts): Hono {
+  const tooLarge = new ArmError(413, "RequestEntityTooLarge", "The body is larger than ARM's limit of 4 MB.");
+  return new Hono()
+    .use(
+      bodyLimit({
+        maxSize: LIMITS.bodyBytes,
+        onError: () => toResponse(refusal(tooLarge, parts.log), { connection: "close" }),
+      }),
+    )
+    .route("/", signInRoutes(parts.directory))
+    .route("/slipway", ownRoutes(parts))
+    .all("*", (context) => serveArm(context, parts))
+    .onError((error) => toResponse(refusal(error, parts.log), {}));
+}
+
+function ownRoutes({ directory, router, resources, journal }: GatewayParts): Hono {
+  return new Hono()
+    .use(async (context, next) => {
+      await requireToken(context.req.header("authorization"), directory);
+      await next();
+    })
+    .get("/requests", (context) => context.json(journal.all()))
+    .get("/resources", (context) => {
+      const reports = resources.under("").map((resource): ResourceReport => {
+        const service = router.serviceFor(resource.id);
+        const report = service?.report?.(resource) ?? { urls: [], warnings: [], current: true };
+        const unknown = resource.unknown.map(
+          (path) => `${path} is not acted on: the local Azure does not know the field.`,
+        );
+        const health = service?.type.health?.(present(service, resource, true));
+        return {
+          id: resource.id,
+          provisioningState: resource.provisioningState,
+          health,
+          ...report,
+          warnings: [...report.warnings, ...unknown],
+        };
+      });
+      return context.json(reports);
+    })
+    .get("/logs", async (context) => {
+      const { id = "", container, follow } = context.req.query();
+      const resource = resources.get(id);
+      if (!resource) throw new ArmError(404, "ResourceNotFound", `The local Azure has no ${id}.`);
+      const logs = await router.serviceFor(id)?.logs?.(resource, { container, follow: follow === "true" });
+      if (!logs) throw badRequest("NoLogs", `${id} runs nothing, so it has no logs.`);
+      return new Response(Readable.toWeb(logs) as ReadableStream);
+    });
+}
+
+async function serveArm(context: Context, { directory, router, journal, log }: GatewayParts): Promise<Response> {
+  const url = new URL(context.req.url);
+  const headers: Record<string, string> = {};
+  let reply: ArmReply;
+  try {
+    await requireToken(context.req.header("authorization"), directory);
+    reply = await router.route(await readRequest(context, url), headers);
+  } catch (error) {
+    reply = refusal(error, log);
+  }
+  await journal.add({
+    method: context.req.method,
+    path: url.pathname.slice(0, LIMITS.pathBytes),
+    status: reply.status,
+  });
+  return toResponse(reply, headers);
+}
+
+async function readRequest(context: Context, url: URL): Promise<ArmRequest> {
+  const bytes = await context.req.arrayBuffer();
+  return {
+    method: context.req.method,
+    segments: segmentsOf(url.pathname),
+    query: url.searchParams,
+    origin: url.origin,
+    body: parseBody(bytes),
+  };
+}
+
+function segmentsOf(path: string): string[] {
+  try {
+    const segments = path.split("/").filter(Boolean).map(decodeURIComponent);
+    if (segments.every(isValidName) && Buffer.byteLength(segments.join("/")) <= LIMITS.pathBytes) return segments;
+  } catch {
+    // Badly escaped, which is refused below with the rest.
+  }
+  throw badRequest(
+    "InvalidRequestUri",
+    `The path must be correctly escaped, at most ${LIMITS.pathBytes} bytes, and have no slash within a name.`,
+  );
+}
+
+function parseBody(bytes: ArrayBuffer): Json | undefined {
+  if (bytes.byteLength === 0) return undefined;
+  let body: Json;
+  try {
+    body = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes)) as Json;
+  } catch {
+    // The parser's own message quotes the body, which may hold a secret.
+    throw badRequest("InvalidRequestContent", "The body is not JSON in UTF-8.");
+  }
+  let level: unknown[] = [body];
+  for (let depth = 0; level.length > 0; depth += 1) {
+    if (depth > LIMITS.nesting)
+      throw badRequest("InvalidRequestContent", `The body is nested more than ${LIMITS.nesting} deep.`);
+    level = level.flatMap((value): unknown[] =>
+      typeof value === "object" && value !== null ? Object.values(value) : [],
+    );
+  }
+  return body;
+}
+
+function refusal(error: unknown, log: Logger): ArmReply {
+  if (!(error instanceof ArmError)) {
+    log.error(error instanceof Error ? error.stack : String(error));
+    return refusal(new ArmError(500, "InternalServerError", "The local Azure failed. Its log says why."), log);
+  }
+  const { retryAfterMs } = error.details;
+  const headers: Record<string, string> =
+    retryAfterMs === undefined ? {} : { "retry-after": String(Math.ceil(retryAfterMs / 1000)) };
+  if (error.status === 404) headers["x-ms-failure-cause"] = "gateway";
+  return { status: error.status, body: error.toBody(), headers };
+}
+
+function toResponse({ status, body, headers }: ArmReply, common: Record<string, string>): Response {
+  const type: Record<string, string> = body === undefined ? {} : { "content-type": "application/json; charset=utf-8" };
+  return new Response(body === undefined ? null : JSON.stringify(body), {
+    status,
+    headers: { "x-ms-request-id": randomUUID(), ...type, ...common, ...headers },
+  });
+}

@@ -1,0 +1,36 @@
+import { createHash } from "node:crypto";
+import { idKey } from "../../arm/id.ts";
+import type { JsonObject } from "../../arm/json.ts";
+
+/** A GUID that is always the same for the same parts. */
+export function stableGuid(...parts: string[]): string {
+  return createHash("sha256")
+    .update(parts.join("\n"))
+    .digest("hex")
+    .replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-4$3-8$4-$5");
+}
+
+interface Identity {
+  type?: string;
+  userAssignedIdentities?: Record<string, unknown>;
+}
+
+/** A resource's `identity` with the ids that Azure fills in. */
+export function presentIdentity(
+  { type, userAssignedIdentities }: Identity,
+  resourceId: string,
+  tenant: string,
+): JsonObject {
+  const assigned = Object.keys(userAssignedIdentities ?? {}).map(
+    (id) =>
+      [id, { principalId: stableGuid("principal", idKey(id)), clientId: stableGuid("client", idKey(id)) }] as const,
+  );
+  return {
+    type,
+    ...(type?.includes("SystemAssigned") && {
+      principalId: stableGuid("principal", idKey(resourceId)),
+      tenantId: tenant,
+    }),
+    ...(assigned.length > 0 && { userAssignedIdentities: Object.fromEntries(assigned) }),
+  };
+}

@@ -1,0 +1,128 @@
+import { randomUUID } from "node:crypto";
+import type { Database } from "lmdb";
+import { idKey, parseId } from "../../arm/id.ts";
+import type { Store } from "./store.ts";
+
+export interface StoredResource<Body = unknown, State = unknown> {
+  /** Spelt as when it was created. */
+  id: string;
+  /** As last accepted, secrets included. */
+  body: Body;
+  /** Fields that were sent with it and are not known. */
+  unknown: string[];
+  provisioningState: string;
+  /** The operation that is running on it. */
+  operation?: string;
+  /** The service's own. */
+  state: State;
+}
+
+export interface Failure {
+  code: string;
+  message: string;
+}
+
+export interface StoredOperation {
+  resourceId: string;
+  status: "Running" | "Succeeded" | "Failed" | "Canceled";
+  startTime: string;
+  endTime?: string;
+  error?: Failure;
+}
+
+const OPERATIONS_KEPT_MS = 7 * 86_400_000;
+
+/** Resources and their operations. Each change to the two is one transaction, so a restart finds them in step. */
+export class Resources {
+  readonly #resources: Database<StoredResource, string>;
+  readonly #operations: Database<StoredOperation, string>;
+  readonly #listeners: ((key: string, type: string) => void)[] = [];
+
+  constructor(private readonly store: Store) {
+    this.#resources = store.table("resources");
+    this.#operations = store.table("operations");
+    const stale = [...this.#operations.getRange()].filter(
+      ({ value }) => Date.now() - Date.parse(value.endTime ?? "") > OPERATIONS_KEPT_MS,
+    );
+    store.atomically(() => stale.forEach(({ key }) => this.#operations.removeSync(key)));
+  }
+
+  /** Calls `listener` with the key of each resource of the type: those stored now, and each that changes or goes. */
+  follow(type: string, listener: (key: string) => void): void {
+    this.#listeners.push((key, changedType) => {
+      if (changedType === type.toLowerCase()) listener(key);
+    });
+    for (const resource of this.under("", type)) listener(idKey(resource.id));
+  }
+
+  get(id: string): StoredResource | undefined {
+    return this.#resources.get(idKey(id));
+  }
+
+  /** Every resource whose id continues `scope`, in the order of their keys. */
+  under(scope: string, type?: string): StoredResource[] {
+    // "0" is the character after "/".
+    const range = this.#resources.getRange({ start: `${idKey(scope)}/`, end: `${idKey(scope)}0` });
+    const keep = (key: string): boolean => type === undefined || typeOf(key) === type.toLowerCase();
+    return [...range.filter(({ key }) => keep(key)).map(({ value }) => value)];
+  }
+
+  operation(id: string): StoredOperation | undefined {
+    return this.#operations.get(id.toLowerCase());
+  }
+
+  save(resource: StoredResource): void {
+    this.#change(resource.id, () => this.#resources.putSync(idKey(resource.id), resource));
+  }
+
+  /** Saves the resource with a new operation running on it, and cancels any other. */
+  begin<R extends StoredResource>(resource: R): R & { operation: string } {
+    const begun = { ...resource, operation: randomUUID() };
+    this.#change(resource.id, () => {
+      this.#end(this.get(resource.id), "Canceled", {
+        code: "OperationPreempted",
+        message: "A later request took its place.",
+      });
+      this.#operations.putSync(begun.operation, {
+        resourceId: resource.id,
+        status: "Running",
+        startTime: new Date().toISOString(),
+      });
+      this.#resources.putSync(idKey(resource.id), begun);
+    });
+    return begun;
+  }
+
+  /** Saves the resource with its operation, if it has one, ended. */
+  finish(resource: StoredResource, failure?: Failure): void {
+    const status = failure ? "Failed" : "Succeeded";
+    this.#change(resource.id, () => {
+      this.#end(resource, status, failure);
+      this.#resources.putSync(idKey(resource.id), { ...resource, provisioningState: status, operation: undefined });
+    });
+  }
+
+  remove(resource: StoredResource): void {
+    this.#change(resource.id, () => {
+      if (resource.provisioningState === "Deleting") this.#end(resource, "Succeeded");
+      else this.#end(resource, "Canceled", { code: "OperationPreempted", message: "The resource was deleted." });
+      this.#resources.removeSync(idKey(resource.id));
+    });
+  }
+
+  #end(resource: StoredResource | undefined, status: StoredOperation["status"], error?: Failure): void {
+    const id = resource?.operation;
+    const operation = id === undefined ? undefined : this.operation(id);
+    if (id && operation)
+      this.#operations.putSync(id, { ...operation, status, error, endTime: new Date().toISOString() });
+  }
+
+  #change(id: string, writes: () => unknown): void {
+    this.store.atomically(() => void writes());
+    for (const listener of this.#listeners) listener(idKey(id), typeOf(id));
+  }
+}
+
+function typeOf(id: string): string {
+  return parseId(id)?.type.toLowerCase() ?? "";
+}

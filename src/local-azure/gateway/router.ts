@@ -1,0 +1,174 @@
+import { ArmError, badRequest } from "../../arm/errors.ts";
+import { parseId, RESOURCE_GROUP_TYPE } from "../../arm/id.ts";
+import type { JsonObject } from "../../arm/json.ts";
+import { checkApiVersion } from "./common-rules.ts";
+import { operationResult, operationStatus } from "./operations.ts";
+import { page } from "./paging.ts";
+import type { Resources, StoredResource } from "./resources.ts";
+import type { ArmReply, ArmRequest, Service } from "./service.ts";
+import type { Throttle } from "./throttle.ts";
+import { groupNotFound, locate, present, Verbs } from "./verbs.ts";
+
+export interface RouterParts {
+  resources: Resources;
+  services: Service[];
+  throttle: Throttle;
+  tenant: string;
+  /** The one that is listed. Any other is served too. */
+  subscription: string;
+}
+
+/** Finds what an ARM path means. Paths are matched here because ARM ignores case, and web frameworks do not. */
+export class Router {
+  constructor(private readonly parts: RouterParts) {}
+
+  serviceFor(resourceId: string): Service | undefined {
+    return this.#service(parseId(resourceId)?.type ?? "");
+  }
+
+  /** Throws an ArmError to refuse. What it puts in `headers` goes out either way. */
+  async route(request: ArmRequest, headers: Record<string, string>): Promise<ArmReply> {
+    const { method, segments, query } = request;
+    if (!query.get("api-version")) throw badRequest("MissingApiVersionParameter", "Every request needs ?api-version=.");
+    const subscription = segments[1];
+    if (subscription !== undefined) this.parts.throttle.charge(subscription, method, headers);
+    const reply = this.#directory(request) ?? this.#collection(request) ?? (await this.#resource(request, headers));
+    if (reply) return reply;
+    throw new ArmError(404, "NotFound", `The local Azure has no route for ${method} /${segments.join("/")}.`);
+  }
+
+  /** Tenants, subscriptions, providers and operations. */
+  #directory(request: ArmRequest): ArmReply | undefined {
+    const { resources, tenant } = this.parts;
+    const { method, segments } = request;
+    const line = `${method} /${segments.join("/")}`;
+    const [, subscription = this.parts.subscription, , provider = ""] = segments;
+    const last = segments.at(-1) ?? "";
+    const ok = (body: JsonObject): ArmReply => ({ status: 200, body });
+    const described = {
+      id: `/subscriptions/${subscription}`,
+      subscriptionId: subscription,
+      tenantId: tenant,
+      displayName: "Slipway",
+      state: "Enabled",
+    };
+    const routes: [RegExp, () => ArmReply][] = [
+      [/^GET \/tenants$/i, () => ok({ value: [{ id: `/tenants/${tenant}`, tenantId: tenant }] })],
+      [/^GET \/subscriptions$/i, () => ok({ value: [described] })],
+      [/^GET \/subscriptions\/[^/]+$/i, () => ok(described)],
+      [
+        /^GET \/subscriptions\/[^/]+\/providers$/i,
+        () => ok({ value: this.#namespaces().map((name) => this.#provider(subscription, name)) }),
+      ],
+      [
+        /^(GET \/subscriptions\/[^/]+\/providers\/[^/]+|POST \/subscriptions\/[^/]+\/providers\/[^/]+\/register)$/i,
+        () => ok(this.#provider(subscription, provider)),
+      ],
+      [/^GET \/subscriptions\/[^/]+\/operationresults\/[^/]+$/i, () => operationResult(resources, last, request)],
+      [
+        /^GET \/subscriptions\/[^/]+\/providers\/[^/]+\/locations\/[^/]+\/operations\/[^/]+$/i,
+        () => operationStatus(resources, last, (id) => this.serviceFor(id)),
+      ],
+    ];
+    return routes.find(([pattern]) => pattern.test(line))?.[1]();
+  }
+
+  #collection(request: ArmRequest): ArmReply | undefined {
+    const pattern =
+      /^(\/subscriptions\/[^/]+(?:\/resourceGroups\/([^/]+))?)\/(?:(resourceGroups)|resources|providers\/([^/]+\/[^/]+))$/i;
+    const [, scope, group, ofGroups, providerType] = pattern.exec(`/${request.segments.join("/")}`) ?? [];
+    if (scope === undefined || request.method !== "GET") return undefined;
+    if (request.query.has("$filter"))
+      throw badRequest("InvalidFilterInQueryString", "The local Azure does not filter lists. Leave $filter out.");
+    const { resources } = this.parts;
+    const type = ofGroups ? RESOURCE_GROUP_TYPE : providerType;
+    if (type) this.#requireService(type, request);
+    if (group !== undefined && !resources.get(scope)) throw groupNotFound(group);
+
+    const members = resources
+      .under(scope, type)
+      .filter(({ id }) => type !== undefined || parseId(id)?.names.length === 1);
+    const show = (resource: StoredResource): JsonObject => {
+      const service = this.serviceFor(resource.id);
+      const { properties, ...envelope } = service
+        ? present(service, resource, false)
+        : { id: resource.id, properties: {} };
+      return type ? { ...envelope, properties } : { ...envelope, provisioningState: resource.provisioningState };
+    };
+    return page(members, show, request);
+  }
+
+  async #resource(request: ArmRequest, headers: Record<string, string>): Promise<ArmReply | undefined> {
+    const { segments, method } = request;
+    // The longest start of the path that is a resource we serve; what follows is an action on it.
+    const lengths = segments
+      .map((_, index) => segments.length - index)
+      .filter((length) => length >= 8 || segments.length === 4);
+    const ids = lengths
+      .map((length) => ({ length, id: parseId(`/${segments.slice(0, length).join("/")}`) }))
+      .filter(({ id }) => id);
+    const { id, length = 0 } = ids.find((candidate) => this.#service(candidate.id?.type ?? "")) ?? ids.at(-1) ?? {};
+    if (!id) return undefined;
+
+    const service = this.#requireService(id.type, request);
+    const verbs = (): Verbs =>
+      new Verbs(this.parts.resources, service, locate(this.parts.resources, id, service.type.name), request);
+    if (length < segments.length) return service.act?.(verbs().existing(), segments.slice(length), request);
+    if (service.quotas && (method === "PUT" || method === "DELETE")) {
+      this.parts.throttle.chargeService(`${id.subscription} ${service.type.name} ${method}`, service.quotas, headers);
+    }
+    switch (method) {
+      case "GET":
+        return verbs().get();
+      case "HEAD":
+        return { ...verbs().get(), status: 204, body: undefined };
+      case "PUT":
+        return verbs().put();
+      case "PATCH":
+        return verbs().patch();
+      case "DELETE":
+        return verbs().delete();
+      default:
+        throw new ArmError(
+          405,
+          "MethodNotAllowed",
+          `${method} is not a verb for a resource. Use GET, PUT, PATCH or DELETE.`,
+        );
+    }
+  }
+
+  #service(type: string): Service | undefined {
+    return this.parts.services.find((service) => service.type.name.toLowerCase() === type.toLowerCase());
+  }
+
+  #requireService(type: string, { query }: ArmRequest): Service {
+    const service = this.#service(type);
+    if (!service) {
+      const served = this.parts.services.map((known) => known.type.name).join(", ");
+      throw badRequest("InvalidResourceType", `The local Azure does not serve ${type}. It serves ${served}.`);
+    }
+    checkApiVersion(service.type, query.get("api-version") ?? "");
+    return service;
+  }
+
+  #namespaces(): string[] {
+    return [...new Set(this.parts.services.map(({ type }) => type.name.split("/")[0] ?? ""))];
+  }
+
+  #provider(subscription: string, name: string): JsonObject {
+    const namespace = this.#namespaces().find((known) => known.toLowerCase() === name.toLowerCase());
+    if (!namespace) throw new ArmError(404, "InvalidResourceNamespace", `The local Azure does not serve ${name}.`);
+    const resourceTypes = this.parts.services
+      .filter(({ type }) => type.name.startsWith(`${namespace}/`))
+      .map(({ type }) => ({
+        resourceType: type.name.slice(namespace.length + 1),
+        apiVersions: type.apiVersions.toReversed(),
+      }));
+    return {
+      id: `/subscriptions/${subscription}/providers/${namespace}`,
+      namespace,
+      registrationState: "Registered",
+      resourceTypes,
+    };
+  }
+}

@@ -1,0 +1,63 @@
+import type { Readable } from "node:stream";
+import type { ResourceId } from "../../arm/id.ts";
+import type { Json, JsonObject } from "../../arm/json.ts";
+import type { Limit } from "../../arm/limits.ts";
+import type { ResourceType } from "../../arm/resource-type.ts";
+import type { StoredOperation, StoredResource } from "./resources.ts";
+
+export interface ArmRequest {
+  method: string;
+  /** Decoded, and with no empty ones. */
+  segments: string[];
+  query: URLSearchParams;
+  body: Json | undefined;
+  /** As the client addressed us, for the URLs that we hand back. */
+  origin: string;
+}
+
+export interface ArmReply {
+  status: number;
+  body?: Json;
+  headers?: Record<string, string>;
+}
+
+/** What `slipway status` adds to what ARM says of a resource. */
+export interface Report {
+  /** Those that answer now, the main one first. */
+  urls: string[];
+  /** What was accepted and is not acted on. */
+  warnings: string[];
+  /** False while what ARM says may still be ahead of what answers on the host. */
+  current: boolean;
+}
+
+export interface LogRequest {
+  container?: string;
+  follow: boolean;
+}
+
+/** One resource type of the local Azure. The gateway does what ARM does for all types; a service does the rest. */
+export interface Service<Body = unknown, State = unknown> {
+  type: ResourceType<Body>;
+  /** The code of the 409 that a write gets while an operation is running. */
+  busyCode: string;
+  /** Limits of the service's own on PUTs and on DELETEs, by the suffix of the header that reports them. */
+  quotas?: Record<string, Limit>;
+  /** Whether DELETE answers 202 and the service removes the record when it is done. */
+  deletesSlowly: boolean;
+  /** Takes a valid body, or throws an ArmError. Any state but Succeeded starts an operation, which the service ends. */
+  accept(
+    id: ResourceId,
+    body: Body,
+    previous?: StoredResource<Body, State>,
+  ): { state: State; provisioningState: string };
+  /** The resource's members other than id, name and type. The gateway takes the secrets out. */
+  present(resource: StoredResource<Body, State>, detailed: boolean): JsonObject;
+  presentOperation?(operation: StoredOperation, resource?: StoredResource<Body, State>): JsonObject;
+  /** Requests to a path below the resource. `undefined` if there is no such route. */
+  act?(resource: StoredResource<Body, State>, path: string[], request: ArmRequest): Promise<ArmReply | undefined>;
+  report?(resource: StoredResource<Body, State>): Report;
+  logs?(resource: StoredResource<Body, State>, request: LogRequest): Promise<Readable>;
+  /** Whether anything that ran for a resource under this id is still to be cleared away. */
+  hasRemains?(scope: string): boolean;
+}

@@ -1,0 +1,124 @@
+import { createHash, timingSafeEqual } from "node:crypto";
+import { type Context, Hono } from "hono";
+import { jwtVerify, SignJWT } from "jose";
+import { ArmError } from "../../arm/errors.ts";
+
+/** The one service principal that the local Azure knows. */
+export interface Directory {
+  tenant: string;
+  subscription: string;
+  clientId: string;
+  clientSecret: string;
+  /** Signs access tokens. It is kept, so that they outlive a restart. */
+  tokenKey: string;
+}
+
+const TOKEN_SECONDS = 3600;
+/** az skips its call to the public cloud only for an authority that ends in /adfs. */
+const ANY_TENANT = ["adfs", "common", "organizations"];
+
+export function sameSecret(given: string, expected: string): boolean {
+  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
+  return timingSafeEqual(digest(given), digest(expected));
+}
+
+export async function requireToken(authorization: string | undefined, directory: Directory): Promise<void> {
+  const token = /^Bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
+  if (!token)
+    throw new ArmError(
+      401,
+      "AuthenticationFailed",
+      "The request has no bearer token. Sign in with the credentials from `slipway env`.",
+    );
+  try {
+    await jwtVerify(token, Buffer.from(directory.tokenKey), { algorithms: ["HS256"] });
+  } catch (error) {
+    const expired = (error as { code?: string }).code === "ERR_JWT_EXPIRED";
+    throw new ArmError(
+      401,
+      expired ? "ExpiredAuthenticationToken" : "InvalidAuthenticationToken",
+      "The token is not valid here. Sign in again.",
+    );
+  }
+}
+
+/** The routes by which az, Terraform and the SDKs find the endpoints and get a token. */
+export function signInRoutes(directory: Directory): Hono {
+  const originOf = (context: Context): string => new URL(context.req.url).origin;
+  const configuration = (context: Context): Response => {
+    const base = `${originOf(context)}/${encodeURIComponent(context.req.param("tenant") ?? "")}`;
+    return context.json({
+      issuer: `${base}/v2.0`,
+      authorization_endpoint: `${base}/oauth2/v2.0/authorize`,
+      token_endpoint: `${base}/oauth2/v2.0/token`,
+      end_session_endpoint: `${base}/oauth2/v2.0/logout`,
+      jwks_uri: `${base}/discovery/v2.0/keys`,
+    });
+  };
+  return new Hono()
+    .get("/metadata/endpoints", (context) =>
+      context.json(endpoints(originOf(context), context.req.query("api-version") ?? "")),
+    )
+    .get("/:tenant/.well-known/openid-configuration", configuration)
+    .get("/:tenant/v2.0/.well-known/openid-configuration", configuration)
+    .on("POST", ["/:tenant/oauth2/token", "/:tenant/oauth2/v2.0/token"], async (context) => {
+      const form = new URLSearchParams(await context.req.text());
+      const refusal = refusalOf(context.req.param("tenant"), form, directory);
+      if (refusal)
+        return context.json({ error: refusal.error, error_description: refusal.description }, refusal.status);
+      const audience = form.get("resource") ?? (form.get("scope") ?? "").replace(/\/\.default.*/, "");
+      const token = await new SignJWT({ oid: directory.clientId, appid: directory.clientId, tid: directory.tenant })
+        .setProtectedHeader({ alg: "HS256", typ: "JWT" })
+        .setAudience(audience)
+        .setIssuedAt()
+        .setExpirationTime(`${TOKEN_SECONDS}s`)
+        .sign(Buffer.from(directory.tokenKey));
+      return context.json({ token_type: "Bearer", expires_in: TOKEN_SECONDS, access_token: token });
+    });
+}
+
+function refusalOf(
+  tenant: string,
+  form: URLSearchParams,
+  directory: Directory,
+): { status: 400 | 401; error: string; description: string } | undefined {
+  const cure = "Use the values from `slipway env`.";
+  if (form.get("grant_type") !== "client_credentials") {
+    return {
+      status: 400,
+      error: "unsupported_grant_type",
+      description: "The local Azure signs in only a service principal, by its secret.",
+    };
+  }
+  if (![directory.tenant, ...ANY_TENANT].includes(tenant.toLowerCase())) {
+    return {
+      status: 400,
+      error: "invalid_request",
+      description: `AADSTS90002: This is not the local Azure's tenant. ${cure}`,
+    };
+  }
+  if (form.get("client_id")?.toLowerCase() !== directory.clientId) {
+    return {
+      status: 400,
+      error: "unauthorized_client",
+      description: `AADSTS700016: This is not the local Azure's client id. ${cure}`,
+    };
+  }
+  if (sameSecret(form.get("client_secret") ?? "", directory.clientSecret)) return undefined;
+  return { status: 401, error: "invalid_client", description: `AADSTS7000215: The client secret is wrong. ${cure}` };
+}
+
+function endpoints(origin: string, apiVersion: string): object {
+  // az asks in the oldest form. Terraform takes any other tenant or identity provider for Azure Stack, and refuses it.
+  const loginEndpoint = apiVersion.startsWith("2015") || apiVersion === "1.0" ? `${origin}/adfs` : origin;
+  return {
+    name: "slipway",
+    resourceManager: origin,
+    microsoftGraphResourceId: origin,
+    galleryEndpoint: origin,
+    graphEndpoint: origin,
+    portalEndpoint: origin,
+    authentication: { loginEndpoint, audiences: [origin], tenant: "common", identityProvider: "AAD" },
+    suffixes: { keyVaultDns: "vault.invalid", storage: "storage.invalid" },
+  };
+}

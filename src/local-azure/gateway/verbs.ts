@@ -1,0 +1,141 @@
+import { ArmError, badRequest } from "../../arm/errors.ts";
+import { formatId, groupId, nameOf, parentId, parseId, type ResourceId } from "../../arm/id.ts";
+import { at, isObject, type JsonObject, objectOrEmpty } from "../../arm/json.ts";
+import { conform, readBody } from "../../arm/read-body.ts";
+import { splitSecrets } from "../../arm/secrets.ts";
+import { checkEnvelope, checkImmutable } from "./common-rules.ts";
+import { resultHeaders, statusHeaders } from "./operations.ts";
+import type { Resources, StoredResource } from "./resources.ts";
+import type { ArmReply, ArmRequest, Service } from "./service.ts";
+
+export function present(service: Service, resource: StoredResource, detailed: boolean): JsonObject {
+  const id = parseId(resource.id);
+  const { visible } = splitSecrets(service.type.shape, service.present(resource, detailed));
+  const properties = { ...objectOrEmpty(visible.properties), provisioningState: resource.provisioningState };
+  return { id: resource.id, name: id && nameOf(id), type: service.type.name, ...visible, properties };
+}
+
+export function requireIdle(service: Service, resource: StoredResource | undefined): void {
+  if (resource?.operation === undefined) return;
+  throw new ArmError(
+    409,
+    service.busyCode,
+    `An operation is still running on ${resource.id}. Try again when it has finished.`,
+  );
+}
+
+/** Throws ARM's 404 unless everything above the resource exists. Returns its id as those spell it. */
+export function locate(resources: Resources, id: ResourceId, typeName: string): ResourceId {
+  const parent = parentId(id);
+  if (!parent) return id;
+  if (!resources.get(formatId(groupId(id.subscription, id.resourceGroup)))) throw groupNotFound(id.resourceGroup);
+  const stored = parseId(resources.get(formatId(parent))?.id ?? "");
+  if (!stored)
+    throw new ArmError(404, "ParentResourceNotFound", `${formatId(parent)} does not exist. Create it first.`);
+  return { ...stored, type: typeName, names: [...stored.names, nameOf(id)] };
+}
+
+export function groupNotFound(name: string): ArmError {
+  return new ArmError(404, "ResourceGroupNotFound", `Resource group "${name}" does not exist.`);
+}
+
+/** ARM's verbs on one resource. None of them awaits, so no two requests interleave between a check and its write. */
+export class Verbs {
+  readonly #stored: StoredResource | undefined;
+
+  constructor(
+    private readonly resources: Resources,
+    private readonly service: Service,
+    private readonly id: ResourceId,
+    private readonly request: ArmRequest,
+  ) {
+    this.#stored = resources.get(formatId(id));
+  }
+
+  existing(): StoredResource {
+    if (this.#stored) return this.#stored;
+    if (this.id.names.length === 0) throw groupNotFound(this.id.resourceGroup);
+    throw new ArmError(
+      404,
+      "ResourceNotFound",
+      `Resource group "${this.id.resourceGroup}" has no ${this.id.type} named "${nameOf(this.id)}".`,
+    );
+  }
+
+  get(): ArmReply {
+    return { status: 200, body: present(this.service, this.existing(), true) };
+  }
+
+  put(): ArmReply {
+    const { service, id, resources } = this;
+    const previous = this.#stored;
+    this.#requireLivingGroup();
+    const { body, unknown } = readBody(service.type, this.#body());
+    checkEnvelope(service.type, objectOrEmpty(body));
+    const [fault] = service.type.faults(body, id);
+    if (fault) throw fault;
+    requireIdle(service, previous);
+    if (previous) checkImmutable(service.type, objectOrEmpty(previous.body), objectOrEmpty(body));
+
+    const status = previous ? 200 : 201;
+    const resource = { id: previous?.id ?? formatId(id), body, unknown, ...service.accept(id, body, previous) };
+    if (resource.provisioningState === "Succeeded") {
+      resources.save(resource);
+      return { status, body: present(service, resource, true) };
+    }
+    const begun = resources.begin(resource);
+    return { status, body: present(service, begun, true), headers: statusHeaders(begun, this.request) };
+  }
+
+  /** Changes the tags, which are replaced as a whole, and disturbs nothing. */
+  patch(): ArmReply {
+    const { service } = this;
+    const stored = this.existing();
+    this.#requireLivingGroup();
+    const sent = conform(service.type.shape, this.#body());
+    const { body } = readBody(service.type, {
+      ...objectOrEmpty(stored.body),
+      tags: at(sent, "tags") ?? at(stored.body, "tags"),
+    });
+    checkEnvelope(service.type, objectOrEmpty(body));
+    const ignored = Object.keys(objectOrEmpty(at(sent, "properties"))).map(
+      (name) => `${name} (in a PATCH, which changes only tags)`,
+    );
+    const resource = { ...stored, body, unknown: [...new Set([...stored.unknown, ...ignored])] };
+    this.resources.save(resource);
+    return { status: 200, body: present(service, resource, true) };
+  }
+
+  delete(): ArmReply {
+    const { service, resources } = this;
+    // A missing resource group is a 404, where any other missing resource is a 204.
+    const stored = this.id.names.length === 0 ? this.existing() : this.#stored;
+    if (!stored) return { status: 204 };
+    if (!service.deletesSlowly) {
+      const body = present(service, stored, true);
+      resources.remove(stored);
+      return { status: 200, body };
+    }
+    const { operation, provisioningState } = stored;
+    const deleting =
+      operation && provisioningState === "Deleting"
+        ? { ...stored, operation }
+        : resources.begin({ ...stored, provisioningState: "Deleting" });
+    return { status: 202, headers: resultHeaders(deleting, this.request) };
+  }
+
+  #body(): JsonObject {
+    if (isObject(this.request.body)) return this.request.body;
+    throw badRequest("InvalidRequestContent", "The request needs a JSON object as its body.");
+  }
+
+  #requireLivingGroup(): void {
+    const group = this.resources.get(formatId(groupId(this.id.subscription, this.id.resourceGroup)));
+    if (group?.provisioningState !== "Deleting") return;
+    throw new ArmError(
+      409,
+      "ResourceGroupBeingDeleted",
+      `Resource group "${this.id.resourceGroup}" is being deleted, and takes no more writes.`,
+    );
+  }
+}

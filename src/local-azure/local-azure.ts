@@ -1,0 +1,77 @@
+import { once } from "node:events";
+import type { Server as HttpServer } from "node:http";
+import { createServer } from "node:https";
+import { getRequestListener } from "@hono/node-server";
+import type { Logger } from "pino";
+import { Runner } from "./container-instance/runner.ts";
+import { containerGroups } from "./container-instance/service.ts";
+import { Terminals } from "./container-instance/terminals.ts";
+import { gateway } from "./gateway/http.ts";
+import { Journal } from "./gateway/journal.ts";
+import { Resources } from "./gateway/resources.ts";
+import { Router } from "./gateway/router.ts";
+import type { Service } from "./gateway/service.ts";
+import type { Directory } from "./gateway/sign-in.ts";
+import { Store } from "./gateway/store.ts";
+import { Throttle } from "./gateway/throttle.ts";
+import { Ingress } from "./ingress/ingress.ts";
+import type { Machine } from "./machine.ts";
+import { resourceGroups } from "./resource-groups/service.ts";
+
+export interface LocalAzureOptions {
+  storeFolder: string;
+  directory: Directory;
+  tls: { cert: string; key: string };
+  port: number;
+  ingressPort: number;
+  /** The suffix of every host name that it gives out. */
+  domain: string;
+  /** Whether Azure's limits on request rates apply. */
+  limits: boolean;
+  machine?: Machine;
+  log: Logger;
+}
+
+export interface LocalAzure {
+  close(): Promise<void>;
+}
+
+/** Resolves once it is listening, on loopback alone. */
+export async function startLocalAzure(options: LocalAzureOptions): Promise<LocalAzure> {
+  const { directory, machine, domain, ingressPort, log } = options;
+  const stop = new AbortController();
+  const { signal } = stop;
+  const store = new Store(options.storeFolder);
+  const resources = new Resources(store);
+  const terminals = new Terminals();
+  const ingress = new Ingress((names) => machine?.announce(names) ?? Promise.resolve());
+
+  const runner = machine && (await Runner.start({ machine, ingress, domain, ingressPort, resources, log, signal }));
+  const members: Service[] = [
+    containerGroups({ resources, terminals, runner, kube: machine?.kube, domain, tenant: directory.tenant }),
+  ];
+  const services = [resourceGroups(resources, members, log, signal), ...members];
+  const { tenant, subscription } = directory;
+  const router = new Router({ resources, services, throttle: new Throttle(options.limits), tenant, subscription });
+
+  const app = gateway({ directory, router, resources, journal: new Journal(store), log });
+  const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  // Longer than clients keep a connection idle, so that none is closed under a request.
+  const arm = createServer(
+    { ...options.tls, keepAliveTimeout: 120_000 },
+    (request, response) => void listener(request, response),
+  );
+  arm.on("upgrade", (request, socket, head) => terminals.upgrade(request, socket, head));
+
+  const servers: [HttpServer, number][] = [[arm, options.port]];
+  if (machine) servers.unshift([ingress.server, ingressPort]);
+  for (const [server, port] of servers) await once(server.listen(port, "127.0.0.1"), "listening");
+
+  return {
+    async close() {
+      stop.abort();
+      for (const [server] of servers) server.close().closeAllConnections();
+      await store.close();
+    },
+  };
+}

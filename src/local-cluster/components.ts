@@ -1,0 +1,187 @@
+import { join } from "node:path";
+import type { Argv } from "./command.ts";
+import type { Identities } from "./identities.ts";
+import {
+  type ClusterSettings,
+  NODE_ADDRESS,
+  NODE_NAME,
+  PAUSE_IMAGE,
+  POD_BRIDGE,
+  POD_RANGE,
+  SERVICE_RANGE,
+  UPLINK_DNS,
+} from "./layout.ts";
+import type { Tools } from "./tools.ts";
+
+/** A program of the cluster, and the configuration files that it reads. */
+export interface Component {
+  name: string;
+  argv: Argv;
+  files?: Record<string, string>;
+}
+
+export interface ComponentContext {
+  settings: ClusterSettings;
+  identities: Identities;
+  tools: Tools;
+}
+
+function flags(values: Record<string, string | number | boolean>): string[] {
+  return Object.entries(values).map(([name, value]) => `--${name}=${String(value)}`);
+}
+
+export function etcd({ settings }: ComponentContext): Component {
+  // Sockets in the private /run: a TCP port would be open to host-network pods, a kept socket would go stale.
+  const options = flags({
+    "data-dir": join(settings.folder, "etcd"),
+    "listen-client-urls": "unix://etcd.sock:0",
+    "advertise-client-urls": "unix://etcd.sock:0",
+    "listen-peer-urls": "unix://peer.sock:0",
+    // There is no peer to wait for, so the election can be quick.
+    "heartbeat-interval": 20,
+    "election-timeout": 200,
+  });
+  return {
+    name: "etcd",
+    argv: ["sh", "-c", 'cd /run && rm -f etcd.sock:0 peer.sock:0 && exec "$@"', "-", "etcd", ...options],
+  };
+}
+
+export function apiServer({ settings, identities }: ComponentContext): Component {
+  const options = flags({
+    "etcd-servers": "unix:///run/etcd.sock:0",
+    "secure-port": settings.apiPort,
+    "advertise-address": NODE_ADDRESS,
+    "service-cluster-ip-range": SERVICE_RANGE,
+    "tls-cert-file": identities.file("apiserver.crt"),
+    "tls-private-key-file": identities.file("apiserver.key"),
+    "client-ca-file": identities.file("ca.crt"),
+    "anonymous-auth": false,
+    "authorization-mode": "Node,RBAC",
+    "enable-admission-plugins": "NodeRestriction",
+    "allow-privileged": true,
+    "service-account-issuer": "https://kubernetes.default.svc",
+    "service-account-key-file": identities.file("service-accounts.key"),
+    "service-account-signing-key-file": identities.file("service-accounts.key"),
+    "kubelet-certificate-authority": identities.file("ca.crt"),
+    "kubelet-client-certificate": identities.file("apiserver-client.crt"),
+    "kubelet-client-key": identities.file("apiserver-client.key"),
+    "kubelet-preferred-address-types": "InternalIP",
+    "feature-gates": "MutatingAdmissionPolicy=true",
+    "runtime-config": "admissionregistration.k8s.io/v1beta1=true",
+  });
+  return { name: "kube-apiserver", argv: ["kube-apiserver", ...options] };
+}
+
+export function controllerManager({ identities }: ComponentContext): Component {
+  const options = flags({
+    kubeconfig: identities.file("controller-manager.kubeconfig"),
+    "leader-elect": false,
+    "secure-port": 0,
+    "root-ca-file": identities.file("ca.crt"),
+    "service-account-private-key-file": identities.file("service-accounts.key"),
+    "flex-volume-plugin-dir": "/run/flex-volumes",
+  });
+  return { name: "kube-controller-manager", argv: ["kube-controller-manager", ...options] };
+}
+
+export function scheduler({ identities }: ComponentContext): Component {
+  const options = flags({
+    kubeconfig: identities.file("scheduler.kubeconfig"),
+    "leader-elect": false,
+    "secure-port": 0,
+  });
+  return { name: "kube-scheduler", argv: ["kube-scheduler", ...options] };
+}
+
+export function containerd({ settings, tools }: ComponentContext): Component {
+  const [config, networks] = [join(settings.folder, "containerd.toml"), join(settings.folder, "cni")];
+  const toml = `version = 2
+root = ${JSON.stringify(join(settings.folder, "containerd"))}
+imports = []
+[plugins."io.containerd.internal.v1.opt"]
+path = "/run/containerd-opt"
+[plugins."io.containerd.grpc.v1.cri"]
+sandbox_image = "${PAUSE_IMAGE}"
+disable_cgroup = true
+disable_apparmor = true
+disable_hugetlb_controller = true
+restrict_oom_score_adj = true
+enable_unprivileged_ports = true
+[plugins."io.containerd.grpc.v1.cri".cni]
+bin_dir = ${JSON.stringify(tools.cniPlugins)}
+conf_dir = ${JSON.stringify(networks)}
+`;
+  const bridge = {
+    type: "bridge",
+    bridge: POD_BRIDGE,
+    isDefaultGateway: true,
+    hairpinMode: true,
+    ipam: { type: "host-local", subnet: POD_RANGE },
+  };
+  return {
+    name: "containerd",
+    argv: ["containerd", "--config", config],
+    files: {
+      [config]: toml,
+      [join(networks, "10-pods.conflist")]: JSON.stringify({ cniVersion: "1.0.0", name: "pods", plugins: [bridge] }),
+    },
+  };
+}
+
+export function kubelet({ settings, identities }: ComponentContext): Component {
+  const config = join(settings.folder, "kubelet.json");
+  const configuration = {
+    apiVersion: "kubelet.config.k8s.io/v1beta1",
+    kind: "KubeletConfiguration",
+    containerRuntimeEndpoint: "unix:///run/containerd/containerd.sock",
+    featureGates: { KubeletInUserNamespace: true },
+    cgroupsPerQOS: false,
+    enforceNodeAllocatable: [],
+    failSwapOn: false,
+    volumePluginDir: "/run/flex-volumes",
+    tlsCertFile: identities.file("kubelet.crt"),
+    tlsPrivateKeyFile: identities.file("kubelet.key"),
+    authentication: { anonymous: { enabled: false }, x509: { clientCAFile: identities.file("ca.crt") } },
+    authorization: { mode: "Webhook" },
+    clusterDNS: [NODE_ADDRESS],
+    clusterDomain: "cluster.local",
+    resolvConf: "",
+    serializeImagePulls: false,
+    // A loaded image cannot be pulled again, and a full laptop is no reason to evict anything.
+    imageGCHighThresholdPercent: 100,
+    evictionHard: { "nodefs.available": "0%", "imagefs.available": "0%" },
+  };
+  const options = flags({ config, kubeconfig: identities.file("kubelet.kubeconfig"), "node-ip": NODE_ADDRESS });
+  return { name: "kubelet", argv: ["kubelet", ...options], files: { [config]: JSON.stringify(configuration) } };
+}
+
+export function proxy({ identities }: ComponentContext): Component {
+  const options = flags({
+    kubeconfig: identities.file("proxy.kubeconfig"),
+    "hostname-override": NODE_NAME,
+    "cluster-cidr": POD_RANGE,
+    // Zero leaves these settings, which belong to the host, as they are.
+    "conntrack-max-per-core": 0,
+    "conntrack-tcp-timeout-established": 0,
+    "conntrack-tcp-timeout-close-wait": 0,
+    // It would otherwise route the node's loopback, where the local Azure listens, to pods.
+    "iptables-localhost-nodeports": false,
+  });
+  return { name: "kube-proxy", argv: ["kube-proxy", ...options] };
+}
+
+export function dns({ settings, identities }: ComponentContext): Component {
+  const config = join(settings.folder, "Corefile");
+  const zone = (name: string, plugin: string): string => `${name}:53 {\nbind ${NODE_ADDRESS}\n${plugin}\n}\n`;
+  const zones = [
+    zone("cluster.local", `kubernetes cluster.local {\nkubeconfig "${identities.file("dns.kubeconfig")}" slipway\n}`),
+    zone(settings.domain, `hosts "${settings.hostsFile}" {\nttl 1\nreload 500ms\n}`),
+    settings.offline ? "" : zone(".", `forward . ${UPLINK_DNS}`),
+  ];
+  return {
+    name: "coredns",
+    argv: ["coredns", "-conf", config],
+    files: { [config]: zones.join(""), [settings.hostsFile]: "" },
+  };
+}

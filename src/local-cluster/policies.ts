@@ -1,0 +1,80 @@
+import type { Manifest } from "../kube/object.ts";
+import { NODE_VOLUMES } from "./layout.ts";
+
+const GROUP = "admissionregistration.k8s.io";
+
+function fitted(field: "containers" | "initContainers"): string {
+  return `${field}: object.spec.?${field}.orValue([]).map(c, Object.spec.${field}{
+    name: c.name,
+    imagePullPolicy: c.imagePullPolicy == "Never" ? "Never" : "IfNotPresent",
+    resources: Object.spec.${field}.resources{requests: {"cpu": "0", "memory": "0"}}})`;
+}
+
+/** Lets pods sized for the cloud start on one small node, and loaded `:latest` images start without a registry. */
+export function fitOnOneMachine(): Manifest[] {
+  const common = { apiVersion: `${GROUP}/v1beta1`, metadata: { name: "slipway-fit-on-one-machine" } };
+  const expression = `Object{spec: Object.spec{${fitted("containers")}, ${fitted("initContainers")}}}`;
+  return [
+    {
+      ...common,
+      kind: "MutatingAdmissionPolicy",
+      spec: {
+        failurePolicy: "Fail",
+        reinvocationPolicy: "Never",
+        matchConstraints: {
+          resourceRules: [{ apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE"], resources: ["pods"] }],
+        },
+        mutations: [{ patchType: "ApplyConfiguration", applyConfiguration: { expression } }],
+      },
+    },
+    { ...common, kind: "MutatingAdmissionPolicyBinding", spec: { policyName: common.metadata.name } },
+  ];
+}
+
+const CONTAINERS = ["containers", "initContainers", "ephemeralContainers"]
+  .map((field) => `object.spec.?${field}.orValue([])`)
+  .join(" + ");
+
+/** What a pod or volume must satisfy, keyed by what it is refused for. */
+const HOST_RULES = {
+  "privileged containers": `(${CONTAINERS}).all(c, !c.?securityContext.?privileged.orValue(false))`,
+  "capabilities that reach the host's files": `(${CONTAINERS}).all(c, c.?securityContext.?capabilities.?add.orValue([])
+    .all(name, !name.matches("(?i)^(CAP_)?(ALL|SYS_ADMIN|DAC_READ_SEARCH)$")))`,
+  "hostPID pods": "!object.spec.?hostPID.orValue(false)",
+  // Exactly three levels down: anything deeper could be a link that a container has made.
+  "hostPath volumes": `object.spec.?volumes.orValue([])
+    .all(v, !has(v.hostPath) || v.hostPath.path.matches("^${NODE_VOLUMES}(/[a-z0-9-]+){3}$"))`,
+  "hostPath and local PersistentVolumes": "!has(object.spec.hostPath) && !has(object.spec.local)",
+};
+
+/** Started by real root, a container's root is the host's root to any file that it can reach. */
+export function guardTheHost(enforced: boolean): Manifest[] {
+  const common = { apiVersion: `${GROUP}/v1`, metadata: { name: "slipway-guard-the-host" } };
+  const rule = (operation: string, resources: string[]): object => ({
+    apiGroups: [""],
+    apiVersions: ["v1"],
+    operations: [operation],
+    resources,
+  });
+  return [
+    {
+      ...common,
+      kind: "ValidatingAdmissionPolicy",
+      spec: {
+        failurePolicy: "Fail",
+        matchConstraints: {
+          resourceRules: [rule("CREATE", ["pods", "persistentvolumes"]), rule("UPDATE", ["pods/ephemeralcontainers"])],
+        },
+        validations: Object.entries(HOST_RULES).map(([what, expression]) => ({
+          expression,
+          message: `This cluster was started by root, so it refuses ${what}. Allow them with: slipway up --allow-privileged`,
+        })),
+      },
+    },
+    {
+      ...common,
+      kind: "ValidatingAdmissionPolicyBinding",
+      spec: { policyName: common.metadata.name, validationActions: [enforced ? "Deny" : "Audit"] },
+    },
+  ];
+}

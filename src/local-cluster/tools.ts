@@ -1,0 +1,76 @@
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
+import { delimiter, join } from "node:path";
+import { findProgram, run, systemPath } from "./command.ts";
+import { checkFolder, checkNamespaces, checkPlatform } from "./host.ts";
+import { downloadMicromamba } from "./micromamba.ts";
+import { ensureInstalledPackages, ensureUnpackedPackages, type PackageContext } from "./system-packages.ts";
+
+const CONDA_PACKAGES = [
+  "kubernetes-server=1.34.3",
+  "kubernetes-node=1.34.3",
+  "kubernetes-client=1.34.3",
+  "etcd=3.4.16",
+  "runc=1.4.1",
+  "cni-plugins=1.3.0",
+  "coredns=1.8.4",
+  "slirp4netns=1.1.8",
+];
+
+export interface Tools {
+  /** A PATH on which every program of the cluster is found. */
+  path: string;
+  cniPlugins: string;
+}
+
+/** Holds kubectl alone, so that it can go on a user's PATH and shadow nothing else. */
+export function kubectlFolder(cache: string): string {
+  return join(condaPrefix(cache), "kubectl");
+}
+
+function condaPrefix(cache: string): string {
+  return join(cache, `tools-${createHash("sha256").update(CONDA_PACKAGES.join()).digest("hex").slice(0, 8)}`);
+}
+
+/** Checks that this machine can run the cluster, and installs what is missing. Quick when nothing is. */
+export async function ensureTools(
+  cache: string,
+  environment: NodeJS.ProcessEnv,
+  report: (step: string) => void,
+): Promise<Tools> {
+  checkPlatform(process.platform);
+  await mkdir(cache, { recursive: true });
+  checkFolder(cache, "SLIPWAY_CACHE");
+  const context = { env: { ...environment, PATH: systemPath(environment) }, report };
+  await ensureInstalledPackages(context);
+  await checkNamespaces(context.env.PATH);
+  const unpacked = await ensureUnpackedPackages(cache, context);
+  const prefix = await ensureCondaPackages(cache, context);
+  return {
+    path: [join(prefix, "bin"), ...unpacked, context.env.PATH].join(delimiter),
+    cniPlugins: join(prefix, "lib/cni"),
+  };
+}
+
+async function ensureCondaPackages(cache: string, { env, report }: PackageContext): Promise<string> {
+  const prefix = condaPrefix(cache);
+  if (existsSync(join(prefix, "complete"))) return prefix;
+
+  const micromamba = findProgram("micromamba", env.PATH) ?? join(cache, "micromamba");
+  if (!existsSync(micromamba)) {
+    report("Downloading micromamba");
+    await downloadMicromamba(micromamba);
+  }
+  report("Installing Kubernetes from conda-forge (once, about 850 MB)");
+  // The prefix is built into the programs, so it cannot be made elsewhere and moved: a lock keeps two starts apart.
+  const installOnce = `set -e
+    [ -e "$0/complete" ] && exit
+    rm -rf "$0"; "$@"
+    mkdir "$0/kubectl"; ln -s ../bin/kubectl "$0/kubectl/"
+    touch "$0/complete"`;
+  const create = [micromamba, "create", "--yes", "--quiet", "--root-prefix", join(cache, "mamba"), "--prefix", prefix];
+  const packages = ["--override-channels", "--channel", "conda-forge", ...CONDA_PACKAGES];
+  await run(["flock", `${prefix}.lock`, "sh", "-c", installOnce, prefix, ...create, ...packages], { env });
+  return prefix;
+}

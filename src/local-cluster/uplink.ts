@@ -1,0 +1,30 @@
+import { accessSync, constants } from "node:fs";
+import type { Argv } from "./command.ts";
+import { UPLINK_DEVICE } from "./layout.ts";
+import type { NodeHandle } from "./namespaces.ts";
+
+/** Why the cluster can have no way out on this machine, if that is so. */
+export function uplinkObstacle(): string | undefined {
+  try {
+    accessSync("/dev/net/tun", constants.R_OK | constants.W_OK);
+    return undefined;
+  } catch {
+    return "The cluster has no way out, because this user cannot open /dev/net/tun. Bring images in with `slipway image load`.";
+  }
+}
+
+/** Runs on the host, and ends when its standard input closes. */
+export function uplinkCommand(node: NodeHandle): Argv {
+  const confinement = ["--disable-host-loopback", "--enable-sandbox", "--enable-seccomp"];
+  // slirp4netns takes descriptor 0 for "none", so the input is handed over as descriptor 3.
+  const slirp = [
+    "slirp4netns",
+    "--configure",
+    "--mtu=65520",
+    "--exit-fd=3",
+    ...confinement,
+    String(node.pid),
+    UPLINK_DEVICE,
+  ];
+  return ["sh", "-c", 'exec "$@" 3<&0', "-", ...slirp];
+}
