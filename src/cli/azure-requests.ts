@@ -1,0 +1,9 @@
+import { LocalAzureClient } from "../stack/azure-client.ts";
+import type { Context } from "./context.ts";
+import { table } from "./table.ts";
+
+export async function requests({ home, print }: Context, flags: { json?: true }): Promise<void> {
+  const entries = await new LocalAzureClient(home, await home.requireSettings()).requests();
+  const rows = entries.map(({ time, method, status, path }) => [time, method, String(status), path]);
+  print(flags.json ? JSON.stringify(entries, null, 2) : table([["TIME", "METHOD", "STATUS", "PATH"], ...rows]));
+}

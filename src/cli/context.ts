@@ -1,0 +1,15 @@
+import type { Argv } from "../local-cluster/command.ts";
+import type { Home } from "../stack/home.ts";
+
+/** What every command is given. */
+export interface Context {
+  home: Home;
+  env: NodeJS.ProcessEnv;
+  /** The command that runs this program. */
+  self: Argv;
+  /** Writes a line of the result to stdout. */
+  print: (text: string) => void;
+}
+
+/** The command was called wrongly, which exits with 2. */
+export class UsageError extends Error {}

@@ -1,0 +1,30 @@
+#!/usr/bin/env node
+import { fileURLToPath } from "node:url";
+import { CommanderError } from "commander";
+import { Home } from "../stack/home.ts";
+import { type Context, UsageError } from "./context.ts";
+import { program } from "./program.ts";
+import { printable } from "./table.ts";
+
+const context: Context = {
+  home: new Home(process.env),
+  env: process.env,
+  self: [process.execPath, fileURLToPath(import.meta.url)],
+  print: (text) => void process.stdout.write(`${text}\n`),
+};
+
+// A reader such as `head` may close the pipe once it has enough.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));
+
+function exitCodeFor(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  const message = error instanceof Error ? error.message : String(error);
+  process.stderr.write(`error: ${message.split("\n").map(printable).join("\n")}\n`);
+  return error instanceof UsageError ? 2 : 1;
+}
+
+const code = await program(context)
+  .parseAsync()
+  .then(() => 0, exitCodeFor);
+// Open connections would keep the process alive, so it is ended once its output has drained.
+process.stderr.write("", () => process.stdout.write("", () => process.exit(code)));

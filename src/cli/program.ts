@@ -1,0 +1,159 @@
+import { Command, InvalidArgumentError, Option } from "commander";
+import { parseDuration } from "../operator/duration.ts";
+import { VERSION } from "../stack/build.ts";
+import type { ServeFlags } from "./azure-serve.ts";
+import type { Context } from "./context.ts";
+import type { LogFlags } from "./logs.ts";
+import type { OperatorFlags } from "./operator.ts";
+import type { UpFlags } from "./up.ts";
+
+/** The command line. Each command's code is loaded only when it runs, which keeps the others quick to start. */
+export function program(context: Context): Command {
+  const root = new Command("slipway")
+    .description("Runs Azure container workloads from Kubernetes manifests, on Azure or on a local Azure of its own.")
+    .version(VERSION)
+    .exitOverride()
+    .showHelpAfterError("(--help shows the usage)")
+    .addHelpText("after", example("up -f examples/quickstart"));
+  addStackCommands(root, context);
+  addImageCommands(root, context);
+  addOperatorCommands(root, context);
+  addAzureCommands(root, context);
+
+  const internal = root.command("internal", { hidden: true });
+  internal
+    .command("supervise <options>")
+    .action(async (options: string) => (await import("./supervise.ts")).runSupervisor(context, options));
+  internal.command("sockets").action(async () => (await import("./sockets.ts")).runSockets());
+  return root;
+}
+
+function addStackCommands(root: Command, context: Context): void {
+  command(
+    root,
+    "up",
+    "Start the cluster, the local Azure and the operator, apply files, and wait until they are healthy",
+    "up -f examples/quickstart",
+  )
+    .option("-f, --file <path>", "a manifest, a folder of them, or - for stdin (repeatable)", collect(String))
+    .option("--offline", "give the cluster no way out")
+    .option("--no-cluster", "run only the local Azure, which then keeps records and runs nothing")
+    .addOption(
+      new Option("--timeout <duration>", "how long to wait, not counting image pulls")
+        .argParser(duration)
+        .default(300_000, "5m"),
+    )
+    .option("--no-limits", "lift Azure's limits on request rates")
+    .option("--domain <suffix>", "the suffix of local host names (default: localhost)", domain)
+    .option(
+      "--registry-port <port>",
+      "let the cluster pull from localhost:PORT on this machine (repeatable)",
+      collect(port),
+    )
+    .option("--allow-privileged", "when run as root, allow privileged and hostPath pods")
+    .action(async (flags: UpFlags) => (await import("./up.ts")).up(context, flags));
+  command(root, "down", "Stop everything, keeping its state", "down --purge")
+    .option("--purge", "also delete the state")
+    .action(async (flags: { purge?: true }) => (await import("./down.ts")).down(context, flags));
+  command(
+    root,
+    "env",
+    "Print the exports that point kubectl, Terraform and the SDKs at it",
+    'env    # use as: eval "$(slipway env)"',
+  )
+    .option("--json", "print one JSON object")
+    .action(async (flags: { json?: true }) => (await import("./env.ts")).env(context, flags));
+  command(root, "status", "Show every resource under its owner, with its state and URL", "status --watch")
+    .option("--json", "print a JSON array")
+    .option("-w, --watch", "print again on every change")
+    .action(async (flags: { json?: true; watch?: true }) => (await import("./status.ts")).status(context, flags));
+  command(root, "logs", "Print a workload's logs", "logs containergroup/hello -f")
+    .argument("<kind/name>", "the workload")
+    .option("-n, --namespace <name>", "its namespace, or its resource group if no object stands for it")
+    .option("-c, --container <name>", "which container, if it has several")
+    .option("-f, --follow", "keep printing")
+    .action(async (target: string, flags: LogFlags) => (await import("./logs.ts")).logs(context, target, flags));
+}
+
+function addImageCommands(root: Command, context: Context): void {
+  const image = command(root, "image", "Manage the embedded cluster's images", "image list");
+  command(image, "load", "Load what `docker save` writes", "image load app.tar --as example.com/app:1")
+    .argument("<file>", "the archive, or - for stdin")
+    .option("--as <name>", "a further name for the image")
+    .action(async (file: string, flags: { as?: string }) => (await import("./image.ts")).load(context, file, flags));
+  command(
+    image,
+    "tag",
+    "Give an image another name",
+    "image tag slipway.local/busybox mcr.microsoft.com/azuredocs/aci-helloworld",
+  )
+    .argument("<from>", "a name that it has")
+    .argument("<to>", "the new name")
+    .action(async (from: string, to: string) => (await import("./image.ts")).tag(context, from, to));
+  command(image, "list", "List the images", "image list").action(async () =>
+    (await import("./image.ts")).list(context),
+  );
+}
+
+function addOperatorCommands(root: Command, context: Context): void {
+  const apis = (): Option =>
+    new Option("--apis <list>", "dialects or single kinds, separated by commas (default: all)").argParser(list);
+  command(root, "operator", "Run the operator in the foreground", "operator --apis aso")
+    .addOption(apis())
+    .option("--credential-override", "sign in with the AZURE_* variables, whatever credentials the objects name")
+    .action(async (flags: OperatorFlags) => (await import("./operator.ts")).operator(context, flags));
+  command(root, "crds", "Print the CustomResourceDefinitions", "crds | kubectl apply --server-side -f -")
+    .addOption(apis())
+    .action(async (flags: { apis?: string[] }) => (await import("./crds.ts")).crds(context, flags));
+}
+
+function addAzureCommands(root: Command, context: Context): void {
+  const azure = command(root, "azure", "Work with the local Azure", "azure requests");
+  command(
+    azure,
+    "serve",
+    "Run the local Azure in the foreground, keeping records and running nothing",
+    "azure serve --no-limits",
+  )
+    .option("--no-limits", "lift Azure's limits on request rates")
+    .addOption(new Option("--supervised").hideHelp())
+    .action(async (flags: ServeFlags) => (await import("./azure-serve.ts")).serve(context, flags));
+  command(azure, "requests", "List the ARM requests that it has answered, oldest first", "azure requests --json")
+    .option("--json", "print a JSON array")
+    .action(async (flags: { json?: true }) => (await import("./azure-requests.ts")).requests(context, flags));
+}
+
+function command(parent: Command, name: string, description: string, usage: string): Command {
+  return parent.command(name).description(description).addHelpText("after", example(usage));
+}
+
+function example(usage: string): string {
+  return `\nExample:\n  slipway ${usage}`;
+}
+
+function collect<T>(parse: (value: string) => T): (value: string, earlier?: T[]) => T[] {
+  return (value, earlier = []) => [...earlier, parse(value)];
+}
+
+function list(value: string): string[] {
+  return value.split(",").map((name) => name.trim());
+}
+
+function duration(value: string): number {
+  try {
+    return parseDuration(value, "It");
+  } catch (error) {
+    throw new InvalidArgumentError((error as Error).message);
+  }
+}
+
+function port(value: string): number {
+  if (/^[1-9]\d*$/.test(value) && Number(value) <= 65_535) return Number(value);
+  throw new InvalidArgumentError("It must be a port, from 1 to 65535.");
+}
+
+function domain(value: string): string {
+  const name = value.toLowerCase();
+  if (name.length <= 100 && /^[a-z0-9-]+(\.[a-z0-9-]+)*$/.test(name) && name !== "cluster.local") return name;
+  throw new InvalidArgumentError("It must be a domain name other than cluster.local, such as slipway.test.");
+}

@@ -1,0 +1,21 @@
+import { spinner } from "@clack/prompts";
+import { printable } from "./table.ts";
+
+/** Runs `work`, showing its steps on stderr: a spinner on a terminal, and a line for each step elsewhere. */
+export async function withProgress<T>(work: (report: (step: string) => void) => Promise<T>): Promise<T> {
+  const animation = process.stderr.isTTY
+    ? spinner({ output: process.stderr, indicator: "timer", withGuide: false, onCancel: () => process.exit(130) })
+    : undefined;
+  let last: string | undefined;
+  try {
+    return await work((step) => {
+      if (step === last) return;
+      if (!animation) process.stderr.write(`${printable(step)}\n`);
+      else if (last === undefined) animation.start(printable(step));
+      else animation.message(printable(step));
+      last = step;
+    });
+  } finally {
+    if (last !== undefined) animation?.clear();
+  }
+}

@@ -1,0 +1,26 @@
+import type { Farewell } from "../stack/launch.ts";
+import type { StackOptions } from "../stack/options.ts";
+import { supervise } from "../stack/supervisor.ts";
+import type { Context } from "./context.ts";
+import { createLogger, stopOnSignal } from "./foreground.ts";
+
+/** The background process that `up` starts. */
+export async function runSupervisor({ home, self, env }: Context, options: string): Promise<void> {
+  // The command that started it may be long gone, which is no fault.
+  const tell = (farewell: Farewell): Promise<unknown> =>
+    new Promise((done) => process.send?.(farewell, undefined, {}, done) ?? done(undefined));
+  try {
+    const parts = {
+      home,
+      self,
+      env,
+      options: JSON.parse(options) as StackOptions,
+      log: createLogger(env),
+      stop: stopOnSignal().controller,
+    };
+    if ((await supervise(parts)) === "taken") await tell({ taken: true });
+  } catch (error) {
+    await tell({ error: (error as Error).message });
+    throw error;
+  }
+}

@@ -1,0 +1,50 @@
+import type { Row } from "../stack/overview.ts";
+
+/** Text from a manifest or a container must not be able to drive the terminal. */
+export function printable(text: string): string {
+  return text.replace(/\p{Cc}/gu, " ");
+}
+
+export function table(rows: string[][]): string {
+  const widths = rows.reduce<number[]>(
+    (widest, row) => row.map((cell, column) => Math.max(cell.length, widest[column] ?? 0)),
+    [],
+  );
+  const line = (row: string[]): string =>
+    row.map((cell, column) => printable(cell).padEnd(widths[column] ?? 0)).join("  ");
+  return rows.map((row) => line(row).trimEnd()).join("\n");
+}
+
+/** Resources under their owners, then whatever needs more than a word. */
+export function statusTree(rows: Row[]): string {
+  const ownerOf = (row: Row): Row | undefined => rows.find(({ key }) => key !== undefined && key === row.parent);
+  const children = new Map<Row | undefined, Row[]>();
+  for (const row of rows) children.set(ownerOf(row), [...(children.get(ownerOf(row)) ?? []), row]);
+
+  const flag = (value: boolean | null): string => (value === null ? "-" : value ? "yes" : "no");
+  const branch = (row: Row, lead: string, indent: string): string[][] => {
+    const { namespace, ready, healthy, reason, urls } = row.entry;
+    const below = (children.get(row) ?? []).flatMap((child, index, all) =>
+      index === all.length - 1
+        ? branch(child, `${indent}└─ `, `${indent}   `)
+        : branch(child, `${indent}├─ `, `${indent}│  `),
+    );
+    return [[lead + label(row), namespace ?? "-", flag(ready), flag(healthy), reason, urls[0] ?? ""], ...below];
+  };
+  const lines = (children.get(undefined) ?? []).flatMap((row) => branch(row, "", ""));
+  const notes = rows.flatMap((row) => {
+    const { ready, healthy, message, warnings } = row.entry;
+    const trouble = (ready === false || healthy === false) && message ? [message] : [];
+    return [...trouble, ...warnings.map((warning) => `warning: ${warning}`)].map((note) =>
+      printable(`${label(row)}: ${note}`),
+    );
+  });
+  return [
+    table([["NAME", "NAMESPACE", "READY", "HEALTHY", "REASON", "URL"], ...lines]),
+    ...(notes.length > 0 ? ["", ...notes] : []),
+  ].join("\n");
+}
+
+export function label({ entry }: Row): string {
+  return `${entry.kind}/${entry.name}`;
+}

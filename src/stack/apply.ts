@@ -1,0 +1,60 @@
+import { join } from "node:path";
+import { Readable } from "node:stream";
+import { CommandError, run } from "../local-cluster/command.ts";
+import { kubectlFolder } from "../local-cluster/tools.ts";
+import type { Home } from "./home.ts";
+
+/** Names of objects, as kubectl prints them for one document or for several. */
+const EACH = (fields: string): string =>
+  `go-template={{if .items}}{{range .items}}${fields}\n{{end}}{{else}}${fields}\n{{end}}`;
+
+/**
+ * Applies files and folders, first creating the namespaces that they need, and returns the uids of their objects.
+ * kubectl does the reading, so a file means here just what it means to a later `kubectl apply`.
+ */
+export async function applyFiles(home: Home, paths: string[], stdin?: Buffer): Promise<string[]> {
+  const kubectl = async (args: string[], input?: Buffer): Promise<string[]> => {
+    const common = ["--kubeconfig", home.kubeconfig, "--cache-dir", join(home.cluster, "kubectl-cache")];
+    const output = await run([join(kubectlFolder(home.cache), "kubectl"), ...common, ...args], {
+      env: {},
+      input: input && Readable.from([input]),
+    });
+    return lines(output);
+  };
+  // The flag's value is read as CSV, and one that begins like a URL would be fetched.
+  const files = [
+    "--recursive",
+    ...paths.map((path) => `--filename="${(/^https?:/.test(path) ? `./${path}` : path).replaceAll('"', '""')}"`),
+  ];
+
+  // What cannot be read is reported by the apply below.
+  const listing = [
+    "create",
+    "--dry-run=client",
+    "--validate=false",
+    ...files,
+    "--output",
+    EACH('{{or .metadata.namespace ""}}'),
+  ];
+  const wanted = await kubectl(listing, stdin).catch((error: unknown) =>
+    error instanceof CommandError ? lines(error.stdout) : [],
+  );
+  const present = await kubectl(["get", "namespaces", "--output", EACH("{{.metadata.name}}")]);
+  const items = [...new Set(wanted)]
+    .filter((name) => !present.includes(name))
+    .map((name) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name } }));
+  try {
+    if (items.length > 0)
+      await kubectl(
+        ["apply", "--filename", "-"],
+        Buffer.from(JSON.stringify({ apiVersion: "v1", kind: "List", items })),
+      );
+    return await kubectl(["apply", ...files, "--output", EACH("{{.metadata.uid}}")], stdin);
+  } catch (error) {
+    throw error instanceof CommandError ? new Error(error.stderr) : error;
+  }
+}
+
+function lines(output: string): string[] {
+  return output.split("\n").filter(Boolean);
+}

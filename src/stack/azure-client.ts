@@ -1,0 +1,65 @@
+import { readFileSync } from "node:fs";
+import type { Readable } from "node:stream";
+import { json } from "node:stream/consumers";
+import { Agent, request } from "undici";
+import { ArmError } from "../arm/errors.ts";
+import type { Json } from "../arm/json.ts";
+import type { ResourceReport } from "../local-azure/gateway/http.ts";
+import type { JournalEntry } from "../local-azure/gateway/journal.ts";
+import type { LogRequest } from "../local-azure/gateway/service.ts";
+import { armEndpoint, trustBundle } from "./environment.ts";
+import { type Home, type HomeSettings, NotRunningError } from "./home.ts";
+
+/** Asks a home's local Azure what ARM has no route for. */
+export class LocalAzureClient {
+  #agent: Agent | undefined;
+
+  constructor(
+    private readonly home: Home,
+    private readonly settings: HomeSettings,
+  ) {}
+
+  async resources(): Promise<ResourceReport[]> {
+    return (await json(await this.#get("resources"))) as ResourceReport[];
+  }
+
+  async requests(): Promise<JournalEntry[]> {
+    return (await json(await this.#get("requests"))) as JournalEntry[];
+  }
+
+  logs(id: string, { container, follow }: LogRequest): Promise<Readable> {
+    return this.#get("logs", { id, follow, ...(container !== undefined && { container }) });
+  }
+
+  async #get(route: string, query: Record<string, unknown> = {}): Promise<Readable> {
+    const headers = { authorization: `Bearer ${await this.#signIn()}` };
+    const reply = await request(`${armEndpoint(this.settings)}/slipway/${route}`, {
+      dispatcher: this.#agent,
+      query,
+      headers,
+      bodyTimeout: 0,
+    });
+    if (reply.statusCode === 200) return reply.body;
+    throw ArmError.fromReply(reply.statusCode, (await reply.body.json()) as Json);
+  }
+
+  async #signIn(): Promise<string> {
+    const { tenant, clientId, clientSecret } = this.settings.directory;
+    const form = new URLSearchParams({
+      grant_type: "client_credentials",
+      client_id: clientId,
+      client_secret: clientSecret,
+    });
+    try {
+      // Ours is the first in the bundle, and loading the rest takes longer than the request.
+      this.#agent ??= new Agent({
+        connect: { ca: /^[^]*?END CERTIFICATE-+/.exec(readFileSync(trustBundle(this.home), "utf8"))?.[0] },
+      });
+      const url = `${armEndpoint(this.settings)}/${tenant}/oauth2/v2.0/token`;
+      const reply = await request(url, { dispatcher: this.#agent, method: "POST", body: form.toString() });
+      return ((await reply.body.json()) as { access_token: string }).access_token;
+    } catch {
+      throw new NotRunningError(this.home);
+    }
+  }
+}

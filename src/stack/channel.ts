@@ -1,0 +1,72 @@
+import type { SendHandle } from "node:child_process";
+import { Socket as UdpSocket } from "node:dgram";
+import type { EventEmitter } from "node:events";
+import { Server, Socket } from "node:net";
+
+/** Either end of Node's channel between a parent and its child. */
+export interface Channel extends EventEmitter {
+  send?(message: object, handle: SendHandle, options: object, done: (error: Error | null) => void): boolean;
+}
+
+/** Functions that one process offers another. A result that is a socket or a server is handed over itself. */
+type Api<T> = { [Name in keyof T]: (...args: never[]) => Promise<unknown> };
+
+interface Message {
+  call?: number;
+  name?: string;
+  args?: never[];
+  answer?: number;
+  result?: unknown;
+  error?: { message: string; code?: string };
+}
+
+export function offer<T extends Api<T>>(channel: Channel, api: T): void {
+  channel.on("message", ({ call, name, args = [] }: Message) => {
+    if (call === undefined) return;
+    const answer = (message: Message, handle?: SendHandle): void => {
+      // A socket's descriptor is closed here once it is sent; a server's or a UDP socket's is not.
+      channel.send?.({ answer: call, ...message }, handle, {}, () => {
+        if (handle instanceof Server || handle instanceof UdpSocket) handle.close();
+      });
+    };
+    api[name as keyof T](...args).then(
+      (result) =>
+        result instanceof Socket || result instanceof Server || result instanceof UdpSocket
+          ? answer({}, result)
+          : answer({ result }),
+      (error: unknown) =>
+        answer({ error: { message: (error as Error).message, code: (error as NodeJS.ErrnoException).code } }),
+    );
+  });
+}
+
+/** Calls the functions that the other end offers. Calls in flight fail if it goes. */
+export function callsOver<T extends Api<T>>(
+  channel: Channel,
+): <Name extends keyof T>(name: Name, ...args: Parameters<T[Name]>) => ReturnType<T[Name]> {
+  const waiting = new Map<number, (message: Message, handle?: SendHandle) => void>();
+  const gone = { error: { message: "The other process has gone." } };
+  let calls = 0;
+  channel.on("message", (message: Message, handle?: SendHandle) =>
+    waiting.get(message.answer ?? -1)?.(message, handle),
+  );
+  channel.on("disconnect", () => waiting.forEach((settle) => settle(gone)));
+
+  return (name, ...args) =>
+    new Promise((resolve, reject) => {
+      const call = (calls += 1);
+      waiting.set(call, ({ result, error }, handle) => {
+        waiting.delete(call);
+        if (error) reject(Object.assign(new Error(error.message), { code: error.code }));
+        else resolve(handle ?? result);
+      });
+      channel.send?.({ call, name, args }, undefined, {}, (error) => error && waiting.get(call)?.(gone));
+    }) as never;
+}
+
+/** A supervised process must not outlive its supervisor, however that ends. */
+export function exitWithSupervisor(): void {
+  if (!process.send) return;
+  if (!process.connected) process.exit(1);
+  process.on("disconnect", () => process.exit(1));
+}

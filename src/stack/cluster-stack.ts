@@ -1,0 +1,154 @@
+import { rename, writeFile } from "node:fs/promises";
+import { connect } from "node:net";
+import { join } from "node:path";
+import { KubeClient } from "../kube/client.ts";
+import { connectionFromKubeconfig } from "../kube/connection.ts";
+import { Cluster } from "../local-cluster/cluster.ts";
+import { type Argv, CommandError } from "../local-cluster/command.ts";
+import { ADMINISTRATOR, Identities } from "../local-cluster/identities.ts";
+import type { ClusterSettings } from "../local-cluster/layout.ts";
+import { type NodeHandle, onNodeNetwork, runInNode } from "../local-cluster/namespaces.ts";
+import type { Tools } from "../local-cluster/tools.ts";
+import { callsOver, offer } from "./channel.ts";
+import { azureEnvironment } from "./environment.ts";
+import { type Home, type HomeSettings, portTaken } from "./home.ts";
+import { HostPorts } from "./host-ports.ts";
+import { AZURE_USER, installSlipway, OPERATOR_USER } from "./install.ts";
+import type { NodeSockets } from "./node-sockets.ts";
+import type { StackOptions } from "./options.ts";
+import type { Processes } from "./processes.ts";
+import { relayTcp, splice } from "./relay.ts";
+import type { Supervision } from "./supervision.ts";
+
+export interface StackParts {
+  home: Home;
+  settings: HomeSettings;
+  options: StackOptions;
+  processes: Processes;
+  /** The command that runs this program. */
+  self: Argv;
+  env: NodeJS.ProcessEnv;
+  report: (step: string) => void;
+}
+
+/** What containerd and git need of the user's environment to reach the outside. */
+const OUTWARD_VARIABLES = /^((https?|no)_proxy|SSL_CERT_FILE)$/i;
+/** The operator's own settings, which a user may give to `up`. Credentials and endpoints are not among them. */
+const OPERATOR_VARIABLES = /^(AZURE_SYNC_PERIOD|AZURE_TARGET_NAMESPACES|DEFAULT_RECONCILE_POLICY|SLIPWAY_LOG_LEVEL)$/;
+const RUN_TIMEOUT_MS = 5 * 60_000;
+
+/** Starts the embedded cluster in open namespaces, then the local Azure and the operator on its network. */
+export async function startClusterStack(parts: StackParts, node: NodeHandle, tools: Tools): Promise<void> {
+  const { home, settings, options, processes, report } = parts;
+  const clusterSettings: ClusterSettings = {
+    ...options,
+    folder: home.cluster,
+    volumesFolder: join(home.azure, "volumes"),
+    apiPort: settings.ports.api,
+    hostsFile: join(home.cluster, "hosts"),
+  };
+  const identities = await Identities.open(clusterSettings);
+  const [operatorKubeconfig, azureKubeconfig] = [
+    identities.file("operator.kubeconfig"),
+    identities.file("local-azure.kubeconfig"),
+  ];
+  await identities.writeKubeconfig(home.kubeconfig, ADMINISTRATOR);
+  await identities.writeKubeconfig(operatorKubeconfig, { name: OPERATOR_USER });
+  await identities.writeKubeconfig(azureKubeconfig, { name: AZURE_USER });
+
+  report("Starting Kubernetes");
+  const outward = pick(parts.env, OUTWARD_VARIABLES);
+  const keepRunning = (name: string, argv: Argv): void =>
+    processes.keep({ name, argv, env: { PATH: node.path, ...(name === "containerd" && outward) } });
+  const cluster = new Cluster({ node, tools, identities, settings: clusterSettings, keepRunning });
+  await cluster.boot();
+  const sockets = await bridgeNetworks(parts, node);
+  const admin = new KubeClient(await connectionFromKubeconfig(home.kubeconfig));
+  await cluster.join(admin);
+
+  report("Starting the node");
+  await installSlipway(admin);
+  await cluster.untilReady(admin);
+  await admin.close();
+
+  report("Starting the local Azure and the operator");
+  const hostPorts = new HostPorts(sockets);
+  const supervision: Supervision = {
+    describe: () =>
+      Promise.resolve({
+        options,
+        cluster: {
+          kubeconfig: azureKubeconfig,
+          bootedAt: cluster.bootedAt,
+          volumesFolder: clusterSettings.volumesFolder,
+        },
+      }),
+    publish: (owner, forwards) => hostPorts.publish(owner, forwards),
+    announce: (names) => writeHosts(clusterSettings.hostsFile, names),
+    async run(argv, env) {
+      await runInNode(node, argv, { env: { ...outward, ...env }, timeoutMs: RUN_TIMEOUT_MS }).catch(
+        (error: unknown) => {
+          throw error instanceof CommandError ? new Error(error.stderr) : error;
+        },
+      );
+    },
+  };
+  processes.keep({
+    name: "local-azure",
+    argv: onNodeNetwork(node, [...parts.self, "azure", "serve", "--supervised"]),
+    env: { PATH: node.path, SLIPWAY_HOME: home.root },
+    onChannel: (child) => offer(child, supervision),
+  });
+  processes.keep({
+    name: "operator",
+    argv: onNodeNetwork(node, [...parts.self, "operator", "--credential-override"]),
+    // Checks are free here, so drift is found far sooner than is wise against the real thing.
+    env: {
+      PATH: node.path,
+      KUBECONFIG: operatorKubeconfig,
+      AZURE_SYNC_PERIOD: "30s",
+      ...pick(parts.env, OPERATOR_VARIABLES),
+      ...azureEnvironment(home, settings),
+    },
+    onChannel: () => undefined,
+  });
+}
+
+/** Gives the API server, ARM and the ingress the same addresses on the host that they have inside. */
+async function bridgeNetworks(
+  { processes, self, settings, options, home }: StackParts,
+  node: NodeHandle,
+): Promise<NodeSockets> {
+  let call: ReturnType<typeof callsOver<NodeSockets>>;
+  processes.keep({
+    name: "node-sockets",
+    argv: onNodeNetwork(node, [...self, "internal", "sockets"]),
+    env: { PATH: node.path },
+    onChannel: (child) => (call = callsOver<NodeSockets>(child)),
+  });
+  const sockets: NodeSockets = {
+    connect: (host, port) => call("connect", host, port),
+    listen: (port) => call("listen", port),
+    udp: () => call("udp"),
+  };
+  const { api, arm, ingress } = settings.ports;
+  for (const port of [api, arm, ingress]) {
+    await relayTcp("127.0.0.1", port, () => ({ host: "127.0.0.1", port }), sockets).catch(() => {
+      throw portTaken(home, port);
+    });
+  }
+  for (const port of options.registryPorts) {
+    const inside = await sockets.listen(port);
+    inside.on("connection", (client) => splice(client, connect(port, "127.0.0.1")));
+  }
+  return sockets;
+}
+
+async function writeHosts(file: string, names: [string, string][]): Promise<void> {
+  await writeFile(`${file}.new`, names.map(([host, address]) => `${address} ${host}\n`).join(""));
+  await rename(`${file}.new`, file);
+}
+
+function pick(env: NodeJS.ProcessEnv, names: RegExp): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => names.test(name)));
+}

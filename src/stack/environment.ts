@@ -1,0 +1,46 @@
+import { delimiter, join } from "node:path";
+import { kubectlFolder } from "../local-cluster/tools.ts";
+import type { Home, HomeSettings } from "./home.ts";
+
+export function trustBundle(home: Home): string {
+  return join(home.azure, "ca-bundle.pem");
+}
+
+export function armEndpoint({ ports }: HomeSettings): string {
+  return `https://127.0.0.1:${ports.arm}`;
+}
+
+/** Points the operator and Azure's SDKs at the local Azure. */
+export function azureEnvironment(home: Home, settings: HomeSettings): Record<string, string> {
+  const { subscription, tenant, clientId, clientSecret } = settings.directory;
+  return {
+    AZURE_RESOURCE_MANAGER_ENDPOINT: armEndpoint(settings),
+    AZURE_AUTHORITY_HOST: armEndpoint(settings),
+    AZURE_SUBSCRIPTION_ID: subscription,
+    AZURE_TENANT_ID: tenant,
+    AZURE_CLIENT_ID: clientId,
+    AZURE_CLIENT_SECRET: clientSecret,
+    NODE_EXTRA_CA_CERTS: trustBundle(home),
+  };
+}
+
+/** Points kubectl, Terraform, az and the SDKs at this stack. */
+export function userEnvironment(home: Home, settings: HomeSettings, path = ""): Record<string, string> {
+  const { subscription, tenant, clientId, clientSecret } = settings.directory;
+  const kubectl = kubectlFolder(home.cache);
+  return {
+    KUBECONFIG: home.kubeconfig,
+    PATH: [kubectl, ...path.split(delimiter).filter((folder) => folder && folder !== kubectl)].join(delimiter),
+    ...azureEnvironment(home, settings),
+    SSL_CERT_FILE: trustBundle(home),
+    REQUESTS_CA_BUNDLE: trustBundle(home),
+    CURL_CA_BUNDLE: trustBundle(home),
+    ARM_METADATA_HOSTNAME: new URL(armEndpoint(settings)).host,
+    ARM_SUBSCRIPTION_ID: subscription,
+    ARM_TENANT_ID: tenant,
+    ARM_CLIENT_ID: clientId,
+    ARM_CLIENT_SECRET: clientSecret,
+    ARM_RESOURCE_PROVIDER_REGISTRATIONS: "none",
+    ARM_PROVIDER_ENHANCED_VALIDATION: "false",
+  };
+}

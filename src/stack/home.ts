@@ -1,0 +1,138 @@
+import { randomBytes, randomInt, randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { link, mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { createServer } from "node:net";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import * as z from "zod";
+
+const FORMAT = 1;
+
+const settingsSchema = z.object({
+  format: z.literal(FORMAT),
+  ports: z.object({ control: z.int(), api: z.int(), arm: z.int(), ingress: z.int() }),
+  controlToken: z.string(),
+  directory: z.object({
+    tenant: z.string(),
+    subscription: z.string(),
+    clientId: z.string(),
+    clientSecret: z.string(),
+    tokenKey: z.string(),
+  }),
+});
+
+/** Chosen on the first start, and kept. */
+export type HomeSettings = z.infer<typeof settingsSchema>;
+
+/** Where one stack keeps its state. Nothing outside these entries is Slipway's, even in the same folder. */
+export class Home {
+  readonly root: string;
+  readonly cache: string;
+  readonly settingsFile: string;
+  readonly kubeconfig: string;
+  readonly cluster: string;
+  readonly azure: string;
+  readonly logs: string;
+
+  constructor(env: NodeJS.ProcessEnv) {
+    this.root = resolve(env.SLIPWAY_HOME || join(env.XDG_STATE_HOME || join(homedir(), ".local/state"), "slipway"));
+    this.cache = resolve(env.SLIPWAY_CACHE || join(env.XDG_CACHE_HOME || join(homedir(), ".cache"), "slipway"));
+    this.settingsFile = join(this.root, "slipway.json");
+    this.cluster = join(this.root, "cluster");
+    this.azure = join(this.root, "azure");
+    this.logs = join(this.root, "logs");
+    this.kubeconfig = join(this.cluster, "kubeconfig");
+  }
+
+  logOf(process: string): string {
+    return join(this.logs, `${process}.log`);
+  }
+
+  /** `undefined` if this home has never been started. */
+  async settings(): Promise<HomeSettings | undefined> {
+    if (!existsSync(this.settingsFile)) return undefined;
+    const text = await readFile(this.settingsFile, "utf8");
+    try {
+      return settingsSchema.parse(JSON.parse(text));
+    } catch {
+      throw new Error(
+        `${this.settingsFile} is damaged, or from a later Slipway. Upgrade Slipway, repair the file, or set SLIPWAY_HOME to another folder.`,
+      );
+    }
+  }
+
+  async requireSettings(): Promise<HomeSettings> {
+    const settings = await this.settings();
+    if (settings) return settings;
+    throw new NotRunningError(this);
+  }
+
+  async ensureSettings(): Promise<HomeSettings> {
+    const folders = [this.cluster, this.azure, this.logs];
+    if (!existsSync(this.settingsFile)) {
+      const taken = folders.find((folder) => existsSync(folder));
+      // `down --purge` deletes these folders, so they must never be someone else's.
+      if (taken && !existsSync(this.settingsFile))
+        throw new Error(`${taken} exists and is not Slipway's. Set SLIPWAY_HOME to a folder of its own.`);
+      await mkdir(this.root, { recursive: true, mode: 0o700 });
+      await createOnce(this.settingsFile, JSON.stringify(await newSettings(), null, 2));
+    }
+    for (const folder of folders) await mkdir(folder, { recursive: true, mode: 0o700 });
+    return this.requireSettings();
+  }
+}
+
+export class NotRunningError extends Error {
+  constructor(home: Home) {
+    super(`Slipway is not running in ${home.root}. Start it with: slipway up`);
+  }
+}
+
+export function portTaken(home: Home, port: number): Error {
+  return new Error(
+    `Port ${port} is in use by another program. End that program, or choose another port in ${home.settingsFile}.`,
+  );
+}
+
+/** Of two first starts at once, one wins whole and both use its file. */
+async function createOnce(file: string, content: string): Promise<void> {
+  const draft = `${file}.${process.pid}`;
+  await writeFile(draft, `${content}\n`, { mode: 0o600 });
+  try {
+    await link(draft, file);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+  } finally {
+    await rm(draft);
+  }
+}
+
+async function newSettings(): Promise<HomeSettings> {
+  const secret = (): string => randomBytes(32).toString("hex");
+  const first = await freePorts(4);
+  return {
+    format: FORMAT,
+    ports: { control: first, api: first + 1, arm: first + 2, ingress: first + 3 },
+    controlToken: secret(),
+    directory: {
+      tenant: randomUUID(),
+      subscription: randomUUID(),
+      clientId: randomUUID(),
+      clientSecret: secret(),
+      tokenKey: secret(),
+    },
+  };
+}
+
+/** The first of a run of free ports, below the ranges that the kernel and NodePorts hand out. */
+async function freePorts(count: number): Promise<number> {
+  for (let attempt = 0; attempt < 100; attempt += 1) {
+    const first = randomInt(20_000, 29_990);
+    const servers = Array.from({ length: count }, (_, index) => createServer().listen(first + index, "127.0.0.1"));
+    const results = await Promise.allSettled(servers.map((server) => once(server, "listening")));
+    await Promise.all(servers.map((server) => new Promise((closed) => server.close(closed))));
+    if (results.every(({ status }) => status === "fulfilled")) return first;
+  }
+  throw new Error("No port could be opened on 127.0.0.1. Check that the loopback interface is up.");
+}

@@ -1,0 +1,116 @@
+import { spawn } from "node:child_process";
+import { closeSync, existsSync, openSync } from "node:fs";
+import { rm, rmdir } from "node:fs/promises";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { canonical } from "../arm/json.ts";
+import { until } from "../kube/until.ts";
+import { type Argv, run, systemPath } from "../local-cluster/command.ts";
+import { AS_MAPPED_ROOT, checkFolder, checkPlatform, isRealRoot } from "../local-cluster/host.ts";
+import { ensureTools } from "../local-cluster/tools.ts";
+import { VERSION } from "./build.ts";
+import { askSupervisor, type StackState } from "./control.ts";
+import { type Home, type HomeSettings, portTaken } from "./home.ts";
+import { DEFAULT_OPTIONS, type StackOptions } from "./options.ts";
+
+export interface LaunchParts {
+  home: Home;
+  self: Argv;
+  env: NodeJS.ProcessEnv;
+  report: (step: string) => void;
+}
+
+/** What a supervisor that is ending tells the command that started it. */
+export type Farewell = { error: string } | { taken: true };
+
+/**
+ * Starts the home's stack, or finds it running, and returns when it is ready.
+ * Options that are not `given` stay as a running stack has them, so a plain `up` never puts an offline one online.
+ */
+export async function ensureRunning(parts: LaunchParts, given: Partial<StackOptions>): Promise<StackState> {
+  const { home, env, report } = parts;
+  if (given.cluster) checkPlatform(process.platform);
+  const settings = await home.ensureSettings();
+  let running = await askSupervisor(settings);
+  const options = { ...DEFAULT_OPTIONS, ...(running?.phase !== "stopping" && running?.options), ...given };
+  const outdated =
+    running &&
+    (running.version !== VERSION || running.phase === "stopping" || canonical(running.options) !== canonical(options));
+  if (options.cluster && (!running || outdated)) {
+    checkFolder(home.root, "SLIPWAY_HOME");
+    await ensureTools(home.cache, env, report);
+  }
+  if (running && outdated) {
+    report(
+      running.version === VERSION
+        ? "Restarting with the new options"
+        : "Replacing the stack that another build started",
+    );
+    await stopStack(settings);
+    running = undefined;
+  }
+  return untilRunning(parts, settings, running ? Promise.resolve({ taken: true }) : spawnSupervisor(parts, options));
+}
+
+/** Resolves only if the supervisor ends. */
+function spawnSupervisor({ home, self, env }: LaunchParts, options: StackOptions): Promise<Farewell> {
+  const [program, ...args] = self;
+  const output = openSync(home.logOf("supervisor"), "a", 0o600);
+  const child = spawn(program, [...args, "internal", "supervise", JSON.stringify(options)], {
+    env: { ...env, SLIPWAY_HOME: home.root, SLIPWAY_CACHE: home.cache },
+    cwd: home.root,
+    detached: true,
+    windowsHide: true,
+    stdio: ["ignore", output, output, "ipc"],
+  });
+  closeSync(output);
+  return new Promise((resolve) => {
+    child.on("message", (farewell: Farewell) => resolve(farewell));
+    child.on("disconnect", () => resolve({ error: `The supervisor stopped. ${home.logOf("supervisor")} says why.` }));
+    child.unref();
+    child.channel?.unref();
+  });
+}
+
+async function untilRunning(
+  { home, report }: LaunchParts,
+  settings: HomeSettings,
+  ended: Promise<Farewell>,
+): Promise<StackState> {
+  let seen = false;
+  for (;;) {
+    const farewell = await Promise.race([ended, sleep(0, undefined)]);
+    if (farewell && "error" in farewell) throw new Error(farewell.error);
+    const state = await askSupervisor(settings);
+    if (state?.phase === "running") return state;
+    if (state?.phase === "starting") report(state.step);
+    if (farewell && !state)
+      throw seen
+        ? new Error(`The supervisor stopped. ${home.logOf("supervisor")} says why.`)
+        : portTaken(home, settings.ports.control);
+    seen ||= state !== undefined;
+    await sleep(100);
+  }
+}
+
+/** Returns whether there was anything to stop. The supervisor gives up its port last, after all else has gone. */
+export async function stopStack(settings: HomeSettings): Promise<boolean> {
+  const state = await askSupervisor(settings, "DELETE");
+  if (state)
+    await until(`the supervisor (process ${state.pid}) to stop`, async () => !(await askSupervisor(settings)), 60_000);
+  return state !== undefined;
+}
+
+/** Deletes a stopped home's state, and nothing else that is in its folder. */
+export async function purge(home: Home, env: NodeJS.ProcessEnv): Promise<void> {
+  const folders = [home.cluster, home.azure, home.logs];
+  const lock = join(home.cluster, "lock");
+  // Containers leave files that belong to the user's subordinate ids. The lock waits out a node that is still dying.
+  if (existsSync(lock)) {
+    await run(["flock", "--wait", "20", lock, ...(isRealRoot() ? [] : AS_MAPPED_ROOT), "rm", "-rf", "--", ...folders], {
+      env: { PATH: systemPath(env) },
+    });
+  }
+  for (const path of [...folders, home.settingsFile]) await rm(path, { recursive: true, force: true });
+  await rmdir(home.root).catch(() => undefined);
+}

@@ -1,0 +1,19 @@
+/** How a stack is run. They hold until it is stopped. */
+export interface StackOptions {
+  cluster: boolean;
+  offline: boolean;
+  allowPrivileged: boolean;
+  limits: boolean;
+  domain: string;
+  /** Ports on the host's loopback that the node sees on its own. */
+  registryPorts: number[];
+}
+
+export const DEFAULT_OPTIONS: StackOptions = {
+  cluster: true,
+  offline: false,
+  allowPrivileged: false,
+  limits: true,
+  domain: "localhost",
+  registryPorts: [],
+};

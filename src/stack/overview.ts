@@ -1,0 +1,120 @@
+import { formatId, idKey, nameOf, parentId, parseId } from "../arm/id.ts";
+import { textAt } from "../arm/json.ts";
+import { outcomeOf } from "../arm/resource-type.ts";
+import type { AzureKind } from "../kinds/azure-kind.ts";
+import { type Condition, conditionOf } from "../kinds/conditions.ts";
+import type { AnyObject } from "../kinds/object.ts";
+import type { ResourceReport } from "../local-azure/gateway/http.ts";
+
+/** One line of `slipway status --json`. */
+export interface StatusEntry {
+  apiVersion: string;
+  kind: string;
+  namespace: string | null;
+  name: string;
+  ready: boolean | null;
+  healthy: boolean | null;
+  reason: string;
+  message: string;
+  urls: string[];
+  warnings: string[];
+}
+
+export interface Row {
+  entry: StatusEntry;
+  uid?: string;
+  /** Its ARM id as a key, and its parent's. */
+  key?: string;
+  parent?: string;
+  /** `stuck` may yet be freed by something else that is under way; `failed` needs an edit. */
+  stage: "done" | "working" | "pulling" | "stuck" | "failed";
+}
+
+const UNDER_WAY = [
+  "Starting",
+  "Initializing",
+  "NotReady",
+  "NotRunning",
+  "NotCreated",
+  "Throttled",
+  "AzureUnreachable",
+  "AuthenticationFailed",
+];
+
+/** Joins what the operator says of each object with what the local Azure knows. Resources that no object stands for are added. */
+export function overview(objects: { kind: AzureKind; object: AnyObject }[], reports: ResourceReport[]): Row[] {
+  const byKey = new Map(reports.map((report) => [idKey(report.id), report]));
+  const rows = objects.map(({ kind, object }) => objectRow(kind, object, byKey));
+  const claimed = new Set(rows.map(({ key }) => key));
+  return [...rows, ...reports.filter(({ id }) => !claimed.has(idKey(id))).map(resourceRow)];
+}
+
+function objectRow({ type }: AzureKind, object: AnyObject, reports: Map<string, ResourceReport>): Row {
+  const { apiVersion, kind, metadata } = object;
+  const id = textAt(object.status, "slipway", "id") ?? textAt(object.status, "id");
+  const report = reports.get(idKey(id ?? ""));
+  const current = (name: string): Condition | undefined => {
+    const condition = conditionOf(object, name);
+    return condition?.observedGeneration === metadata.generation ? condition : undefined;
+  };
+  const ready = current("Ready");
+  const health = type.health && liveHealth(current("Healthy"), report);
+  const { stage, reason, message = "" } = verdict(ready, health);
+  const entry = {
+    apiVersion,
+    kind,
+    namespace: metadata.namespace ?? null,
+    name: metadata.name,
+    ready: ready?.status === "True",
+    healthy: health ? health.status === "True" : null,
+    reason,
+    message,
+    urls: report?.urls ?? [],
+    warnings: report?.warnings ?? [],
+  };
+  return { entry, stage, uid: metadata.uid, ...keysOf(id) };
+}
+
+/** A stored Healthy may be from before the machine was last stopped, so the local Azure must agree with it. */
+function liveHealth(stored: Condition | undefined, report: ResourceReport | undefined): Condition {
+  if (stored && (stored.status !== "True" || (report?.current && report.health?.healthy))) return stored;
+  const { reason = "Starting", message = "Waiting for the containers." } =
+    report?.health?.healthy === false ? report.health : {};
+  return { type: "Healthy", status: "False", reason, message };
+}
+
+function verdict(
+  ready: Condition | undefined,
+  health: Condition | undefined,
+): Pick<Row, "stage"> & Pick<Condition, "reason" | "message"> {
+  if (health?.reason === "PullingImage") return { ...health, stage: "pulling" };
+  if (!ready) return { stage: "working", reason: "Pending", message: "The operator has not looked at it yet." };
+  if (ready.severity === "Error") return { ...ready, stage: "failed" };
+  if (ready.severity === "Info") return { ...ready, stage: "working" };
+  const worst = ready.status === "True" ? (health ?? ready) : ready;
+  if (worst.status === "True") return { ...worst, stage: "done" };
+  return { ...worst, stage: UNDER_WAY.includes(worst.reason) ? "working" : "stuck" };
+}
+
+function resourceRow({ id, provisioningState, health, urls, warnings }: ResourceReport): Row {
+  const parsed = parseId(id);
+  const entry = {
+    apiVersion: "arm",
+    kind: parsed?.type ?? "",
+    namespace: parsed?.names.length ? parsed.resourceGroup : null,
+    name: parsed ? nameOf(parsed) : id,
+    ready: outcomeOf(provisioningState) === "succeeded",
+    healthy: health?.healthy ?? null,
+    reason: health?.reason ?? provisioningState,
+    message: health?.message ?? "",
+    urls,
+    warnings,
+  };
+  return { entry, stage: "done", ...keysOf(id) };
+}
+
+function keysOf(id: string | undefined): Pick<Row, "key" | "parent"> {
+  const parsed = parseId(id ?? "");
+  const parent = parsed && parentId(parsed);
+  return { key: parsed && idKey(parsed), parent: parent && idKey(formatId(parent)) };
+}

@@ -1,0 +1,93 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { closeSync, existsSync, openSync, readFileSync, renameSync } from "node:fs";
+import type { Logger } from "pino";
+import type { Argv } from "../local-cluster/command.ts";
+import type { Home } from "./home.ts";
+
+export interface ProcessSpec {
+  name: string;
+  argv: Argv;
+  env: NodeJS.ProcessEnv;
+  /** Given for our own Node programs. They get a channel, and exit when it closes. */
+  onChannel?(child: ChildProcess): void;
+}
+
+/** A process that ends sooner than this never really started. */
+const STEADY_MS = 10_000;
+const FAILED_STARTS_TO_REPORT = 5;
+
+/** Keeps programs running, each with a log of its own. */
+export class Processes {
+  readonly #children = new Map<string, { child: ChildProcess; exited: Promise<void> }>();
+  #stopping = false;
+  #report: (error: Error) => void = () => undefined;
+  /** Resolves with the reason when a program keeps failing to start. It is still restarted. */
+  readonly failing = new Promise<Error>((resolve) => (this.#report = resolve));
+
+  constructor(
+    private readonly home: Home,
+    private readonly log: Logger,
+  ) {}
+
+  keep(spec: ProcessSpec): void {
+    const file = this.home.logOf(spec.name);
+    if (existsSync(file)) renameSync(file, `${file}.previous`);
+    this.#start(spec, 0);
+  }
+
+  pids(): Record<string, number | undefined> {
+    return Object.fromEntries([...this.#children].map(([name, { child }]) => [name, child.pid]));
+  }
+
+  /** Stops restarting, and ends those that are ours to signal. What runs inside the node ends with the node. */
+  async stop(closeNode: () => Promise<void>): Promise<void> {
+    this.#stopping = true;
+    await closeNode();
+    for (const { child } of this.#children.values()) child.kill("SIGKILL");
+    await Promise.all([...this.#children.values()].map(({ exited }) => exited));
+  }
+
+  #start(spec: ProcessSpec, failedStarts: number): void {
+    if (this.#stopping) return;
+    const [program, ...args] = spec.argv;
+    const output = openSync(this.home.logOf(spec.name), "a", 0o600);
+    // Its input is a pipe that closes with this process, and it leads a process group of its own.
+    const child = spawn(program, args, {
+      env: spec.env,
+      cwd: this.home.root,
+      stdio: ["pipe", output, output, ...(spec.onChannel ? ["ipc" as const] : [])],
+      detached: process.platform === "linux",
+    });
+    closeSync(output);
+    const startedAt = Date.now();
+    const ended = new Promise<string>((resolve) => {
+      child.on("exit", (code, signal) => resolve(signal ?? `code ${String(code)}`));
+      child.on("error", (error) => child.pid === undefined && resolve(error.message));
+    });
+    const exited = ended.then((cause) => {
+      killGroup(child);
+      if (this.#stopping) return;
+      const failures = Date.now() - startedAt < STEADY_MS ? failedStarts + 1 : 0;
+      this.log.warn(`${spec.name} ended (${cause}); starting it again`);
+      if (failures === FAILED_STARTS_TO_REPORT) this.#report(this.#failure(spec.name, cause));
+      setTimeout(() => this.#start(spec, failures), Math.min(100 * 2 ** failures, 10_000));
+    });
+    this.#children.set(spec.name, { child, exited });
+    spec.onChannel?.(child);
+  }
+
+  #failure(name: string, cause: string): Error {
+    const file = this.home.logOf(name);
+    const tail = readFileSync(file, "utf8").trimEnd().split("\n").slice(-5).join("\n");
+    return new Error(`${name} keeps ending (${cause}). The end of ${file}:\n${tail}`);
+  }
+}
+
+/** nsenter runs its program as a child, which would outlive a killed nsenter and block its successor. */
+function killGroup({ pid }: ChildProcess): void {
+  try {
+    if (pid !== undefined && process.platform === "linux") process.kill(-pid, "SIGKILL");
+  } catch {
+    // The group has already gone, as it usually has.
+  }
+}

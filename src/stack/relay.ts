@@ -1,0 +1,114 @@
+import { createSocket, type Socket as UdpSocket } from "node:dgram";
+import { once } from "node:events";
+import { createServer, type Socket } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { NodeSockets } from "./node-sockets.ts";
+
+export interface Relay {
+  port: number;
+  close(): void;
+}
+
+/** Where a relay leads, asked anew for each connection; `undefined` turns it away. */
+export type Destination = () => { host: string; port: number } | undefined;
+
+/** A container counts as running a moment before its program listens, and a restarted server is back in about as long. */
+const REFUSAL_PATIENCE_MS = 2000;
+const UDP_FLOW = { idleMs: 60_000, most: 1024 };
+
+/** Joins two sockets until both directions have ended or either fails. */
+export function splice(a: Socket, b: Socket): void {
+  for (const [from, to] of [
+    [a, b],
+    [b, a],
+  ] as const) {
+    from.allowHalfOpen = true;
+    from.setNoDelay();
+    from.on("error", () => to.destroy());
+    from.on("close", () => to.destroySoon());
+    from.pipe(to);
+  }
+  if (a.destroyed) b.destroy();
+}
+
+/** Listens on the host, and carries each connection to the node's network. */
+export async function relayTcp(
+  address: string,
+  port: number,
+  destination: Destination,
+  node: NodeSockets,
+): Promise<Relay> {
+  const dial = async (deadline: number): Promise<Socket> => {
+    const to = destination();
+    if (!to) throw new Error("nothing is serving");
+    return node.connect(to.host, to.port).catch(async (error: unknown) => {
+      if (Date.now() >= deadline) throw error;
+      await sleep(100);
+      return dial(deadline);
+    });
+  };
+  const server = createServer({ pauseOnConnect: true, allowHalfOpen: true }, (client) => {
+    client.on("error", () => undefined);
+    dial(Date.now() + REFUSAL_PATIENCE_MS).then(
+      (upstream) => splice(client, upstream),
+      () => client.destroyed || client.resetAndDestroy(),
+    );
+  });
+  await once(server.listen(port, address), "listening");
+  return { port: (server.address() as { port: number }).port, close: () => server.close() };
+}
+
+/** The same for datagrams. Each client gets a socket of its own inside, so that replies find their way back. */
+export async function relayUdp(
+  address: string,
+  port: number,
+  destination: Destination,
+  node: NodeSockets,
+): Promise<Relay> {
+  const front = createSocket("udp4");
+  try {
+    await once(front.bind(port, address), "listening");
+  } catch (error) {
+    front.close();
+    throw error;
+  }
+  const ignore = (): undefined => undefined;
+  const flows = new Map<string, { socket: Promise<UdpSocket | undefined>; idle: NodeJS.Timeout }>();
+  const end = (key: string): void => {
+    const flow = flows.get(key);
+    flows.delete(key);
+    clearTimeout(flow?.idle);
+    void flow?.socket.then((socket) => socket?.removeAllListeners("message").close());
+  };
+
+  front.on("error", ignore).on("message", (datagram, client) => {
+    const [key, to] = [`${client.address}:${client.port}`, destination()];
+    if (!to) return;
+    let flow = flows.get(key);
+    if (!flow) {
+      const [oldest] = flows.keys();
+      if (oldest && flows.size >= UDP_FLOW.most) end(oldest);
+      const answer = (reply: Buffer): void => {
+        if (flows.has(key)) front.send(reply, client.port, client.address);
+      };
+      const socket = node.udp().then(
+        (inside) => inside.on("error", ignore).on("message", answer),
+        () => {
+          end(key);
+          return undefined;
+        },
+      );
+      flow = { socket, idle: setTimeout(() => end(key), UDP_FLOW.idleMs) };
+      flows.set(key, flow);
+    }
+    flow.idle.refresh();
+    void flow.socket.then((socket) => socket?.send(datagram, to.port, to.host));
+  });
+  return {
+    port: front.address().port,
+    close() {
+      [...flows.keys()].forEach(end);
+      front.close();
+    },
+  };
+}

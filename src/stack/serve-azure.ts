@@ -1,0 +1,52 @@
+import { join } from "node:path";
+import type { Logger } from "pino";
+import { KubeClient } from "../kube/client.ts";
+import { connectionFromKubeconfig } from "../kube/connection.ts";
+import { type LocalAzure, startLocalAzure } from "../local-azure/local-azure.ts";
+import type { Machine } from "../local-azure/machine.ts";
+import { NODE_VOLUMES } from "../local-cluster/layout.ts";
+import { prepareAzureTls } from "./azure-trust.ts";
+import { type Channel, callsOver } from "./channel.ts";
+import type { Home } from "./home.ts";
+import type { StackOptions } from "./options.ts";
+import type { Supervision } from "./supervision.ts";
+
+export type AzureOptions = Pick<StackOptions, "domain" | "limits"> & { machine?: Machine };
+
+/** Starts the local Azure of a home in this process. */
+export async function serveAzure(
+  home: Home,
+  { domain, limits, machine }: AzureOptions,
+  log: Logger,
+): Promise<LocalAzure> {
+  const { directory, ports } = await home.ensureSettings();
+  const tls = await prepareAzureTls(home);
+  const storeFolder = join(home.azure, "store");
+  return startLocalAzure({
+    storeFolder,
+    directory,
+    tls,
+    port: ports.arm,
+    ingressPort: ports.ingress,
+    domain,
+    limits,
+    machine,
+    log,
+  });
+}
+
+/** The options that the supervisor wants it run with, and its cluster if there is one. */
+export async function optionsFromSupervisor(channel: Channel): Promise<AzureOptions> {
+  const call = callsOver<Supervision>(channel);
+  const { options, cluster } = await call("describe");
+  if (!cluster) return options;
+  const machine: Machine = {
+    kube: new KubeClient(await connectionFromKubeconfig(cluster.kubeconfig), "slipway-azure"),
+    bootedAt: cluster.bootedAt,
+    volumes: { here: cluster.volumesFolder, onNode: NODE_VOLUMES },
+    publish: (owner, forwards) => call("publish", owner, forwards),
+    announce: (names) => call("announce", [...names]),
+    run: (argv, env) => call("run", argv, env),
+  };
+  return { ...options, machine };
+}

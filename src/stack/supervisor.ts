@@ -1,0 +1,107 @@
+import { join } from "node:path";
+import type { Logger } from "pino";
+import { until } from "../kube/until.ts";
+import type { Argv } from "../local-cluster/command.ts";
+import { type Namespaces, openNamespaces } from "../local-cluster/namespaces.ts";
+import { ensureTools } from "../local-cluster/tools.ts";
+import { uplinkObstacle } from "../local-cluster/uplink.ts";
+import { LocalAzureClient } from "./azure-client.ts";
+import { prepareAzureTls } from "./azure-trust.ts";
+import { VERSION } from "./build.ts";
+import { offer } from "./channel.ts";
+import { type StackParts, startClusterStack } from "./cluster-stack.ts";
+import { type StackState, serveControl } from "./control.ts";
+import type { Home } from "./home.ts";
+import type { StackOptions } from "./options.ts";
+import { Processes } from "./processes.ts";
+import type { Supervision } from "./supervision.ts";
+
+export interface SupervisorParts {
+  home: Home;
+  options: StackOptions;
+  self: Argv;
+  env: NodeJS.ProcessEnv;
+  log: Logger;
+  /** Aborted to ask for a stop. */
+  stop: AbortController;
+}
+
+/** Holds the home and keeps its stack running. Returns, or throws, only once everything that it started has gone. */
+export async function supervise({
+  home,
+  options,
+  self,
+  env,
+  log,
+  stop,
+}: SupervisorParts): Promise<"stopped" | "taken"> {
+  const settings = await home.ensureSettings();
+  const processes = new Processes(home, log);
+  const state: StackState = {
+    version: VERSION,
+    pid: process.pid,
+    options,
+    phase: "starting",
+    step: "Starting",
+    notes: [],
+    processes: {},
+  };
+  const stopped = new Promise<undefined>((resolve) => stop.signal.addEventListener("abort", () => resolve(undefined)));
+  if (
+    !(await serveControl(
+      settings,
+      () => ({ ...state, processes: processes.pids() }),
+      () => stop.abort(),
+    ))
+  )
+    return "taken";
+
+  const report = (step: string): void => {
+    state.step = step;
+    log.info(step);
+  };
+  let namespaces: Namespaces | undefined;
+  const start = async (): Promise<undefined> => {
+    const parts = { home, settings, options, processes, self, env, report };
+    await prepareAzureTls(home);
+    if (options.cluster) {
+      const tools = await ensureTools(home.cache, env, report);
+      const obstacle = options.offline ? undefined : uplinkObstacle();
+      if (obstacle) state.notes.push(obstacle);
+      namespaces = await openNamespaces(join(home.cluster, "lock"), tools.path);
+      void namespaces.closed.then(() => stop.abort());
+      state.node = namespaces.node;
+      await startClusterStack(
+        { ...parts, options: { ...options, offline: options.offline || obstacle !== undefined } },
+        namespaces.node,
+        tools,
+      );
+    } else startAzureAlone(parts);
+    const azure = new LocalAzureClient(home, settings);
+    await until("the local Azure", async () => Array.isArray(await azure.resources()));
+    state.phase = "running";
+    report("Running");
+  };
+
+  try {
+    const failure = await Promise.race([start(), processes.failing, stopped]);
+    if (failure) throw failure;
+    await stopped;
+    return "stopped";
+  } finally {
+    state.phase = "stopping";
+    await processes.stop(async () => namespaces?.close());
+    log.info("Stopped");
+  }
+}
+
+function startAzureAlone({ processes, self, options, home, env, report }: StackParts): void {
+  report("Starting the local Azure");
+  const supervision: Pick<Supervision, "describe"> = { describe: () => Promise.resolve({ options }) };
+  processes.keep({
+    name: "local-azure",
+    argv: [...self, "azure", "serve", "--supervised"],
+    env: { ...env, SLIPWAY_HOME: home.root },
+    onChannel: (child) => offer(child, supervision),
+  });
+}
