@@ -4,7 +4,7 @@ import typescript from "typescript-eslint";
 
 export default defineConfig(
   { ignores: ["dist"] },
-  { files: ["*.cjs"], languageOptions: { sourceType: "commonjs" } },
+  { files: ["*.cjs"], languageOptions: { globals: { module: "writable" } } },
   js.configs.recommended,
   typescript.configs.recommended,
   {

@@ -16,13 +16,13 @@ export class Lookup<T> {
 
 export type Later<T> = T | Lookup<T>;
 
-export function then<T, U>(value: Later<T>, next: (known: T) => Later<U>): Later<U> {
-  return value instanceof Lookup ? new Lookup(value.ref, (found) => then(value.read(found), next)) : next(value);
+export function andThen<T, U>(value: Later<T>, next: (known: T) => Later<U>): Later<U> {
+  return value instanceof Lookup ? new Lookup(value.ref, (found) => andThen(value.read(found), next)) : next(value);
 }
 
 export function all<T>(values: Later<T>[]): Later<T[]> {
   return values.reduce<Later<T[]>>(
-    (earlier, value) => then(earlier, (known) => then(value, (last) => [...known, last])),
+    (earlier, value) => andThen(earlier, (known) => andThen(value, (last) => [...known, last])),
     [],
   );
 }

@@ -55,7 +55,7 @@ export async function startLocalAzure(options: LocalAzureOptions): Promise<Local
   const router = new Router({ resources, services, throttle: new Throttle(options.limits), tenant, subscription });
 
   const app = gateway({ directory, router, resources, journal: new Journal(store), log });
-  const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  const listener = getRequestListener(app.fetch);
   // Longer than clients keep a connection idle, so that none is closed under a request.
   const arm = createServer(
     { ...options.tls, keepAliveTimeout: 120_000 },

@@ -24,8 +24,7 @@ export async function ensureBaseImages(images: Images, folder: string, path: str
   if (Object.keys(COMMANDS).every((name) => present.includes(name))) return;
   const scratch = await mkdtemp(join(folder, "image-"));
   try {
-    await writeRoot(join(scratch, "root"), path);
-    await images.load(createReadStream(await writeArchive(scratch)));
+    await images.load(createReadStream(await writeBusyboxArchive(scratch, path)));
   } finally {
     await rm(scratch, { recursive: true });
   }
@@ -45,7 +44,9 @@ async function writeRoot(root: string, path: string): Promise<void> {
   await chmod(join(root, "tmp"), 0o1777);
 }
 
-async function writeArchive(folder: string): Promise<string> {
+/** Writes both images into `folder` as `docker save` would, and returns the archive's path. */
+export async function writeBusyboxArchive(folder: string, path: string): Promise<string> {
+  await writeRoot(join(folder, "root"), path);
   const layer = join(folder, "layer.tar");
   // Not `portable`, which would take the write permission off /tmp; the owner is cleared by hand instead.
   await tar(

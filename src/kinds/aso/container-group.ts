@@ -13,7 +13,7 @@ import {
 } from "../../arm/types/container-group/body.ts";
 import { containerView, groupView } from "../../arm/types/container-group/instance-view.ts";
 import { containerGroupType } from "../../arm/types/container-group/type.ts";
-import { all, type Draft, type DraftObject, secretValue, then } from "../lookup.ts";
+import { all, andThen, type Draft, type DraftObject, secretValue } from "../lookup.ts";
 import type { CustomObject } from "../object.ts";
 import { defineAsoKind } from "./define.ts";
 import { azureName, operatorSpec, owner, reference, secretKey } from "./fields.ts";
@@ -160,7 +160,7 @@ function body(object: CustomObject<z.infer<typeof spec>>): DraftObject {
     identity: identity && {
       type: identity.type,
       userAssignedIdentities:
-        identities && then(all(identities), (ids): Json => Object.fromEntries(ids.map((id) => [id, {}]))),
+        identities && andThen(all(identities), (ids): Json => Object.fromEntries(ids.map((id) => [id, {}]))),
     },
     properties: {
       ...(group as DraftObject),

@@ -7,7 +7,7 @@ import { isMap, memberShape, type Shape, shapeOf } from "../../arm/shape.ts";
 import type { AzureKind } from "../azure-kind.ts";
 import { conditionsField } from "../conditions.ts";
 import { conditionColumn, type KindDefinition, type ValidationRule } from "../crd.ts";
-import { type DraftObject, type Later, then } from "../lookup.ts";
+import { andThen, type DraftObject, type Later } from "../lookup.ts";
 import { memoryField, onceCreated } from "../memory.ts";
 import type { CustomObject } from "../object.ts";
 import { asoDialect, azureNameOf } from "./dialect.ts";
@@ -49,7 +49,7 @@ export function defineAsoKind<Spec extends AsoSpec>(kind: AsoKind<Spec>): AzureK
   const observedShape = shapeOf(observed);
   const id = (object: CustomObject<Spec>, subscription: string): Later<ResourceId> =>
     owner
-      ? then(ownerId(object, owner), (parent) => childId(parent, type.name, azureNameOf(object)))
+      ? andThen(ownerId(object, owner), (parent) => childId(parent, type.name, azureNameOf(object)))
       : groupId(subscription, azureNameOf(object));
 
   return {

@@ -24,7 +24,8 @@ export function evaluate(
   if (expression.length > LONGEST_EXPRESSION)
     throw new CelError(`is longer than ${LONGEST_EXPRESSION} characters. Split it up.`);
   const run = (): CelText => {
-    const { expr } = parse(markOptionals(expression));
+    // The parser takes a comment only if a line break ends it.
+    const { expr } = parse(markOptionals(`${expression}\n`));
     return asText(plan(environment, rewrite(expr))(variables as Record<string, CelInput>));
   };
   try {
