@@ -1,0 +1,47 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { ensureTools } from "../../src/local-cluster/tools.ts";
+import { Home } from "../../src/stack/home.ts";
+import { container, containerGroup, resourceGroup, shell } from "../support/manifests.ts";
+import { CLI, exec, scratch, succeeds } from "../support/stack.ts";
+
+test("with an uplink, pods reach the outside, but not the host's loopback or link-local addresses", async ({
+  skip,
+}) => {
+  skip(process.getuid() !== 0, "making a network with no way out needs root");
+  await ensureTools(new Home(process.env).cache, process.env, () => {});
+  const folder = scratch();
+
+  // The whole "outside" is one network namespace with no way out, whose every address is this test's server.
+  const server = 'require("http").createServer((_, r) => r.end("reached")).listen(8080, () => console.log("up"))';
+  const network =
+    'ip link set lo up; ip address add 192.0.2.1/32 dev lo; ip address add 169.254.7.7/32 dev lo; exec "$0" -e "$1"';
+  const world = spawn("unshare", ["--net", "sh", "-ec", network, process.execPath, server]);
+  await once(world.stdout, "data");
+  const env = { ...process.env, SLIPWAY_HOME: join(folder, "home") };
+  const slipway = (...args) =>
+    succeeds(exec("nsenter", [`--target=${world.pid}`, "--net", process.execPath, CLI, ...args], { env }));
+  onTestFinished(async () => {
+    await slipway("down", "--purge");
+    world.kill();
+    rmSync(folder, { recursive: true });
+  });
+
+  const script =
+    "for host in 192.0.2.1 10.0.2.2 169.254.7.7; do echo $host $(timeout 5 wget -qO- http://$host:8080 2>/dev/null || echo refused); done";
+  const job = containerGroup("caller", "uplink", {
+    restartPolicy: "Never",
+    containers: [container("main", shell(script))],
+  });
+  writeFileSync(
+    join(folder, "job.json"),
+    JSON.stringify({ apiVersion: "v1", kind: "List", items: [resourceGroup("uplink"), job] }),
+  );
+  await slipway("up", "-f", join(folder, "job.json"));
+  await expect
+    .poll(() => slipway("logs", "containergroup/caller"))
+    .toBe("192.0.2.1 reached\n10.0.2.2 refused\n169.254.7.7 refused\n");
+});

@@ -1,0 +1,94 @@
+import { beforeAll, expect, inject, test } from "vitest";
+import {
+  BUSYBOX,
+  container,
+  containerGroup,
+  PUBLIC_WEB,
+  resourceGroup,
+  secret,
+  shell,
+  WEB_PORT,
+} from "../support/manifests.ts";
+import { curl, Stack, succeeds } from "../support/stack.ts";
+
+const stack = new Stack(inject("home"));
+const READY = { status: "True" };
+
+async function killAndAwait(name) {
+  const pid = await stack.kill(name);
+  await expect.poll(async () => (await stack.supervisor()).processes[name]).not.toBe(pid);
+}
+
+beforeAll(() => stack.apply(resourceGroup("restarts")));
+
+test("restarting the operator and forcing a resync writes nothing and restarts nothing", async () => {
+  const environmentVariables = [{ name: "A", secureValue: { name: "steady", key: "a" } }];
+  const object = containerGroup("steady", "restarts", {
+    tags: { a: "1" },
+    ...PUBLIC_WEB,
+    containers: [container("web", { ...WEB_PORT, environmentVariables })],
+  });
+  await succeeds(stack.up([secret("steady", { a: "value" }), object]));
+  const containers = async () =>
+    (await stack.pods("steady")).map(({ status }) => status.containerStatuses[0].containerID);
+  const [before, seen] = [await containers(), (await stack.requests()).length];
+  const since = async () => (await stack.requests()).slice(seen);
+
+  await killAndAwait("operator");
+  // A label taken off is put back only by a whole pass, which shows that one has been made.
+  for (const round of ["1", "2"]) {
+    await stack.kubectl("label", "containergroup", "steady", "serviceoperator.azure.com/owner-name-");
+    const { length } = await since();
+    await stack.kubectl(
+      "annotate",
+      "containergroups,resourcegroups",
+      "--all",
+      "--overwrite",
+      `example.com/resync=${round}`,
+    );
+    await expect
+      .poll(async () => (await stack.get(object)).metadata.labels["serviceoperator.azure.com/owner-name"])
+      .toBe("restarts");
+    await expect
+      .poll(async () => (await since()).slice(length).some(({ path }) => path.endsWith("/steady")))
+      .toBe(true);
+  }
+  expect((await since()).filter(({ method, path }) => method !== "GET" && path.includes("/restarts"))).toEqual([]);
+  expect(await containers()).toEqual(before);
+
+  const [url] = (await stack.status("steady")).urls;
+  await stack.kill("local-azure");
+  expect(await curl(url)).toContain("Hello");
+  await expect.poll(async () => (await stack.status("steady")).urls[0]).toBe(url);
+  expect(await containers()).toEqual(before);
+});
+
+test.for(["operator", "local-azure"])(
+  "kill -9 of the %s in the middle of a create and of a delete leaves no duplicate and no orphan",
+  async (victim) => {
+    const [owner, name] = [resourceGroup(`${victim}-killed`), `${victim}-group`];
+    const object = containerGroup(name, owner.metadata.name, {
+      initContainers: [{ name: "slow", image: BUSYBOX, ...shell("sleep 3") }],
+    });
+    const state = async (...names) =>
+      (await stack.arm("GET", stack.idOf(owner.metadata.name, ...names))).body.properties?.provisioningState;
+
+    await stack.apply(owner, object);
+    await expect.poll(() => state(name), { interval: 20 }).toBe("Pending");
+    await killAndAwait(victim);
+    await expect.poll(() => stack.condition(object, "Healthy")).toMatchObject(READY);
+    await expect.poll(() => stack.condition(object, "Ready")).toMatchObject(READY);
+    expect([await stack.writes(name), (await stack.pods(name)).length]).toEqual([["PUT"], 1]);
+
+    await stack.kubectl("delete", "resourcegroup", owner.metadata.name, "--wait=false");
+    await expect.poll(() => state(), { interval: 20 }).toBe("Deleting");
+    await killAndAwait(victim);
+    await expect.poll(async () => [await stack.get(owner), await stack.get(object)]).toEqual([undefined, undefined]);
+    expect([await state(), await stack.pods(name), await stack.writes(owner.metadata.name)]).toEqual([
+      undefined,
+      [],
+      ["PUT", "DELETE"],
+    ]);
+    await expect.poll(() => stack.kubectl("get", "secrets", "-n", "slipway-azure", "-o", "name")).not.toContain(name);
+  },
+);
