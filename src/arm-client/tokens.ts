@@ -8,6 +8,8 @@ const SIGN_IN_TIMEOUT_MS = 30_000;
 /** A wrong secret shared by many objects must not become as many requests. */
 const FAILURE_KEPT_MS = 2000;
 
+const TRACE = /\s*(?:- )?(?:Trace ID|Correlation ID|Timestamp): (?:Not Available|[\w-]+(?: [\d:]+Z)?)/g;
+
 export interface TokenSource {
   token(): Promise<string>;
   /** Call when ARM has refused the token. */
@@ -31,10 +33,7 @@ export function tokenSource(credential: Credential, cloud: Cloud, federatedToken
     } catch (error) {
       renewAt = Date.now() + FAILURE_KEPT_MS;
       // The trace ids change with every attempt, and would rewrite the status each time.
-      const detail =
-        (error instanceof Error ? error.message : String(error)).split(
-          /\s*(?:- )?(?:Trace ID|Timestamp|Correlation ID):/,
-        )[0] ?? "";
+      const detail = (error instanceof Error ? error.message : String(error)).replace(TRACE, "");
       throw new SignInError(
         `Could not sign in to ${cloud.authority} as ${credential.clientId}: ${scrub(detail, secretsOf(credential))}`,
       );

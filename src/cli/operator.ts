@@ -19,6 +19,8 @@ export async function operator({ env }: Context, flags: OperatorFlags): Promise<
   exitWithSupervisor();
   const kinds = chosenKinds(flags.apis);
   const settings = settingsFrom(env, { credentialOverride: flags.credentialOverride ?? false, version: VERSION });
+  // While this is set, @azure/identity turns managed identity into workload identity. The settings have its value.
+  delete env.AZURE_FEDERATED_TOKEN_FILE;
   const connection = await connectionFromEnvironment(env);
   const {
     controller: { signal },

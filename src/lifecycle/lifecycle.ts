@@ -4,6 +4,7 @@ import { provisioningState } from "../arm/resource-type.ts";
 import type { Sessions } from "../arm-client/sessions.ts";
 import { API_VERSION_ANNOTATION, type Policy, type Progress } from "../kinds/azure-kind.ts";
 import { resolve } from "../kinds/lookup.ts";
+import type { CustomObject } from "../kinds/object.ts";
 import { Problem } from "../kinds/problem.ts";
 import { converge } from "./converge.ts";
 import { Findings } from "./findings.ts";
@@ -39,6 +40,11 @@ export class Lifecycle {
     private readonly turn: Turn,
   ) {
     this.#findings = new Findings(turn.kind, turn.object, turn.records);
+  }
+
+  /** The object with what this pass has written to it. */
+  get object(): CustomObject {
+    return this.#findings.object;
   }
 
   /** Returns the milliseconds until the object needs another pass, if it does. */

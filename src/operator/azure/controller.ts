@@ -25,9 +25,14 @@ interface Entry {
   name: ObjectName;
   uid: string | undefined;
   pace: Pace;
+  /** What the last pass left behind, until something that it read changes. */
+  last?: { inputs: string; dueAt: number };
+  /** Counts the changes to what it refers to. */
+  wakes: number;
 }
 
 const CONCURRENCY = 16;
+const TIMER_SLACK_MS = 5;
 
 /** The one controller for every Azure kind: it turns changes in the cluster into passes of the lifecycle. */
 export class AzureController {
@@ -44,7 +49,7 @@ export class AzureController {
         log[error instanceof StaleObjectError ? "debug" : "error"]({ key }, `Will try again: ${String(error)}`),
       signal,
     });
-    this.#watches = new Watches(kube, (key) => this.#queue.add(key), log, signal);
+    this.#watches = new Watches(kube, (key) => this.#wake(key), log, signal);
   }
 
   /** Starts reconciling a kind. False if its CRD is not installed. */
@@ -59,24 +64,41 @@ export class AzureController {
         const uid = after?.metadata.uid;
         if (!after) this.#entries.delete(key);
         else if (this.#entries.get(key)?.uid !== uid)
-          this.#entries.set(key, { kind, name: { namespace, name }, uid, pace: new Pace() });
+          this.#entries.set(key, { kind, name: { namespace, name }, uid, pace: new Pace(), wakes: 0 });
         if (!before || !after || inputs(kind, before) !== inputs(kind, after)) this.#queue.add(key);
       },
     );
   }
 
-  async #reconcile(key: string, askedAt: number): Promise<number | undefined> {
-    const { kube, log, lifecycle } = this.parts;
-    this.#watches.forget(key);
+  #wake(key: string): void {
     const entry = this.#entries.get(key);
-    if (!entry) return undefined;
-    const resource = resourceOf(entry.kind.definition);
+    if (entry) Object.assign(entry, { last: undefined, wakes: entry.wakes + 1 });
+    this.#queue.add(key);
+  }
+
+  async #reconcile(key: string, askedAt: number): Promise<number | undefined> {
+    const { kube, log } = this.parts;
+    const entry = this.#entries.get(key);
     // Not from the cache, which may lack the last pass's status and so lead to a second write.
-    const object = await kube.get<CustomObject>(resource, entry.name);
-    if (!object) return undefined;
+    const object = entry && (await kube.get<CustomObject>(resourceOf(entry.kind.definition), entry.name));
+    if (!entry || !object) {
+      this.#watches.forget(key);
+      return undefined;
+    }
+    const { kind, pace, last, wakes } = entry;
+    // The last pass's own finalizer and defaults come back as a change, which is no reason to ask Azure again.
+    if (last?.inputs === inputs(kind, object) && Date.now() < last.dueAt - TIMER_SLACK_MS)
+      return last.dueAt - Date.now();
+
+    entry.last = undefined;
+    this.#watches.forget(key);
     const fetch: FetchObject = (ref) => this.#watches.read(ref, key);
-    const records = new ClusterRecords(kube, resource, fetch, log);
-    return new Lifecycle(lifecycle, { kind: entry.kind, object, fetch, records, pace: entry.pace, askedAt }).run();
+    const records = new ClusterRecords(kube, resourceOf(kind.definition), fetch, log);
+    const lifecycle = new Lifecycle(this.parts.lifecycle, { kind, object, fetch, records, pace, askedAt });
+    const delay = await lifecycle.run();
+    if (entry.wakes === wakes)
+      entry.last = { inputs: inputs(kind, lifecycle.object), dueAt: Date.now() + (delay ?? Infinity) };
+    return delay;
   }
 }
 
