@@ -77,6 +77,13 @@ export function secretValue(
         "SecretNotFound",
         `${describeRef(ref)} does not exist. Create it with the key "${key}".`,
       );
+    if (own(secret.binaryData, key) !== undefined) {
+      throw new Problem(
+        "waiting",
+        "SecretNotFound",
+        `Key "${key}" of ${describeRef(ref)} is not UTF-8 text, which is all that Azure takes. Encode it.`,
+      );
+    }
     const value = own(secret.data, key);
     if (value === undefined)
       throw new Problem("waiting", "SecretNotFound", `${describeRef(ref)} has no key "${key}". Add it.`);

@@ -30,6 +30,8 @@ export interface AnyObject {
   status?: JsonObject & { conditions?: Condition[] };
   /** A Secret's or ConfigMap's, as text. */
   data?: Record<string, string>;
+  /** Its values that are not text, in base64. */
+  binaryData?: Record<string, string>;
 }
 
 export interface CustomObject<Spec = unknown> extends AnyObject {

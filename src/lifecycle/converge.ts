@@ -3,8 +3,9 @@ import type { JsonObject } from "../arm/json.ts";
 import { outcomeOf, provisioningState } from "../arm/resource-type.ts";
 import { ALLOW_REPLACE_ANNOTATION, type Policy, type Progress } from "../kinds/azure-kind.ts";
 import { resolveDraft } from "../kinds/lookup.ts";
+import type { Memory } from "../kinds/memory.ts";
 import { Problem } from "../kinds/problem.ts";
-import { type Decision, decide, respellings, type Situation, type Wanted, wantedFrom } from "./decide.ts";
+import { type Decision, decide, drift, isTag, respellings, type Situation, type Wanted, wantedFrom } from "./decide.ts";
 import type { Findings } from "./findings.ts";
 import type { Hasher } from "./hasher.ts";
 import type { Pace } from "./pace.ts";
@@ -17,6 +18,8 @@ export interface Pass extends Subject {
   findings: Findings;
   pace: Pace;
   hash: Hasher;
+  /** The object that manages the same resource, if another does. */
+  rival: string | undefined;
   /** What Azure said before this time may be out of date. */
   askedAt: number;
 }
@@ -31,6 +34,7 @@ export async function converge(pass: Pass): Promise<Progress> {
   const wasSettled = isSettled(findings);
   const wanted = await wantedBy(pass);
 
+  const before = findings.memory;
   const running = await remote.follow();
   if (running) {
     if (pass.kind.type.health && pace.healthIsDue(Date.now())) await remote.read();
@@ -58,7 +62,23 @@ export async function converge(pass: Pass): Promise<Progress> {
       return settle(pass, situationGiven(listed));
   }
   const actual = await remote.read();
+  if (actual && hasJustWritten(pass, before, wanted)) acceptResult(pass, situationGiven(actual));
   return act(pass, situationGiven(actual));
+}
+
+/** Whether this pass saw a write of just this body succeed. */
+function hasJustWritten(pass: Pass, { operation, failure }: Memory, wanted: Wanted): boolean {
+  if (!operation || operation.purpose === "delete") return false;
+  return operation.attempt === attemptOf(pass, wanted) && pass.findings.memory.failure === failure;
+}
+
+/** Azure settles some values only as its operation ends. What it made of our write, it would make of it again. */
+function acceptResult({ findings, hash }: Pass, situation: Situation): void {
+  // Tags can be changed while an operation runs, so a difference in them may be someone else's doing.
+  const kept = drift(situation).filter(({ path }) => !isTag(path));
+  if (kept.length === 0) return;
+  findings.memory = { ...findings.memory, respelt: [...(findings.memory.respelt ?? []), ...kept.map(hash)] };
+  findings.notify("Warning", "NotApplied", `Azure accepted the spec but chose its own value for ${named(kept)}.`);
 }
 
 function isSettled({ memory, object }: Findings): boolean {
@@ -99,6 +119,10 @@ async function act(pass: Pass, situation: Situation): Promise<Progress> {
     pace.pollAt = Date.now() + BUSY_POLL_MS;
     return { state: "working", purpose: "update" };
   }
+  if (pass.rival) {
+    const message = `${pass.rival} manages the same Azure resource, and wants it otherwise. Make the two agree, or give this one another name in Azure.`;
+    throw new Problem("waiting", "ManagedElsewhere", message);
+  }
   if (decision.action === "refuse") {
     const cure = `Undo the change, or set the annotation ${ALLOW_REPLACE_ANNOTATION}: "true" to have the resource deleted and created again.`;
     throw new Problem(
@@ -110,8 +134,11 @@ async function act(pass: Pass, situation: Situation): Promise<Progress> {
 
   const attempt = attemptOf(pass, situation.wanted);
   remote.holdBack(attempt);
-  if (!findings.memory.applied && situation.actual)
+  if (situation.actual && findings.memory.applied?.key !== situation.wanted.written.key) {
+    // Only a PUT carries the secrets.
+    if (decision.action === "retag") announceAdoption(findings, situation.wanted);
     findings.memory = { ...findings.memory, applied: situation.wanted.written };
+  }
   const announce = describe(pass, decision);
   if (decision.action === "replace") await remote.delete(attempt);
   else await remote.write(situation, decision.action === "retag" ? "PATCH" : "PUT", attempt);
@@ -137,16 +164,7 @@ function settle({ findings, policy }: Pass, situation: Situation): Progress {
     findings.memory = { ...memory, failure: undefined };
     return { state: "settled" };
   }
-  if (memory.applied?.key !== wanted.written.key) {
-    const hidden = [...wanted.secrets.keys()];
-    const assumption =
-      hidden.length > 0 ? ` Azure does not show secrets, so these are assumed to match: ${hidden.join(", ")}.` : "";
-    findings.notify(
-      "Normal",
-      "Adopted",
-      `The resource already exists and matches the spec, so it was not written.${assumption}`,
-    );
-  }
+  if (memory.applied?.key !== wanted.written.key) announceAdoption(findings, wanted);
   const stillRespelt = respellings(situation, actual).filter((digest) => memory.respelt?.includes(digest));
   findings.memory = {
     id: memory.id,
@@ -154,6 +172,15 @@ function settle({ findings, policy }: Pass, situation: Situation): Progress {
     respelt: stillRespelt.length > 0 ? stillRespelt : undefined,
   };
   return { state: "settled" };
+}
+
+function announceAdoption(findings: Findings, { secrets }: Wanted): void {
+  const assumption = ` Azure does not show secrets, so these are assumed to match: ${[...secrets.keys()].join(", ")}.`;
+  findings.notify(
+    "Normal",
+    "Adopted",
+    `The resource already exists, and was taken over without a restart.${secrets.size > 0 ? assumption : ""}`,
+  );
 }
 
 /** Changing an annotation makes it a new attempt, which is how a user asks for a retry now. */

@@ -59,12 +59,16 @@ export function decide(situation: Situation): Decision {
   if (outcome === "failed") return { action: "update", changes };
   if (changes.length === 0) return { action: "none" };
   return {
-    action: type.patchesTags && changes.every(({ path }) => /^tags(\.|$)/.test(path)) ? "retag" : "update",
+    action: type.patchesTags && changes.every(({ path }) => isTag(path)) ? "retag" : "update",
     changes,
   };
 }
 
-function drift({ type, wanted, actual = {}, memory, hash }: Situation): Change[] {
+export function isTag(path: string): boolean {
+  return /^tags(\.|$)/.test(path);
+}
+
+export function drift({ type, wanted, actual = {}, memory, hash }: Situation): Change[] {
   const changes = differences(type.shape, wanted.visible, actual, among(memory.applied?.fields ?? []));
   return changes.filter((change) => !memory.respelt?.includes(hash(change)));
 }

@@ -14,6 +14,8 @@ export class Findings {
   memory: Memory;
   /** Azure's latest answer without its secrets, `null` if it has no such resource, `undefined` if not asked. */
   resource: JsonObject | null | undefined;
+  /** Azure could not be asked. */
+  unreadable = false;
   readonly secrets = new Set<string>();
 
   constructor(
@@ -68,7 +70,7 @@ export class Findings {
       reason: health.reason,
       message: health.message,
     };
-    const condition = said ?? previous;
+    const condition = said ?? (this.unreadable && this.memory.id ? UNKNOWN : previous);
     return condition ? [{ ...condition, type: "Healthy", observedGeneration: this.object.metadata.generation }] : [];
   }
 
@@ -86,3 +88,5 @@ const NOT_CREATED: Health = {
   message: "Azure does not have the resource.",
   starting: true,
 };
+
+const UNKNOWN = { status: "Unknown", reason: "NotObserved", message: "Azure cannot be asked at present." } as const;

@@ -6,6 +6,7 @@ import { API_VERSION_ANNOTATION, type Policy, type Progress } from "../kinds/azu
 import { resolve } from "../kinds/lookup.ts";
 import type { CustomObject } from "../kinds/object.ts";
 import { Problem } from "../kinds/problem.ts";
+import type { Claims } from "./claims.ts";
 import { converge } from "./converge.ts";
 import { Findings } from "./findings.ts";
 import type { Hasher } from "./hasher.ts";
@@ -13,10 +14,11 @@ import { nextSync, type Pace } from "./pace.ts";
 import { type LifecycleSettings, type Records, StaleObjectError } from "./ports.ts";
 import { Remote } from "./remote.ts";
 import { problemFrom, retryDelay } from "./retry.ts";
-import { chooseCredential, chooseId, type Subject } from "./target.ts";
+import { chooseCredential, idFromSpec, requireSameSubscription, type Subject } from "./target.ts";
 
 export interface LifecycleParts {
   sessions: Sessions;
+  claims: Claims;
   hash: Hasher;
   settings: LifecycleSettings;
   /** Told of errors that are neither Azure's nor the manifest's. */
@@ -25,6 +27,8 @@ export interface LifecycleParts {
 }
 
 export interface Turn extends Subject {
+  /** Tells this object from every other, in words. */
+  name: string;
   records: Records;
   pace: Pace;
   askedAt: number;
@@ -66,8 +70,15 @@ export class Lifecycle {
     }
     if (object.metadata.deletionTimestamp) return this.#finalize(policy);
 
-    const remote = await this.#connect();
-    await this.#mark(remote.address.id);
+    const remote = await this.#connect().catch(async (error: unknown) => {
+      await this.#readHealthAnyway();
+      throw error;
+    });
+    const { id } = remote.address;
+    const { claims } = this.parts;
+    if (policy.update) claims.take(id, this.turn.name);
+    else claims.release(this.turn.name);
+    await this.#mark(id);
     this.#remote = remote;
     const findings = this.#findings;
     const progress = await converge({
@@ -77,9 +88,21 @@ export class Lifecycle {
       remote,
       findings,
       hash: this.parts.hash,
+      rival: claims.rival(id, this.turn.name),
     });
     if (progress.state === "settled") await this.#export();
     return progress;
+  }
+
+  /** An owner that has gone says nothing of whether the containers have. */
+  async #readHealthAnyway(): Promise<void> {
+    const { id } = this.#findings.memory;
+    if (id === undefined || !this.turn.kind.type.health) return;
+    try {
+      await (await this.#connect(id)).read();
+    } catch {
+      this.#findings.unreadable = true;
+    }
   }
 
   async #finalize(policy: Policy): Promise<Progress | undefined> {
@@ -87,8 +110,8 @@ export class Lifecycle {
     if (!object.metadata.finalizers?.includes(kind.dialect.finalizer)) return undefined;
     // An object taken over from upstream's operator has an id in its status and no memory.
     const id = this.#findings.memory.id ?? textAt(object.status, "id");
-    if (id !== undefined && policy.delete && !(await this.#delete(await this.#connect(id))))
-      return { state: "working", purpose: "delete" };
+    const ours = id !== undefined && policy.delete && !this.parts.claims.rival(id, this.turn.name);
+    if (ours && !(await this.#delete(await this.#connect(id)))) return { state: "working", purpose: "delete" };
     await records.release(object, kind.dialect.finalizer);
     return undefined;
   }
@@ -114,7 +137,12 @@ export class Lifecycle {
     const { settings, sessions } = this.parts;
     const credential = await chooseCredential(this.turn, settings);
     for (const secret of secretsOf(credential)) this.#findings.secrets.add(secret);
-    const id = settledId ?? (await chooseId(this.turn, credential, this.#findings.memory.id, settings));
+    const specified = settledId ?? (await idFromSpec(this.turn, credential));
+    // A resource never moves, so the id that it was made with stands.
+    const known = settledId ?? this.#findings.memory.id;
+    const id = known ?? specified;
+    // Under the override a credential's Secret may come and go, which says nothing of a resource that exists.
+    if (known === undefined || !settings.credentialOverride) requireSameSubscription(id, credential);
     const apiVersion = object.metadata.annotations?.[API_VERSION_ANNOTATION] ?? kind.apiVersion;
     return new Remote({ id, type: kind.type, apiVersion }, sessions.for(credential), this.#findings, pace);
   }
@@ -140,6 +168,7 @@ export class Lifecycle {
   #blockedBy(error: unknown): Progress {
     if (error instanceof StaleObjectError) throw error;
     const known = problemFrom(error);
+    if (known && known !== error) this.#findings.unreadable = true;
     if (known) return { state: "blocked", problem: known };
     const message = this.#findings.clean(error instanceof Error ? error.message : String(error));
     this.parts.onUnexpected(message);

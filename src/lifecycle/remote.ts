@@ -131,10 +131,8 @@ export class Remote {
   }
 
   #fail(error: unknown, attempt: string, purpose: Purpose): never {
-    if (problemFrom(error)?.outlook !== "passing") {
-      this.#remember(error, attempt, purpose);
-      this.holdBack(attempt);
-    }
+    this.#remember(error, attempt, purpose);
+    this.holdBack(attempt);
     throw error;
   }
 
@@ -144,7 +142,7 @@ export class Remote {
     const { memory } = this.findings;
     const count = memory.failure?.attempt === attempt ? memory.failure.count + 1 : 1;
     // No edit can cure a failed delete, so it is never left for long.
-    const outlook = purpose === "delete" ? "retryable" : problem.outlook;
+    const outlook = purpose === "delete" && problem.outlook !== "passing" ? "retryable" : problem.outlook;
     const delay = retryDelay(new Problem(outlook, problem.reason, "", problem.retryAfterMs), count);
     const retryAt = new Date(Date.now() + delay).toISOString();
     this.findings.memory = {

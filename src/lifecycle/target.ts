@@ -34,28 +34,21 @@ export async function chooseCredential(
   );
 }
 
-/** The ARM id to work on: `known` if there is one, for a resource never moves. */
-export async function chooseId(
-  subject: Subject,
-  credential: Credential,
-  known: string | undefined,
-  settings: LifecycleSettings,
-): Promise<string> {
-  const id = await resolve(subject.kind.id(subject.object, credential.subscription), subject.fetch);
-  if (![id.subscription, nameOf(id)].every(isValidName)) {
-    throw new Problem(
-      "fatal",
-      "Failed",
-      `"${nameOf(id)}" in subscription "${id.subscription}" cannot be an ARM id. Take out any slash.`,
-    );
-  }
-  const chosen = known ?? formatId(id);
-  const subscription = chosen.split("/")[2] ?? "";
-  // Under the override a credential's Secret may come and go, which says nothing of a resource that already exists.
-  const exempt = settings.credentialOverride && known !== undefined;
-  if (!exempt && subscription.toLowerCase() !== credential.subscription.toLowerCase()) {
-    const message = `The resource is in subscription ${subscription}, but its credential is for ${credential.subscription}. Use a matching credential.`;
-    throw new Problem("fatal", "SubscriptionMismatch", message);
-  }
-  return chosen;
+/** The ARM id that the spec stands for. Throws while its owner is not there. */
+export async function idFromSpec({ kind, object, fetch }: Subject, credential: Credential): Promise<string> {
+  const id = await resolve(kind.id(object, credential.subscription), fetch);
+  if ([id.subscription, id.resourceGroup, nameOf(id)].every(isValidName)) return formatId(id);
+  throw new Problem(
+    "fatal",
+    "Failed",
+    `"${nameOf(id)}" in "${id.resourceGroup}" of subscription "${id.subscription}" cannot be an ARM id. Take out any slash.`,
+  );
+}
+
+/** A tenant's credential may be deleted before its objects are, and the operator's own must not stand in for it. */
+export function requireSameSubscription(id: string, credential: Credential): void {
+  const subscription = id.split("/")[2] ?? "";
+  if (subscription.toLowerCase() === credential.subscription.toLowerCase()) return;
+  const message = `The resource is in subscription ${subscription}, but its credential is for ${credential.subscription}. Use a matching credential.`;
+  throw new Problem("fatal", "SubscriptionMismatch", message);
 }

@@ -3,17 +3,24 @@ import { NODE_VOLUMES } from "./layout.ts";
 
 const GROUP = "admissionregistration.k8s.io";
 
-function fitted(field: "containers" | "initContainers"): string {
-  return `${field}: object.spec.?${field}.orValue([]).map(c, Object.spec.${field}{
-    name: c.name,
-    imagePullPolicy: c.imagePullPolicy == "Never" ? "Never" : "IfNotPresent",
-    resources: Object.spec.${field}.resources{requests: {"cpu": "0", "memory": "0"}}})`;
+/** JSON patches, because an apply configuration is refused for a pod that names a variable twice, which is allowed. */
+function fitting(field: "containers" | "initContainers"): object[] {
+  const changes = {
+    "resources/requests": '{"cpu": "0", "memory": "0"}',
+    imagePullPolicy: 'c.imagePullPolicy == "Never" ? "Never" : "IfNotPresent"',
+  };
+  return Object.entries(changes).map(([path, value]) => {
+    const patch = `JSONPatch{op: "add", path: "/spec/${field}/" + string(i) + "/${path}", value: ${value}}`;
+    return {
+      patchType: "JSONPatch",
+      jsonPatch: { expression: `object.spec.?${field}.orValue([]).transformList(i, c, ${patch})` },
+    };
+  });
 }
 
 /** Lets pods sized for the cloud start on one small node, and loaded `:latest` images start without a registry. */
 export function fitOnOneMachine(): Manifest[] {
   const common = { apiVersion: `${GROUP}/v1beta1`, metadata: { name: "slipway-fit-on-one-machine" } };
-  const expression = `Object{spec: Object.spec{${fitted("containers")}, ${fitted("initContainers")}}}`;
   return [
     {
       ...common,
@@ -24,7 +31,7 @@ export function fitOnOneMachine(): Manifest[] {
         matchConstraints: {
           resourceRules: [{ apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE"], resources: ["pods"] }],
         },
-        mutations: [{ patchType: "ApplyConfiguration", applyConfiguration: { expression } }],
+        mutations: [...fitting("containers"), ...fitting("initContainers")],
       },
     },
     { ...common, kind: "MutatingAdmissionPolicyBinding", spec: { policyName: common.metadata.name } },

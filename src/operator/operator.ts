@@ -4,6 +4,7 @@ import type { Dispatcher } from "undici";
 import { Sessions } from "../arm-client/sessions.ts";
 import type { AzureKind } from "../kinds/azure-kind.ts";
 import type { KubeClient } from "../kube/client.ts";
+import { Claims } from "../lifecycle/claims.ts";
 import { keyedHasher } from "../lifecycle/hasher.ts";
 import { AzureController } from "./azure/controller.ts";
 import { ensureHashKey } from "./hash-key.ts";
@@ -25,6 +26,7 @@ const CRD_RETRY_MS = 3000;
 export async function startOperator({ kube, kinds, settings, dispatcher, log, signal }: OperatorParts): Promise<void> {
   const lifecycle = {
     sessions: new Sessions(settings, dispatcher),
+    claims: new Claims(),
     hash: keyedHasher(await ensureHashKey(kube, settings.operatorNamespace)),
     settings,
     onUnexpected: (message: string) => log.error(message),

@@ -50,7 +50,7 @@ export class Watches {
     const cached = watched.cache.get(ref);
     if (!cached || !UNCACHED_KINDS.includes(`${ref.group}/${ref.kind}`)) return cached;
     const object = await this.kube.get<AnyObject>(watched.resource, ref);
-    return object && ref.kind === "Secret" ? { ...object, data: decoded(object.data ?? {}) } : object;
+    return object && ref.kind === "Secret" ? { ...object, ...decoded(object.data ?? {}) } : object;
   }
 
   /** Drops what `dependant` has read so far. */
@@ -110,12 +110,14 @@ function refKey({ group, kind, namespace, name }: ObjectRef): string {
   return `${group}/${kind}/${namespace ?? ""}/${name}`;
 }
 
-/** A value that is not text, such as a PKCS #12 certificate, stays in base64. */
-function decoded(data: Record<string, string>): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(data).map(([key, base64]) => {
-      const bytes = Buffer.from(base64, "base64");
-      return [key, isUtf8(bytes) ? bytes.toString() : base64];
-    }),
-  );
+function decoded(data: Record<string, string>): Pick<AnyObject, "data" | "binaryData"> {
+  const values = Object.entries(data).map(([key, base64]) => ({ key, base64, bytes: Buffer.from(base64, "base64") }));
+  return {
+    data: Object.fromEntries(
+      values.filter(({ bytes }) => isUtf8(bytes)).map(({ key, bytes }) => [key, bytes.toString()]),
+    ),
+    binaryData: Object.fromEntries(
+      values.filter(({ bytes }) => !isUtf8(bytes)).map(({ key, base64 }) => [key, base64]),
+    ),
+  };
 }

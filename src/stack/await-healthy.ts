@@ -12,36 +12,41 @@ export interface Wait {
 const PATIENCE_MS = { failed: 2000, stuck: 12_000 };
 const POLL_MS = 300;
 
+/** A program that is misconfigured usually runs for a moment before it exits. */
+const STEADY_MS = 3000;
+
 /** Waits until every row is done, or until waiting is pointless, and returns the rows that are not. */
 export async function awaitHealthy(wait: Wait): Promise<{ unfinished: Row[]; timedOut: boolean }> {
-  let deadline = Date.now() + wait.timeoutMs;
-  let hopeless: { stage: keyof typeof PATIENCE_MS; since: number } | undefined;
-  let unfinished: Row[] | undefined;
   let before = Date.now();
+  let deadline = before + wait.timeoutMs;
+  let steadyAt = 0;
+  let hopeless: { stage: keyof typeof PATIENCE_MS; since: number } | undefined;
   for (;;) {
     await sleep(POLL_MS);
-    try {
-      unfinished = (await wait.read()).filter(({ stage }) => stage !== "done");
-    } catch (error) {
-      // A process that is being restarted is no reason to give up.
+    // A process that is being restarted is no reason to give up.
+    const rows = await wait.read().catch((error: unknown) => {
       if (Date.now() >= deadline) throw error;
-      continue;
-    }
+    });
+    if (!rows) continue;
+    const unfinished = rows.filter(({ stage }) => stage !== "done");
     const now = Date.now();
     // A large image may take any time, and that is not the workload's fault.
     if (unfinished.some(({ stage }) => stage === "pulling")) deadline += now - before;
+    if (unfinished.some(({ entry }) => entry.healthy === false)) steadyAt = now + STEADY_MS;
     before = now;
 
     const stage = hopelessStage(unfinished);
     hopeless = stage && { stage, since: hopeless?.stage === stage ? hopeless.since : now };
-    const givenUp = hopeless !== undefined && now - hopeless.since >= PATIENCE_MS[hopeless.stage];
     const first = unfinished.find((row) => row.stage === "pulling" || row.stage === "working") ?? unfinished[0];
-    if (!first || givenUp || now >= deadline) return { unfinished, timedOut: first !== undefined && !givenUp };
+    if (!first && now >= steadyAt) return { unfinished, timedOut: false };
+    if (!first) continue;
+    if (hopeless && now - hopeless.since >= PATIENCE_MS[hopeless.stage]) return { unfinished, timedOut: false };
+    if (now >= deadline) return { unfinished, timedOut: true };
     wait.report(`Waiting for ${first.entry.kind} ${first.entry.name}: ${first.entry.reason}`);
   }
 }
 
 function hopelessStage(rows: Row[]): keyof typeof PATIENCE_MS | undefined {
   if (rows.some(({ stage }) => stage === "failed")) return "failed";
-  return rows.every(({ stage }) => stage === "stuck") ? "stuck" : undefined;
+  return rows.length > 0 && rows.every(({ stage }) => stage === "stuck") ? "stuck" : undefined;
 }

@@ -36,6 +36,7 @@ const UNDER_WAY = [
   "NotReady",
   "NotRunning",
   "NotCreated",
+  "NotObserved",
   "Throttled",
   "AzureUnreachable",
   "AuthenticationFailed",
@@ -90,7 +91,7 @@ function verdict(
   if (health?.reason === "PullingImage") return { ...health, stage: "pulling" };
   if (!ready) return { stage: "working", reason: "Pending", message: "The operator has not looked at it yet." };
   if (ready.severity === "Error") return { ...ready, stage: "failed" };
-  if (ready.severity === "Info") return { ...ready, stage: "working" };
+  if (ready.severity === "Info") return { ...(health?.reason === "Initializing" ? health : ready), stage: "working" };
   const worst = ready.status === "True" ? (health ?? ready) : ready;
   if (worst.status === "True") return { ...worst, stage: "done" };
   return { ...worst, stage: UNDER_WAY.includes(worst.reason) ? "working" : "stuck" };

@@ -215,16 +215,36 @@ test("a PUT whose reply is lost, with the operator killed at that moment, is not
   interfere = undefined;
 });
 
-test("Retry-After is obeyed", async () => {
-  const puts = () => front.seen.filter(({ method, url }) => method === "PUT" && url.includes("/throttled?"));
+test.for([429, 503])("Retry-After on a %i is obeyed, whatever else wakes the object", async (status) => {
+  const name = `throttled-${status}`;
+  const puts = () => front.seen.filter(({ method, url }) => method === "PUT" && url.includes(`/${name}?`));
   interfere = ({ method }, pass) =>
-    method === "PUT" && puts().length === 1 ? { status: 429, headers: { "retry-after": "4" } } : pass();
-  const object = resourceGroup("throttled", mine());
+    method === "PUT" && puts().length === 1 ? { status, headers: { "retry-after": "4" } } : pass();
+  const object = resourceGroup(name, mine());
   await stack.apply(object);
+  await expect.poll(() => puts().length).toBe(1);
+  await stack.kubectl("label", "namespace", NAMESPACE, `${name}=woken`);
   await expect.poll(() => stack.condition(object, "Ready")).toMatchObject(READY);
   interfere = undefined;
   expect(puts()).toHaveLength(2);
   expect(puts()[1].at - puts()[0].at).toBeGreaterThanOrEqual(4000);
+});
+
+test("a resource is not deleted with another subscription's credential", async () => {
+  const credential = secret(
+    "aso-credential",
+    { ...ids("of-tenant"), AZURE_SUBSCRIPTION_ID: "the-tenants", AZURE_CLIENT_SECRET: "x" },
+    { namespace: "other" },
+  );
+  const object = resourceGroup("stranded", mine({}, "other"));
+  await stack.apply(credential, object);
+  await expect.poll(() => stack.condition(object, "Ready")).toMatchObject(READY);
+  await stack.kubectl("delete", "-n", "other", "secret/aso-credential");
+  await stack.kubectl("delete", "-n", "other", "resourcegroup/stranded", "--wait=false");
+  await expect.poll(() => stack.condition(object, "Ready")).toMatchObject({ reason: "SubscriptionMismatch" });
+  expect(await stack.writes("stranded")).toEqual(["PUT"]);
+  await stack.apply(credential);
+  await expect.poll(() => stack.get(object)).toBeUndefined();
 });
 
 test("a burst of 300 creates is never throttled, and it and a restart read by list", async () => {

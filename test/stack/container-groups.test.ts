@@ -113,6 +113,7 @@ describe.concurrent("a container group", () => {
         "$(PLAIN) $$",
       ],
       environmentVariables: [
+        { name: "PLAIN", value: "overridden" },
         { name: "PLAIN", value: "a $$ $(HOME) é" },
         { name: "HIDDEN", secureValue: "b $(PLAIN)\n'" },
       ],
@@ -168,7 +169,7 @@ describe.concurrent("a container group", () => {
   });
 
   test("takes traffic only once its readiness probe passes, and can be entered with exec", async ({ expect }) => {
-    const readinessProbe = { exec: { command: ["cat", "/tmp/ready"] }, periodSeconds: 1 };
+    const readinessProbe = { exec: { command: ["sh", "-c", "test $$ -gt 0 && cat /tmp/ready"] }, periodSeconds: 1 };
     await deploy(expect, "gated", armGroup([container("main", { ...WEB_PORT, readinessProbe })], PUBLIC_WEB));
     expect(await stack.status("gated")).toMatchObject({ healthy: false, reason: "NotReady", urls: [] });
     await expect(curl(`http://${(await get("gated")).ipAddress.ip}/`)).rejects.toThrow();

@@ -323,6 +323,32 @@ describe.concurrent("reading before writing", () => {
     await remove(object);
   });
 
+  test("a value that Azure will not take is reported, and not written for ever", async ({ expect }) => {
+    const object = group("insistent", {
+      containers: [container("web", WEB_PORT)],
+      ipAddress: { ...PUBLIC_WEB.ipAddress, ip: "192.0.2.1" },
+    });
+    await running(expect, object);
+    await expect.poll(() => stack.events(object)).toContainEqual(expect.stringMatching(/^NotApplied: .*ipAddress\.ip/));
+    expect(await stack.writes("insistent")).toEqual(["PUT"]);
+    await remove(object);
+  });
+
+  test("a second object for the same resource neither changes nor deletes it", async ({ expect }) => {
+    const [first, second] = [
+      group("contested"),
+      group("contender", { azureName: "contested", containers: [container("main", shell("sleep 99"))] }),
+    ];
+    await running(expect, first);
+    await stack.apply(second);
+    await expect
+      .poll(() => stack.condition(second, "Ready"))
+      .toMatchObject({ reason: "ManagedElsewhere", message: expect.stringContaining("default/contested") });
+    await remove(second);
+    expect(await stack.writes("contested")).toEqual(["PUT"]);
+    await remove(first);
+  });
+
   test("a field taken out of the spec is taken out of Azure", async ({ expect }) => {
     const object = group("trimmed", { tags: { a: "1" }, containers: [container("main", shell("sleep 1000"))] });
     await running(expect, object);
@@ -347,7 +373,7 @@ describe.concurrent("reading before writing", () => {
       });
     expect(await stack.condition(object, "Healthy")).toMatchObject(HEALTHY);
     expect(await stack.writes("resized")).toEqual(["PUT"]);
-    await running(expect, group("resized", bigger, annotated({ "slipway.dev/allow-replace": "true" })));
+    await succeeds(stack.up([group("resized", bigger, annotated({ "slipway.dev/allow-replace": "true" }))]));
     expect(await stack.writes("resized")).toEqual(["PUT", "DELETE", "PUT"]);
     expect((await stack.get(object)).status.containers[0].resources.requests.cpu).toBe(2);
     await remove(object);
@@ -378,6 +404,8 @@ describe.concurrent("what is missing is named, and clears once it is there", () 
       });
     await stack.apply(secret("late-secret", { other: "x" }));
     await expect.poll(async () => (await stack.condition(object, "Ready")).message).toContain('no key "wanted"');
+    await stack.apply({ ...secret("late-secret", undefined), data: { wanted: "//5hYmM=" } });
+    await expect.poll(async () => (await stack.condition(object, "Ready")).message).toContain("not UTF-8");
     await running(expect, object, secret("late-secret", { wanted: "x" }));
     await remove(object);
   });
@@ -447,6 +475,16 @@ describe.concurrent("Healthy tells the truth", () => {
       await remove(object);
     },
   );
+
+  test("of a group whose owner has gone without it", async ({ expect }) => {
+    const object = containerGroup("left-behind", "leaving");
+    await running(expect, object, resourceGroup("leaving"));
+    await stack.kubectl("delete", "resourcegroup", "leaving", "--cascade=orphan");
+    await expect
+      .poll(() => stack.condition(object, "Healthy"))
+      .toMatchObject({ status: "False", reason: "NotCreated" });
+    await remove(object);
+  });
 
   test("of a stopped group, which is not started again", async ({ expect }) => {
     const object = group("halted");

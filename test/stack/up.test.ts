@@ -58,7 +58,7 @@ describe.concurrent("up -f", () => {
     ],
     ["a missing owner", { owner: { name: "nobody" } }, /WaitingForOwner.*nobody, does not exist/],
     ["a refusal", { location: undefined }, /LocationRequired/],
-    ["a crash", { containers: [container("main", shell("exit 9"))] }, /CrashLoopBackOff.*code 9/],
+    ["a crash", { containers: [container("main", shell("sleep 1; exit 9"))] }, /CrashLoopBackOff.*code 9/],
   ])("stops early on %s", async ([what, spec, reason], { expect }) => {
     const object = containerGroup(what.replaceAll(" ", "-"), "ups", spec);
     const { code, stderr } = await stack.up([object], "--timeout", "1h");

@@ -11,7 +11,7 @@ const CLOUD_KEYS = ["AZURE_RESOURCE_MANAGER_ENDPOINT", "AZURE_RESOURCE_MANAGER_A
 
 /** The Secret that the annotation names, else the namespace's, else the operator's, else none. */
 export function credentialFor({ metadata }: AnyObject, settings: DialectSettings): Later<Credential | undefined> {
-  const scoped = (ref: ObjectRef, values: Values = {}): Credential => {
+  const scoped = (ref: ObjectRef, values: Values): Credential => {
     const credential = credentialFrom(values, describeRef(ref));
     return { ...credential, cloud: scopedCloud(values, credential.signIn, describeRef(ref), settings) };
   };
@@ -27,7 +27,7 @@ export function credentialFor({ metadata }: AnyObject, settings: DialectSettings
     }
     const ref = secretRef(metadata.namespace, named);
     return new Lookup(ref, (secret) => {
-      if (secret) return scoped(ref, secret.data);
+      if (secret) return scoped(ref, valuesOf(secret));
       throw new Problem(
         "waiting",
         "SecretNotFound",
@@ -41,11 +41,15 @@ export function credentialFor({ metadata }: AnyObject, settings: DialectSettings
     secretRef(settings.operatorNamespace, "aso-controller-settings"),
   ];
   const fromGlobal = new Lookup(global, (secret) =>
-    secret?.data?.AZURE_SUBSCRIPTION_ID ? credentialFrom(secret.data, describeRef(global)) : undefined,
+    secret?.data?.AZURE_SUBSCRIPTION_ID ? credentialFrom(valuesOf(secret), describeRef(global)) : undefined,
   );
   return new Lookup<Credential | undefined>(ofNamespace, (secret) =>
-    secret ? scoped(ofNamespace, secret.data) : fromGlobal,
+    secret ? scoped(ofNamespace, valuesOf(secret)) : fromGlobal,
   );
+}
+
+function valuesOf({ data, binaryData }: AnyObject): Values {
+  return { AZURE_CLIENT_CERTIFICATE: binaryData?.AZURE_CLIENT_CERTIFICATE, ...data };
 }
 
 /** Reads ASO's `AZURE_*` keys, from a Secret or from the environment. */

@@ -1,7 +1,17 @@
 import type { Progress } from "../azure-kind.ts";
 import type { Condition } from "../conditions.ts";
 
-const WAITING_REASONS = ["WaitingForOwner", "ReferenceNotFound", "SecretNotFound", "ConfigMapNotFound"];
+/** What stops work from beginning, and can be cured with no new generation. Once work begins, it is no longer true. */
+const OBSTACLES = [
+  "WaitingForOwner",
+  "ReferenceNotFound",
+  "SecretNotFound",
+  "AzureResourceNotFound",
+  "ReplacementRequired",
+  "SubscriptionMismatch",
+  "ManagedElsewhere",
+  "AuthenticationFailed",
+];
 
 /** ASO's Ready: Azure has finished and the exports are written. It says nothing of the containers. */
 export function readyCondition(
@@ -12,8 +22,7 @@ export function readyCondition(
   const next = { type: "Ready", observedGeneration: generation, ...verdict(progress) };
   if (!previous || previous.observedGeneration !== generation || next.severity !== "Info") return next;
   // Within a generation, a repair or a retry must not hide the last result.
-  const displaced =
-    previous.severity === "Info" || WAITING_REASONS.includes(previous.reason) || next.reason === "Deleting";
+  const displaced = previous.severity === "Info" || OBSTACLES.includes(previous.reason) || next.reason === "Deleting";
   return displaced ? next : previous;
 }
 
@@ -24,7 +33,12 @@ function verdict(progress: Progress): Omit<Condition, "type"> {
     case "working":
       return progress.purpose === "delete"
         ? { status: "False", severity: "Info", reason: "Deleting", message: "Azure is deleting the resource." }
-        : { status: "False", severity: "Info", reason: "Reconciling", message: "Azure is applying the spec." };
+        : {
+            status: "False",
+            severity: "Info",
+            reason: "Reconciling",
+            message: "Azure is working on the resource. An edit made meanwhile waits for it.",
+          };
     case "blocked": {
       const { outlook, reason, message } = progress.problem;
       return { status: "False", severity: outlook === "fatal" ? "Error" : "Warning", reason, message };

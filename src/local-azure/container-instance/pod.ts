@@ -110,7 +110,7 @@ function securityContext({ securityContext: wanted }: InitContainer["properties"
 }
 
 function probe({ exec, httpGet, ...timing }: Probe = {}): object | undefined {
-  if (exec?.command?.length) return { ...timing, exec };
+  if (exec?.command?.length) return { ...timing, exec: { command: exec.command.map(literal) } };
   if (!httpGet) return undefined;
   const httpHeaders = httpGet.httpHeaders?.filter(({ name }) => name).map(({ name, value = "" }) => ({ name, value }));
   return { ...timing, httpGet: { ...httpGet, scheme: httpGet.scheme?.toUpperCase(), httpHeaders } };

@@ -100,7 +100,13 @@ export class Runner {
     for (const pod of old.filter(({ metadata }) => !metadata.deletionTimestamp))
       await this.parts.machine.kube.delete(pods, pod.metadata);
     // The next pod waits for the last to go, so that two never write to one share.
-    if (owned.length === 0) await this.#deploy(key, group);
+    if (owned.length === 0) {
+      await this.#deploy(key, group).catch(async (error: unknown) => {
+        // Whatever keeps the pod from being made, the operation still ends at its deadline.
+        if (group) await this.#conclude(group, undefined);
+        throw error;
+      });
+    }
     return group && this.#conclude(group, seen);
   }
 
@@ -120,7 +126,8 @@ export class Runner {
       await prepareFolders(group, machine);
       await machine.kube.create(pods, pod);
     } catch (error) {
-      const refused = error instanceof KubeError && [400, 413, 422].includes(error.status);
+      const refused =
+        error instanceof KubeError && ([400, 413, 422].includes(error.status) || error.message.includes("denied"));
       if (!refused && !(error instanceof CloneError)) throw error;
       const message = scrub(
         refused ? `The group cannot be run as it is written: ${error.message}` : error.message,

@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import { canonical } from "../../arm/json.ts";
+import { at, canonical, textAt } from "../../arm/json.ts";
 import type { AzureKind } from "../../kinds/azure-kind.ts";
 import type { AnyObject, CustomObject } from "../../kinds/object.ts";
 import type { KubeClient } from "../../kube/client.ts";
@@ -62,12 +62,21 @@ export class AzureController {
         if (namespace && targetNamespaces.length > 0 && !targetNamespaces.includes(namespace)) return;
         const key = `${kind.definition.plural}.${kind.definition.group}/${keyOf({ namespace, name })}`;
         const uid = after?.metadata.uid;
+        this.#noteClaim(key, before, after);
         if (!after) this.#entries.delete(key);
         else if (this.#entries.get(key)?.uid !== uid)
           this.#entries.set(key, { kind, name: { namespace, name }, uid, pace: new Pace(), wakes: 0 });
         if (!before || !after || inputs(kind, before) !== inputs(kind, after)) this.#queue.add(key);
       },
     );
+  }
+
+  /** After a restart, what an object had written is its own again before any other gets a pass. */
+  #noteClaim(key: string, before: AnyObject | undefined, after: AnyObject | undefined): void {
+    const { claims } = this.parts.lifecycle;
+    const id = textAt(after?.status, "slipway", "id");
+    if (!after) claims.release(key);
+    else if (!before && id && at(after.status, "slipway", "applied")) claims.take(id, key);
   }
 
   #wake(key: string): void {
@@ -94,7 +103,7 @@ export class AzureController {
     this.#watches.forget(key);
     const fetch: FetchObject = (ref) => this.#watches.read(ref, key);
     const records = new ClusterRecords(kube, resourceOf(kind.definition), fetch, log);
-    const lifecycle = new Lifecycle(this.parts.lifecycle, { kind, object, fetch, records, pace, askedAt });
+    const lifecycle = new Lifecycle(this.parts.lifecycle, { name: key, kind, object, fetch, records, pace, askedAt });
     const delay = await lifecycle.run();
     if (entry.wakes === wakes)
       entry.last = { inputs: inputs(kind, lifecycle.object), dueAt: Date.now() + (delay ?? Infinity) };
