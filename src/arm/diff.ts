@@ -35,7 +35,8 @@ export function differences(
   };
 
   const leftOver = (place: Place, have: Json | undefined): Change[] => {
-    const { fallback, removable } = place.shape.traits ?? {};
+    const { fallback, removable, immutablePresence } = place.shape.traits ?? {};
+    if (immutablePresence && Array.isArray(have) && sent(place.path)) return compareLists(place, [], have);
     if (fallback === undefined ? isUnset(have) : sameScalar(place.shape, fallback, have)) return [];
     if (removable || (sent(place.path) && (!isObject(have) || isMap(place.shape))))
       return [change(place, have, undefined)];
@@ -58,6 +59,9 @@ export function differences(
 
   const compareLists = (place: Place, want: Json[], have: Json[]): Change[] => {
     const itemShape = place.shape.items ?? {};
+    const { azureAdds = [], immutablePresence } = place.shape.traits ?? {};
+    if (immutablePresence && (want.length === 0) !== (have.length === 0))
+      return [change({ ...place, immutable: true }, have, want)];
     if (![...want, ...have].some(isObject)) {
       const same = want.length === have.length && want.every((item, index) => sameScalar(itemShape, item, have[index]));
       return same ? [] : [change(place, have, want)];
@@ -65,6 +69,7 @@ export function differences(
     const [wants, haves] = [labelledItems(place.shape, want), labelledItems(place.shape, have)];
     const changes = [...new Set([...wants.keys(), ...haves.keys()])].flatMap((label) => {
       const [to, from] = [wants.get(label), haves.get(label)];
+      if (to === undefined && azureAdds.includes(label)) return [];
       const item = descend(place, itemShape, `${place.path}[${label}]`);
       return to === undefined || from === undefined ? [change(item, from, to)] : compare(item, to, from);
     });
@@ -116,5 +121,10 @@ function sameScalar(shape: Shape, want: Json, actual: Json | undefined): boolean
   const have = actual ?? shape.traits?.fallback;
   if (have === undefined) return isUnset(want);
   if (typeof want === "object" || typeof have === "object") return canonical(want) === canonical(have);
+  if (shape.traits?.quantity) return withoutTrailingZeros(String(want)) === withoutTrailingZeros(String(have));
   return isCaseless(shape) ? fold(String(want)) === fold(String(have)) : String(want) === String(have);
+}
+
+function withoutTrailingZeros(quantity: string): string {
+  return quantity.replace(/^[\d.]+/, (amount) => String(Number(amount)));
 }

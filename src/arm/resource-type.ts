@@ -29,7 +29,9 @@ export interface ResourceType<Body = unknown> {
   /** What the service refuses beyond the schema. */
   faults(body: Body, id: ResourceId): ArmError[];
   /** Workloads only. It needs a single GET: lists leave the running state out. */
-  health?: (resource: JsonObject) => Health;
+  health?: (resource: JsonObject, source?: JsonObject) => Health;
+  /** The path, below the resource, of something more that `health` needs. */
+  healthSource?: (resource: JsonObject) => string | undefined;
   /** Something that every PUT changes, for telling whether one whose reply was lost took effect. */
   writeMark?(resource: JsonObject): string | undefined;
 }

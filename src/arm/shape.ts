@@ -13,6 +13,12 @@ export interface Traits {
   caseless?: true;
   /** A list whose order means nothing, and whose items are told apart by these members. */
   keyedBy?: string[];
+  /** The labels of items that Azure adds to a list by itself. */
+  azureAdds?: string[];
+  /** A list that can change in place, but not between empty and not. */
+  immutablePresence?: true;
+  /** A number and its unit, where `1Gi` and `1.0Gi` are the same. */
+  quantity?: true;
   /** What leaving it out means. */
   fallback?: Json;
 }

@@ -1,8 +1,8 @@
 import { once } from "node:events";
-import type { Server as HttpServer } from "node:http";
 import { createServer } from "node:https";
 import { getRequestListener } from "@hono/node-server";
 import type { Logger } from "pino";
+import { startAppProvider } from "./container-apps/provider.ts";
 import { Runner } from "./container-instance/runner.ts";
 import { containerGroups } from "./container-instance/service.ts";
 import { Terminals } from "./container-instance/terminals.ts";
@@ -15,13 +15,17 @@ import type { Directory } from "./gateway/sign-in.ts";
 import { Store } from "./gateway/store.ts";
 import { Throttle } from "./gateway/throttle.ts";
 import { Ingress } from "./ingress/ingress.ts";
+import type { KeyPair } from "./ingress/site.ts";
 import type { Machine } from "./machine.ts";
 import { resourceGroups } from "./resource-groups/service.ts";
+import { workspaces } from "./workspaces/service.ts";
 
 export interface LocalAzureOptions {
   storeFolder: string;
   directory: Directory;
-  tls: { cert: string; key: string };
+  tls: KeyPair;
+  /** Issues a certificate for a name under `domain`. */
+  certify: (host: string) => Promise<KeyPair>;
   port: number;
   ingressPort: number;
   /** The suffix of every host name that it gives out. */
@@ -36,7 +40,7 @@ export interface LocalAzure {
   close(): Promise<void>;
 }
 
-/** Resolves once it is listening, on loopback alone. */
+/** Resolves once it is listening. ARM is on loopback alone. */
 export async function startLocalAzure(options: LocalAzureOptions): Promise<LocalAzure> {
   const { directory, machine, domain, ingressPort, log } = options;
   const stop = new AbortController();
@@ -44,14 +48,17 @@ export async function startLocalAzure(options: LocalAzureOptions): Promise<Local
   const store = new Store(options.storeFolder);
   const resources = new Resources(store);
   const terminals = new Terminals();
-  const ingress = new Ingress((names) => machine?.announce(names) ?? Promise.resolve());
+  const ingress = new Ingress({ port: ingressPort, domain, certify: options.certify, machine, log });
 
   const runner = machine && (await Runner.start({ machine, ingress, domain, ingressPort, resources, log, signal }));
+  const { tenant, subscription } = directory;
+  const cluster = machine && { machine, ingress };
   const members: Service[] = [
-    containerGroups({ resources, terminals, runner, kube: machine?.kube, domain, tenant: directory.tenant }),
+    containerGroups({ resources, terminals, runner, kube: machine?.kube, domain, tenant }),
+    workspaces({ resources, log, signal }, tenant),
+    ...(await startAppProvider({ resources, cluster, directory, domain, log, signal })),
   ];
   const services = [resourceGroups(resources, members, log, signal), ...members];
-  const { tenant, subscription } = directory;
   const router = new Router({ resources, services, throttle: new Throttle(options.limits), tenant, subscription });
 
   const app = gateway({ directory, router, resources, journal: new Journal(store), log });
@@ -63,14 +70,14 @@ export async function startLocalAzure(options: LocalAzureOptions): Promise<Local
   );
   arm.on("upgrade", (request, socket, head) => terminals.upgrade(request, socket, head));
 
-  const servers: [HttpServer, number][] = [[arm, options.port]];
-  if (machine) servers.unshift([ingress.server, ingressPort]);
-  for (const [server, port] of servers) await once(server.listen(port, "127.0.0.1"), "listening");
+  if (machine) await ingress.listen();
+  await once(arm.listen(options.port, "127.0.0.1"), "listening");
 
   return {
     async close() {
       stop.abort();
-      for (const [server] of servers) server.close().closeAllConnections();
+      ingress.close();
+      arm.close().closeAllConnections();
       await store.close();
     },
   };

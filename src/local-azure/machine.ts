@@ -11,6 +11,15 @@ export interface Forward {
   target?: string;
 }
 
+/** Where on the node this process can listen for pods. */
+export interface PodNetwork {
+  address: string;
+  /** A /16 whose every address is the node's too. */
+  spareRange: string;
+  /** The ports that a URL with none means. */
+  webPorts: { http: number; https: number };
+}
+
 /** What the local Azure needs of the machine in order to run things. Without one, it only keeps records. */
 export interface Machine {
   kube: KubeClient;
@@ -18,6 +27,7 @@ export interface Machine {
   bootedAt: number;
   /** The one folder that pods may mount parts of: as this process sees it, and as the node does. */
   volumes: { here: string; onNode: string };
+  network: PodNetwork;
   /** Makes these the owner's only ports on the host. Returns the port that each one got. */
   publish(owner: string, forwards: Forward[]): Promise<number[]>;
   /** Makes these the only local host names that pods resolve, each to its address. */

@@ -174,10 +174,12 @@ export function proxy({ identities }: ComponentContext): Component {
 export function dns({ settings, identities }: ComponentContext): Component {
   const config = join(settings.folder, "Corefile");
   const zone = (name: string, plugin: string): string => `${name}:53 {\nbind ${NODE_ADDRESS}\n${plugin}\n}\n`;
+  const hosts = (otherwise = ""): string => `hosts "${settings.hostsFile}" {\nttl 1\nreload 200ms\n${otherwise}\n}`;
   const zones = [
     zone("cluster.local", `kubernetes cluster.local {\nkubeconfig "${identities.file("dns.kubeconfig")}" slipway\n}`),
-    zone(settings.domain, `hosts "${settings.hostsFile}" {\nttl 1\nreload 500ms\n}`),
-    settings.offline ? "" : zone(".", `forward . ${UPLINK_DNS}`),
+    zone(settings.domain, hosts()),
+    // Apps' short names and custom domains are under no suffix of ours.
+    zone(".", settings.offline ? hosts() : `${hosts("fallthrough")}\nforward . ${UPLINK_DNS}`),
   ];
   return {
     name: "coredns",

@@ -1,6 +1,8 @@
 export const NODE_NAME = "slipway";
 export const NODE_ADDRESS = "10.244.0.1";
 export const POD_RANGE = "10.244.0.0/16";
+/** Every address here is the node's own, so that several of its listeners can have the same port. */
+export const SPARE_RANGE = "10.243.0.0/16";
 export const SERVICE_RANGE = "10.96.0.0/16";
 export const API_SERVICE_ADDRESS = "10.96.0.1";
 export const POD_BRIDGE = "cni0";
@@ -23,7 +25,7 @@ export interface ClusterSettings {
   apiPort: number;
   offline: boolean;
   allowPrivileged: boolean;
-  /** Pods resolve names under this suffix from `hostsFile`. */
+  /** Pods resolve the names in `hostsFile`. No other name under this suffix is asked of the outside. */
   domain: string;
   hostsFile: string;
 }

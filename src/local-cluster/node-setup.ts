@@ -10,6 +10,7 @@ import {
   POD_BRIDGE,
   POD_RANGE,
   SERVICE_RANGE,
+  SPARE_RANGE,
   UPLINK_DEVICE,
   UPLINK_DNS,
 } from "./layout.ts";
@@ -79,6 +80,7 @@ function network(offline: boolean): Argv[] {
     ["ip", "link", "add", POD_BRIDGE, "type", "bridge"],
     ["ip", "address", "add", `${NODE_ADDRESS}/16`, "dev", POD_BRIDGE],
     ["ip", "link", "set", POD_BRIDGE, "up"],
+    ["ip", "route", "add", "local", SPARE_RANGE, "dev", "lo", "src", NODE_ADDRESS],
     // Lets the node itself reach Services when it has no default route.
     ["ip", "route", "add", SERVICE_RANGE, "dev", POD_BRIDGE],
     // On a cloud machine, this range holds the metadata service and with it the machine's own credentials.

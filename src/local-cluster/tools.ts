@@ -18,6 +18,12 @@ const CONDA_PACKAGES = [
   "slirp4netns=1.1.8",
 ];
 
+interface CondaSet {
+  /** For the progress line. */
+  what: string;
+  packages: string[];
+}
+
 export interface Tools {
   /** A PATH on which every program of the cluster is found. */
   path: string;
@@ -26,11 +32,11 @@ export interface Tools {
 
 /** Holds kubectl alone, so that it can go on a user's PATH and shadow nothing else. */
 export function kubectlFolder(cache: string): string {
-  return join(condaPrefix(cache), "kubectl");
+  return join(condaPrefix(cache, CONDA_PACKAGES), "kubectl");
 }
 
-function condaPrefix(cache: string): string {
-  return join(cache, `tools-${createHash("sha256").update(CONDA_PACKAGES.join()).digest("hex").slice(0, 8)}`);
+function condaPrefix(cache: string, packages: string[]): string {
+  return join(cache, `tools-${createHash("sha256").update(packages.join()).digest("hex").slice(0, 8)}`);
 }
 
 /** Checks that this machine can run the cluster, and installs what is missing. Quick when nothing is. */
@@ -46,15 +52,21 @@ export async function ensureTools(
   await ensureInstalledPackages(context);
   await checkNamespaces(context.env.PATH);
   const unpacked = await ensureUnpackedPackages(cache, context);
-  const prefix = await ensureCondaPackages(cache, context);
+  const what = "Kubernetes from conda-forge (once, about 850 MB)";
+  const prefix = await ensureCondaPackages(cache, { what, packages: CONDA_PACKAGES }, context);
   return {
     path: [join(prefix, "bin"), ...unpacked, context.env.PATH].join(delimiter),
     cniPlugins: join(prefix, "lib/cni"),
   };
 }
 
-async function ensureCondaPackages(cache: string, { env, report }: PackageContext): Promise<string> {
-  const prefix = condaPrefix(cache);
+/** Installs conda-forge's packages into a folder of the cache that is theirs alone, once, and returns it. */
+export async function ensureCondaPackages(
+  cache: string,
+  { what, packages }: CondaSet,
+  { env, report }: PackageContext,
+): Promise<string> {
+  const prefix = condaPrefix(cache, packages);
   if (existsSync(join(prefix, "complete"))) return prefix;
 
   const micromamba = findProgram("micromamba", env.PATH) ?? join(cache, "micromamba");
@@ -62,15 +74,15 @@ async function ensureCondaPackages(cache: string, { env, report }: PackageContex
     report("Downloading micromamba");
     await downloadMicromamba(micromamba);
   }
-  report("Installing Kubernetes from conda-forge (once, about 850 MB)");
+  report(`Installing ${what}`);
   // The prefix is built into the programs, so it cannot be made elsewhere and moved: a lock keeps two starts apart.
   const installOnce = `set -e
     [ -e "$0/complete" ] && exit
     rm -rf "$0"; "$@"
-    mkdir "$0/kubectl"; ln -s ../bin/kubectl "$0/kubectl/"
+    if [ -e "$0/bin/kubectl" ]; then mkdir "$0/kubectl"; ln -s ../bin/kubectl "$0/kubectl/"; fi
     touch "$0/complete"`;
   const create = [micromamba, "create", "--yes", "--quiet", "--root-prefix", join(cache, "mamba"), "--prefix", prefix];
-  const packages = ["--override-channels", "--channel", "conda-forge", ...CONDA_PACKAGES];
-  await run(["flock", `${prefix}.lock`, "sh", "-c", installOnce, prefix, ...create, ...packages], { env });
+  const from = ["--override-channels", "--channel", "conda-forge"];
+  await run(["flock", `${prefix}.lock`, "sh", "-c", installOnce, prefix, ...create, ...from, ...packages], { env });
   return prefix;
 }

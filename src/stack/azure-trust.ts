@@ -11,13 +11,28 @@ const SYSTEM_ROOTS = ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/
 /** Users' tools are told to trust this authority, so it can vouch for nothing beyond this machine. */
 const LOCAL_NAMES = ["localhost", "127.0.0.0/8"];
 
-/** Issues the local Azure's certificate, and writes the bundle by which clients trust it and the rest of the world. */
-export async function prepareAzureTls(home: Home): Promise<KeyPair> {
+export interface AzureTls {
+  /** For ARM's own address. */
+  tls: KeyPair;
+  /** Issues a certificate for a name under the domain. */
+  certify: (host: string) => Promise<KeyPair>;
+}
+
+/** Opens the local Azure's authorities, and writes the bundle by which clients trust them and the rest of the world. */
+export async function prepareAzureTls(home: Home, domain: string): Promise<AzureTls> {
   const authority = await openAuthority(join(home.azure, "authority.json"), "Slipway local Azure", LOCAL_NAMES);
+  // An authority's limits are fixed when it is made, so another domain gets its own, trusted only while it is in use.
+  const ofDomain = `.${domain}`.endsWith(".localhost")
+    ? authority
+    : await openAuthority(join(home.azure, `authority-${domain}.json`), "Slipway ingress", [domain, "127.0.0.0/8"]);
   const system = SYSTEM_ROOTS.find((file) => existsSync(file));
   const roots = system ? await readFile(system, "utf8") : rootCertificates.join("\n");
   const draft = `${trustBundle(home)}.${process.pid}`;
-  await writeFile(draft, `${authority.cert}${roots}\n`, { mode: 0o600 });
+  await writeFile(draft, [...new Set([authority.cert, ofDomain.cert]), roots, "\n"].join(""), { mode: 0o600 });
   await rename(draft, trustBundle(home));
-  return issue(authority, { name: "localhost", hosts: ["localhost", "127.0.0.1"] });
+  return {
+    tls: await issue(authority, { name: "localhost", hosts: ["localhost", "127.0.0.1"] }),
+    // The host would not fit in a common name, which holds 64 characters.
+    certify: (host) => issue(ofDomain, { name: "Slipway ingress", hosts: [host] }),
+  };
 }

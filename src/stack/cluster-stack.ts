@@ -3,6 +3,7 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { KubeClient } from "../kube/client.ts";
 import { connectionFromKubeconfig } from "../kube/connection.ts";
+import { splice } from "../local-azure/ingress/splice.ts";
 import { Cluster } from "../local-cluster/cluster.ts";
 import { type Argv, CommandError } from "../local-cluster/command.ts";
 import { ADMINISTRATOR, Identities } from "../local-cluster/identities.ts";
@@ -17,7 +18,7 @@ import { AZURE_USER, installSlipway, OPERATOR_USER } from "./install.ts";
 import type { NodeSockets } from "./node-sockets.ts";
 import type { StackOptions } from "./options.ts";
 import type { Processes } from "./processes.ts";
-import { relayTcp, splice } from "./relay.ts";
+import { relayTcp } from "./relay.ts";
 import type { Supervision } from "./supervision.ts";
 
 export interface StackParts {

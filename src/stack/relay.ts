@@ -2,6 +2,7 @@ import { createSocket, type Socket as UdpSocket } from "node:dgram";
 import { once } from "node:events";
 import { createServer, type Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
+import { splice } from "../local-azure/ingress/splice.ts";
 import type { NodeSockets } from "./node-sockets.ts";
 
 export interface Relay {
@@ -15,21 +16,6 @@ export type Destination = () => { host: string; port: number } | undefined;
 /** A container counts as running a moment before its program listens, and a restarted server is back in about as long. */
 const REFUSAL_PATIENCE_MS = 2000;
 const UDP_FLOW = { idleMs: 60_000, most: 1024 };
-
-/** Joins two sockets until both directions have ended or either fails. */
-export function splice(a: Socket, b: Socket): void {
-  for (const [from, to] of [
-    [a, b],
-    [b, a],
-  ] as const) {
-    from.allowHalfOpen = true;
-    from.setNoDelay();
-    from.on("error", () => to.destroy());
-    from.on("close", () => to.destroySoon());
-    from.pipe(to);
-  }
-  if (a.destroyed) b.destroy();
-}
 
 /** Listens on the host, and carries each connection to the node's network. */
 export async function relayTcp(

@@ -4,7 +4,7 @@ import { KubeClient } from "../kube/client.ts";
 import { connectionFromKubeconfig } from "../kube/connection.ts";
 import { type LocalAzure, startLocalAzure } from "../local-azure/local-azure.ts";
 import type { Machine } from "../local-azure/machine.ts";
-import { NODE_VOLUMES } from "../local-cluster/layout.ts";
+import { NODE_ADDRESS, NODE_VOLUMES, SPARE_RANGE } from "../local-cluster/layout.ts";
 import { prepareAzureTls } from "./azure-trust.ts";
 import { type Channel, callsOver } from "./channel.ts";
 import type { Home } from "./home.ts";
@@ -20,12 +20,13 @@ export async function serveAzure(
   log: Logger,
 ): Promise<LocalAzure> {
   const { directory, ports } = await home.ensureSettings();
-  const tls = await prepareAzureTls(home);
+  const { tls, certify } = await prepareAzureTls(home, domain);
   const storeFolder = join(home.azure, "store");
   return startLocalAzure({
     storeFolder,
     directory,
     tls,
+    certify,
     port: ports.arm,
     ingressPort: ports.ingress,
     domain,
@@ -44,6 +45,7 @@ export async function optionsFromSupervisor(channel: Channel): Promise<AzureOpti
     kube: new KubeClient(await connectionFromKubeconfig(cluster.kubeconfig), "slipway-azure"),
     bootedAt: cluster.bootedAt,
     volumes: { here: cluster.volumesFolder, onNode: NODE_VOLUMES },
+    network: { address: NODE_ADDRESS, spareRange: SPARE_RANGE, webPorts: { http: 80, https: 443 } },
     publish: (owner, forwards) => call("publish", owner, forwards),
     announce: (names) => call("announce", [...names]),
     run: (argv, env) => call("run", argv, env),

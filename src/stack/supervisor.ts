@@ -63,7 +63,7 @@ export async function supervise({
   let namespaces: Namespaces | undefined;
   const start = async (): Promise<undefined> => {
     const parts = { home, settings, options, processes, self, env, report };
-    await prepareAzureTls(home);
+    await prepareAzureTls(home, options.domain);
     if (options.cluster) {
       const tools = await ensureTools(home.cache, env, report);
       const obstacle = options.offline ? undefined : uplinkObstacle();

@@ -25,6 +25,12 @@ export function scratch(prefix = "slipway-test-") {
   return mkdtempSync(join(tmpdir(), prefix));
 }
 
+const VERSIONS: [RegExp, string][] = [
+  [/containerGroups/i, "2023-05-01"],
+  [/Microsoft\.App\//i, "2025-07-01"],
+  [/Microsoft\.OperationalInsights\//i, "2023-09-01"],
+];
+
 /** Calls ARM at `endpoint` as the home's service principal. */
 export function armCaller(endpoint, ca, { tenant, clientId, clientSecret }) {
   const dispatcher = new Agent({ connect: { ca } });
@@ -44,7 +50,7 @@ export function armCaller(endpoint, ca, { tenant, clientId, clientSecret }) {
   let token;
   const call = async (method, path, body = undefined, headers = {}) => {
     token ??= await signIn();
-    const version = /containerGroups/i.test(path) ? "2023-05-01" : "2021-04-01";
+    const version = VERSIONS.find(([pattern]) => pattern.test(path))?.[1] ?? "2021-04-01";
     const url = path.startsWith("https:")
       ? path
       : endpoint + path + (path.includes("?") ? "" : `?api-version=${version}`);

@@ -1,8 +1,10 @@
-import { chmod, mkdir, readdir, rm } from "node:fs/promises";
+import { mkdir, readdir, rm } from "node:fs/promises";
 import { basename, join } from "node:path";
 import type { Volume } from "../../arm/types/container-group/body.ts";
 import type { Machine } from "../machine.ts";
-import { type Group, stemOf } from "./group.ts";
+import { makeFolder } from "../pods/folders.ts";
+import { stemOf } from "../pods/manifest.ts";
+import type { Group } from "./group.ts";
 import { folderOf } from "./pod.ts";
 
 export class CloneError extends Error {}
@@ -20,12 +22,9 @@ export async function prepareFolders(group: Group, machine: Machine): Promise<vo
   for (const volume of group.body.properties.volumes ?? []) {
     const folder = folderOf(group, volume);
     if (!folder) continue;
-    const here = join(machine.volumes.here, folder);
     // A restart may have cut a clone short.
-    if (volume.gitRepo) await rm(here, { recursive: true, force: true });
-    await mkdir(here, { recursive: true });
-    // As on Azure, any user in a container may write to it.
-    await chmod(here, 0o777);
+    if (volume.gitRepo) await rm(join(machine.volumes.here, folder), { recursive: true, force: true });
+    await makeFolder(folder, machine);
     if (volume.gitRepo) await clone(volume.name, volume.gitRepo, join(machine.volumes.onNode, folder), machine);
   }
 }

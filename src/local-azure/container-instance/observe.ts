@@ -3,30 +3,16 @@ import type { ContainerState, ContainerView, InstanceEvent } from "../../arm/typ
 import { allContainers } from "../../arm/types/container-group/rules.ts";
 import type { KubeObject } from "../../kube/object.ts";
 import type { Failure } from "../gateway/resources.ts";
+import {
+  type ContainerStatus,
+  hasBeenTried,
+  type KubeState,
+  type Pod,
+  pullFailure,
+  sinceBoot,
+  WAITING,
+} from "../pods/status.ts";
 import type { Group } from "./group.ts";
-
-interface KubeState {
-  waiting?: { reason?: string; message?: string };
-  running?: { startedAt?: string };
-  terminated?: { exitCode: number; reason?: string; message?: string; startedAt?: string; finishedAt?: string };
-}
-
-interface ContainerStatus {
-  name: string;
-  ready: boolean;
-  restartCount: number;
-  state?: KubeState;
-  lastState?: KubeState;
-}
-
-export interface Pod extends KubeObject {
-  status?: {
-    phase?: string;
-    podIP?: string;
-    containerStatuses?: ContainerStatus[];
-    initContainerStatuses?: ContainerStatus[];
-  };
-}
 
 export interface PodEvent extends KubeObject {
   involvedObject: { uid?: string; fieldPath?: string };
@@ -52,8 +38,6 @@ export interface Observation {
   imageFailure?: Failure;
 }
 
-const IMAGE_TROUBLE = /^(ErrImagePull|ImagePullBackOff|InvalidImageName|ErrImageNeverPull)$/;
-const WAITING = /^(ContainerCreating|PodInitializing)$/;
 const SHOWN_EVENTS =
   /^(Pulling|Pulled|Started|Killing|Failed|BackOff|Unhealthy|FailedMount|FailedScheduling|FailedCreatePodSandBox)$/;
 
@@ -96,40 +80,15 @@ export function observe(group: Group, { pod, events, bootedAt, secrets }: Eviden
   };
 }
 
-/** Just after a restart of the machine, a pod's status still tells of the containers that died with it. */
-function sinceBoot(status: ContainerStatus, bootedAt: number, restarts: boolean): ContainerStatus {
-  const diedWithMachine = (state?: KubeState): boolean => /Unknown$/.test(state?.terminated?.reason ?? "");
-  const stale =
-    Date.parse(status.state?.running?.startedAt ?? "") < bootedAt || (restarts && diedWithMachine(status.state));
-  if (stale) return { ...status, ready: false, state: { waiting: {} }, lastState: undefined };
-  return diedWithMachine(status.lastState) ? { ...status, lastState: undefined } : status;
-}
-
-function hasBeenTried({ state }: ContainerStatus): boolean {
-  const reason = state?.waiting?.reason;
-  return state?.waiting
-    ? reason !== undefined && !WAITING.test(reason) && !IMAGE_TROUBLE.test(reason)
-    : state !== undefined;
-}
-
 function hasFailed(status: ContainerStatus): boolean {
   return hasBeenTried(status) && !status.state?.running && status.state?.terminated?.exitCode !== 0;
 }
 
 function imageFailure(group: Group, statuses: ContainerStatus[], secrets: string[]): Failure | undefined {
-  const stuck = statuses.find(({ state }) => IMAGE_TROUBLE.test(state?.waiting?.reason ?? ""));
-  if (!stuck) return undefined;
-  const image = allContainers(group.body.properties).find(({ name }) => name === stuck.name)?.properties.image ?? "";
-  // containerd wraps the cause in a chain of its own steps.
-  const cause = scrub(stuck.state?.waiting?.message ?? "", secrets)
-    .split(": ")
-    .slice(-2)
-    .join(": ");
-  const cure = "Check its name and the registry credentials, or bring it in with `slipway image load`.";
-  return {
-    code: "InaccessibleImage",
-    message: `The image ${image} of container ${stuck.name} could not be pulled (${cause}). ${cure}`,
-  };
+  const imageOf = (container: string): string | undefined =>
+    allContainers(group.body.properties).find(({ name }) => name === container)?.properties.image;
+  const message = pullFailure(statuses, imageOf, secrets);
+  return message === undefined ? undefined : { code: "InaccessibleImage", message };
 }
 
 function containerView(

@@ -2,14 +2,13 @@ import { idKey } from "../../arm/id.ts";
 import type { Container, GroupProperties, InitContainer, Probe, Volume } from "../../arm/types/container-group/body.ts";
 import type { Manifest } from "../../kube/object.ts";
 import { WORKLOAD_NAMESPACE } from "../machine.ts";
-import { GROUP_LABEL, type Group, ID_ANNOTATION, podName, RUN_LABEL, stemOf } from "./group.ts";
-
-/** Enough for a process that handles SIGTERM; one that ignores it holds up every update by this long. */
-const GRACE_SECONDS = 2;
+import { shareFolder } from "../pods/folders.ts";
+import { base64, GRACE_SECONDS, httpCheck, ID_ANNOTATION, literal, registryData, stemOf } from "../pods/manifest.ts";
+import { GROUP_LABEL, type Group, podName, RUN_LABEL } from "./group.ts";
 
 /** The host folder behind a volume, relative to the machine's volumes folder. */
 export function folderOf(group: Group, volume: Volume): string | undefined {
-  if (volume.azureFile) return `shares/${volume.azureFile.storageAccountName}/${volume.azureFile.shareName}`;
+  if (volume.azureFile) return shareFolder(volume.azureFile.storageAccountName, volume.azureFile.shareName);
   return volume.gitRepo && `git/${podName(group)}/${String(group.body.properties.volumes?.indexOf(volume))}`;
 }
 
@@ -17,7 +16,7 @@ export function folderOf(group: Group, volume: Volume): string | undefined {
 export function podFor(group: Group, volumesOnNode: string): { pod: Manifest; secret: Manifest } {
   const { properties } = group.body;
   const name = podName(group);
-  const data: Record<string, string> = { ".dockerconfigjson": base64(JSON.stringify(registryConfig(properties))) };
+  const data = registryData(properties.imageRegistryCredentials ?? []);
   const hide = (encoded: string): string => {
     const key = `value-${Object.keys(data).length}`;
     data[key] = encoded;
@@ -87,22 +86,6 @@ export function podFor(group: Group, volumesOnNode: string): { pod: Manifest; se
   };
 }
 
-/** Kubernetes expands `$(NAME)` in commands and values, and Azure does not. */
-function literal(text: string): string {
-  return text.replaceAll("$", () => "$$");
-}
-
-function base64(text: string): string {
-  return Buffer.from(text).toString("base64");
-}
-
-function registryConfig({ imageRegistryCredentials = [] }: GroupProperties): object {
-  const withPassword = imageRegistryCredentials.filter(({ password }) => password);
-  return {
-    auths: Object.fromEntries(withPassword.map(({ server, username, password }) => [server, { username, password }])),
-  };
-}
-
 function securityContext({ securityContext: wanted }: InitContainer["properties"]): object | undefined {
   if (!wanted) return undefined;
   const { runAsUser, runAsGroup, allowPrivilegeEscalation, capabilities } = wanted;
@@ -111,9 +94,7 @@ function securityContext({ securityContext: wanted }: InitContainer["properties"
 
 function probe({ exec, httpGet, ...timing }: Probe = {}): object | undefined {
   if (exec?.command?.length) return { ...timing, exec: { command: exec.command.map(literal) } };
-  if (!httpGet) return undefined;
-  const httpHeaders = httpGet.httpHeaders?.filter(({ name }) => name).map(({ name, value = "" }) => ({ name, value }));
-  return { ...timing, httpGet: { ...httpGet, scheme: httpGet.scheme?.toUpperCase(), httpHeaders } };
+  return httpGet && { ...timing, httpGet: httpCheck(httpGet) };
 }
 
 function dns({ dnsConfig }: GroupProperties): object {

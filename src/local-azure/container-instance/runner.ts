@@ -2,16 +2,18 @@ import type { Logger } from "pino";
 import { idKey } from "../../arm/id.ts";
 import { scrub, splitSecrets } from "../../arm/secrets.ts";
 import { containerGroupType } from "../../arm/types/container-group/type.ts";
-import { KubeError, unlessMissing } from "../../kube/client.ts";
 import { events, type KubeObject, pathOf, pods, secrets } from "../../kube/object.ts";
 import { WatchCache } from "../../kube/watch-cache.ts";
 import { WorkQueue } from "../../kube/work-queue.ts";
 import type { Failure, Resources } from "../gateway/resources.ts";
 import { WORKLOAD_NAMESPACE as namespace } from "../machine.ts";
+import { ID_ANNOTATION, isRefusal, stemOf } from "../pods/manifest.ts";
+import { nudge } from "../pods/nudge.ts";
+import type { Pod } from "../pods/status.ts";
 import { type Exposure, type ExposureParts, expose } from "./addresses.ts";
 import { CloneError, prepareFolders, removeClones } from "./folders.ts";
-import { GROUP_LABEL, type Group, ID_ANNOTATION, podName, stemOf } from "./group.ts";
-import { type Observation, observe, type Pod, type PodEvent } from "./observe.ts";
+import { GROUP_LABEL, type Group, podName } from "./group.ts";
+import { type Observation, observe, type PodEvent } from "./observe.ts";
 import { podFor } from "./pod.ts";
 import { whyNotRun } from "./warnings.ts";
 
@@ -22,8 +24,6 @@ export interface RunnerParts extends ExposureParts {
 }
 
 export const PROVISIONING_TIMEOUT_SECONDS = 1800;
-const NUDGE_ANNOTATION = "slipway.dev/image-checked-at";
-const NUDGE_MS = 2000;
 
 /**
  * Keeps one pod for each container group that should run, and none for any other.
@@ -126,8 +126,7 @@ export class Runner {
       await prepareFolders(group, machine);
       await machine.kube.create(pods, pod);
     } catch (error) {
-      const refused =
-        error instanceof KubeError && ([400, 413, 422].includes(error.status) || error.message.includes("denied"));
+      const refused = isRefusal(error);
       if (!refused && !(error instanceof CloneError)) throw error;
       const message = scrub(
         refused ? `The group cannot be run as it is written: ${error.message}` : error.message,
@@ -146,7 +145,7 @@ export class Runner {
     }
     if (seen?.imageFailure) {
       if (group.operation) this.#finish(group, seen.imageFailure);
-      return this.#nudge(group);
+      return nudge(this.parts.machine.kube, this.#pods.get({ namespace, name: podName(group) }));
     }
     const operation = group.operation && this.parts.resources.operation(group.operation);
     if (!operation) return undefined;
@@ -160,15 +159,6 @@ export class Runner {
       message: "The containers did not start within 30 minutes. Their events say why.",
     });
     return undefined;
-  }
-
-  /** The kubelet looks for a loaded image whenever the pod changes, and otherwise only as its back-off allows. */
-  async #nudge(group: Group): Promise<number> {
-    const name = { namespace, name: podName(group) };
-    const last = Number(this.#pods.get(name)?.metadata.annotations?.[NUDGE_ANNOTATION] ?? 0);
-    const patch = { metadata: { annotations: { [NUDGE_ANNOTATION]: String(Date.now()) } } };
-    if (Date.now() - last >= NUDGE_MS) await unlessMissing(this.parts.machine.kube.patch(pods, name, patch));
-    return NUDGE_MS;
   }
 
   /** A request may have changed the record while this pass was waiting, so it is read again. */

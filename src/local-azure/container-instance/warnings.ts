@@ -1,8 +1,6 @@
-import { isUnset, type Json } from "../../arm/json.ts";
 import type { Container, ContainerGroupBody, Probe } from "../../arm/types/container-group/body.ts";
 import { allContainers } from "../../arm/types/container-group/rules.ts";
-
-type Check = [field: string, value: Json | undefined, why: string];
+import { type Check, notActedOn } from "../gateway/warnings.ts";
 
 /** Why a group is kept as a record and not run, if it is. */
 export function whyNotRun({ properties }: ContainerGroupBody, hasMachine: boolean): string | undefined {
@@ -36,7 +34,7 @@ export function unactedFields({ zones, identity, properties }: ContainerGroupBod
     }),
     ...properties.containers.flatMap(containerChecks),
   ];
-  return checks.filter(([, value]) => !isUnset(value)).map(([field, , why]) => `${field} is not acted on: ${why}.`);
+  return notActedOn(checks);
 }
 
 function containerChecks({ name, properties: { resources, livenessProbe, readinessProbe } }: Container): Check[] {

@@ -5,12 +5,12 @@ import { bodyLimit } from "hono/body-limit";
 import type { Logger } from "pino";
 import { ArmError, badRequest } from "../../arm/errors.ts";
 import { isValidName } from "../../arm/id.ts";
-import type { Json } from "../../arm/json.ts";
+import { type Json, objectOrEmpty } from "../../arm/json.ts";
 import type { Health } from "../../arm/resource-type.ts";
 import type { Journal } from "./journal.ts";
-import type { Resources } from "./resources.ts";
+import type { Resources, StoredResource } from "./resources.ts";
 import type { Router } from "./router.ts";
-import type { ArmReply, ArmRequest, Report } from "./service.ts";
+import type { ArmReply, ArmRequest, Report, Service } from "./service.ts";
 import { type Directory, requireToken, signInRoutes } from "./sign-in.ts";
 import { present } from "./verbs.ts";
 
@@ -53,24 +53,9 @@ function ownRoutes({ directory, router, resources, journal }: GatewayParts): Hon
       await next();
     })
     .get("/requests", (context) => context.json(journal.all()))
-    .get("/resources", (context) => {
-      const reports = resources.under("").map((resource): ResourceReport => {
-        const service = router.serviceFor(resource.id);
-        const report = service?.report?.(resource) ?? { urls: [], warnings: [], current: true };
-        const unknown = resource.unknown.map(
-          (path) => `${path} is not acted on: the local Azure does not know the field.`,
-        );
-        const health = service?.type.health?.(present(service, resource, true));
-        return {
-          id: resource.id,
-          provisioningState: resource.provisioningState,
-          health,
-          ...report,
-          warnings: [...report.warnings, ...unknown],
-        };
-      });
-      return context.json(reports);
-    })
+    .get("/resources", async (context) =>
+      context.json(await Promise.all(resources.under("").map((found) => reportOn(found, router.serviceFor(found.id))))),
+    )
     .get("/logs", async (context) => {
       const { id = "", container, follow } = context.req.query();
       const resource = resources.get(id);
@@ -79,6 +64,25 @@ function ownRoutes({ directory, router, resources, journal }: GatewayParts): Hon
       if (!logs) throw badRequest("NoLogs", `${id} runs nothing, so it has no logs.`);
       return new Response(Readable.toWeb(logs) as ReadableStream);
     });
+}
+
+async function reportOn(resource: StoredResource, service: Service | undefined): Promise<ResourceReport> {
+  const { id, provisioningState } = resource;
+  const report = service?.report?.(resource) ?? { urls: [], warnings: [], current: true };
+  const unknown = resource.unknown.map((path) => `${path} is not acted on: the local Azure does not know the field.`);
+  const health = service && (await healthOf(resource, service));
+  return { id, provisioningState, health, ...report, warnings: [...report.warnings, ...unknown] };
+}
+
+/** Judged from the same replies that a client would read. */
+async function healthOf(resource: StoredResource, service: Service): Promise<Health | undefined> {
+  const { health, healthSource } = service.type;
+  if (!health) return undefined;
+  const reply = present(service, resource, true);
+  const segments = healthSource?.(reply)?.split("/");
+  if (!segments) return health(reply);
+  const request = { method: "GET", segments, query: new URLSearchParams(), body: undefined, origin: "" };
+  return health(reply, objectOrEmpty((await service.act?.(resource, segments, request))?.body));
 }
 
 async function serveArm(context: Context, { directory, router, journal, log }: GatewayParts): Promise<Response> {

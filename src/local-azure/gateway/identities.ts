@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { idKey } from "../../arm/id.ts";
 import type { JsonObject } from "../../arm/json.ts";
+import type { Principal } from "./sign-in.ts";
 
 /** A GUID that is always the same for the same parts. */
 export function stableGuid(...parts: string[]): string {
@@ -8,6 +9,11 @@ export function stableGuid(...parts: string[]): string {
     .update(parts.join("\n"))
     .digest("hex")
     .replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-4$3-8$4-$5");
+}
+
+/** The ids of a user-assigned identity, or of a resource's own, by its ARM id. */
+export function principalOf(id: string): Principal {
+  return { principalId: stableGuid("principal", idKey(id)), clientId: stableGuid("client", idKey(id)) };
 }
 
 interface Identity {
@@ -21,14 +27,11 @@ export function presentIdentity(
   resourceId: string,
   tenant: string,
 ): JsonObject {
-  const assigned = Object.keys(userAssignedIdentities ?? {}).map(
-    (id) =>
-      [id, { principalId: stableGuid("principal", idKey(id)), clientId: stableGuid("client", idKey(id)) }] as const,
-  );
+  const assigned = Object.keys(userAssignedIdentities ?? {}).map((id) => [id, { ...principalOf(id) }] as const);
   return {
     type,
     ...(type?.includes("SystemAssigned") && {
-      principalId: stableGuid("principal", idKey(resourceId)),
+      principalId: principalOf(resourceId).principalId,
       tenantId: tenant,
     }),
     ...(assigned.length > 0 && { userAssignedIdentities: Object.fromEntries(assigned) }),

@@ -43,7 +43,6 @@ export class Router {
     const { method, segments } = request;
     const line = `${method} /${segments.join("/")}`;
     const [, subscription = this.parts.subscription, , provider = ""] = segments;
-    const last = segments.at(-1) ?? "";
     const ok = (body: JsonObject): ArmReply => ({ status: 200, body });
     const described = {
       id: `/subscriptions/${subscription}`,
@@ -64,13 +63,27 @@ export class Router {
         /^(GET \/subscriptions\/[^/]+\/providers\/[^/]+|POST \/subscriptions\/[^/]+\/providers\/[^/]+\/register)$/i,
         () => ok(this.#provider(subscription, provider)),
       ],
-      [/^GET \/subscriptions\/[^/]+\/operationresults\/[^/]+$/i, () => operationResult(resources, last, request)],
       [
-        /^GET \/subscriptions\/[^/]+\/providers\/[^/]+\/locations\/[^/]+\/operations\/[^/]+$/i,
-        () => operationStatus(resources, last, (id) => this.serviceFor(id)),
+        /^GET \/subscriptions\/[^/]+\/operationresults\/[^/]+$/i,
+        () => operationResult(resources, request, () => ({ status: 200 })),
+      ],
+      [
+        /^GET \/subscriptions\/[^/]+\/providers\/[^/]+\/locations\/[^/]+\/\w+OperationResults\/[^/]+$/i,
+        () => operationResult(resources, request, (id) => this.#whatIsLeft(id)),
+      ],
+      // Terraform looks here before it creates a workspace. A deleted one is never kept for recovery.
+      [/^GET \/.*\/providers\/Microsoft\.OperationalInsights\/deletedWorkspaces$/i, () => ok({ value: [] })],
+      [
+        /^GET \/subscriptions\/[^/]+\/providers\/[^/]+\/locations\/[^/]+\/(operations|\w+OperationStatuses)\/[^/]+$/i,
+        () => operationStatus(resources, request, (id) => this.serviceFor(id)),
       ],
     ];
     return routes.find(([pattern]) => pattern.test(line))?.[1]();
+  }
+
+  #whatIsLeft(id: string): ArmReply {
+    const [service, resource] = [this.serviceFor(id), this.parts.resources.get(id)];
+    return service && resource ? { status: 200, body: present(service, resource, true) } : { status: 204 };
   }
 
   #collection(request: ArmRequest): ArmReply | undefined {
@@ -113,7 +126,7 @@ export class Router {
     const service = this.#requireService(id.type, request);
     const verbs = (): Verbs =>
       new Verbs(this.parts.resources, service, locate(this.parts.resources, id, service.type.name), request);
-    if (length < segments.length) return service.act?.(verbs().existing(), segments.slice(length), request);
+    if (length < segments.length) return this.#below(service, verbs().existing(), segments.slice(length), request);
     if (service.quotas && (method === "PUT" || method === "DELETE")) {
       this.parts.throttle.chargeService(`${id.subscription} ${service.type.name} ${method}`, service.quotas, headers);
     }
@@ -135,6 +148,19 @@ export class Router {
           `${method} is not a verb for a resource. Use GET, PUT, PATCH or DELETE.`,
         );
     }
+  }
+
+  /** A list of the resource's children, or else one of its service's actions. */
+  async #below(
+    service: Service,
+    resource: StoredResource,
+    path: string[],
+    request: ArmRequest,
+  ): Promise<ArmReply | undefined> {
+    const child = request.method === "GET" ? this.#service([service.type.name, ...path].join("/")) : undefined;
+    if (!child) return service.act?.(resource, path, request);
+    const children = this.parts.resources.under(resource.id, child.type.name);
+    return page(children, (member) => present(child, member, false), request);
   }
 
   #service(type: string): Service | undefined {

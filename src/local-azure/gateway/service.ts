@@ -1,4 +1,5 @@
 import type { Readable } from "node:stream";
+import type { ArmError } from "../../arm/errors.ts";
 import type { ResourceId } from "../../arm/id.ts";
 import type { Json, JsonObject } from "../../arm/json.ts";
 import type { Limit } from "../../arm/limits.ts";
@@ -45,6 +46,16 @@ export interface Service<Body = unknown, State = unknown> {
   quotas?: Record<string, Limit>;
   /** Whether DELETE answers 202 and the service removes the record when it is done. */
   deletesSlowly: boolean;
+  /** The status of every accepted PUT, for a service that does not tell a creation from an update. */
+  putStatus?: number;
+  /** Whether a PATCH is merged into the whole body and then handled as a PUT. Otherwise it changes only tags. */
+  mergesPatches?: true;
+  /** What the names of its own operation routes begin with, if it does not use ARM's common ones. */
+  operationPrefix?: string;
+  /** Gives one spelling to what a body can say in several ways, before it is compared with the last. */
+  normalise?(body: Body): Body;
+  /** Why the resource cannot be deleted now, if it cannot. */
+  refuseDelete?(resource: StoredResource<Body, State>): ArmError | undefined;
   /** Takes a valid body, or throws an ArmError. Any state but Succeeded starts an operation, which the service ends. */
   accept(
     id: ResourceId,

@@ -13,13 +13,31 @@ export interface Directory {
   tokenKey: string;
 }
 
-const TOKEN_SECONDS = 3600;
+export interface Principal {
+  principalId: string;
+  clientId: string;
+}
+
+export const TOKEN_SECONDS = 3600;
 /** az skips its call to the public cloud only for an authority that ends in /adfs. */
 const ANY_TENANT = ["adfs", "common", "organizations"];
 
 export function sameSecret(given: string, expected: string): boolean {
   const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
   return timingSafeEqual(digest(given), digest(expected));
+}
+
+export function issueToken(
+  directory: Directory,
+  { principalId, clientId }: Principal,
+  audience: string,
+): Promise<string> {
+  return new SignJWT({ oid: principalId, appid: clientId, tid: directory.tenant })
+    .setProtectedHeader({ alg: "HS256", typ: "JWT" })
+    .setAudience(audience)
+    .setIssuedAt()
+    .setExpirationTime(`${TOKEN_SECONDS}s`)
+    .sign(Buffer.from(directory.tokenKey));
 }
 
 export async function requireToken(authorization: string | undefined, directory: Directory): Promise<void> {
@@ -67,12 +85,11 @@ export function signInRoutes(directory: Directory): Hono {
       if (refusal)
         return context.json({ error: refusal.error, error_description: refusal.description }, refusal.status);
       const audience = form.get("resource") ?? (form.get("scope") ?? "").replace(/\/\.default.*/, "");
-      const token = await new SignJWT({ oid: directory.clientId, appid: directory.clientId, tid: directory.tenant })
-        .setProtectedHeader({ alg: "HS256", typ: "JWT" })
-        .setAudience(audience)
-        .setIssuedAt()
-        .setExpirationTime(`${TOKEN_SECONDS}s`)
-        .sign(Buffer.from(directory.tokenKey));
+      const token = await issueToken(
+        directory,
+        { principalId: directory.clientId, clientId: directory.clientId },
+        audience,
+      );
       return context.json({ token_type: "Bearer", expires_in: TOKEN_SECONDS, access_token: token });
     });
 }

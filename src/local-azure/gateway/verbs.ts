@@ -4,7 +4,8 @@ import { at, isObject, type JsonObject, objectOrEmpty } from "../../arm/json.ts"
 import { conform, readBody } from "../../arm/read-body.ts";
 import { splitSecrets } from "../../arm/secrets.ts";
 import { checkEnvelope, checkImmutable } from "./common-rules.ts";
-import { resultHeaders, statusHeaders } from "./operations.ts";
+import { actionHeaders, resultHeaders, statusHeaders } from "./operations.ts";
+import { patched } from "./patch.ts";
 import type { Resources, StoredResource } from "./resources.ts";
 import type { ArmReply, ArmRequest, Service } from "./service.ts";
 
@@ -15,7 +16,7 @@ export function present(service: Service, resource: StoredResource, detailed: bo
   return { id: resource.id, name: id && nameOf(id), type: service.type.name, ...visible, properties };
 }
 
-export function requireIdle(service: Service, resource: StoredResource | undefined): void {
+export function requireIdle(service: Pick<Service, "busyCode">, resource: StoredResource | undefined): void {
   if (resource?.operation === undefined) return;
   throw new ArmError(
     409,
@@ -67,30 +68,48 @@ export class Verbs {
   }
 
   put(): ArmReply {
+    const { service, request } = this;
+    const written = this.#write(this.#body());
+    const { operation } = written;
+    return {
+      status: service.putStatus ?? (this.#stored ? 200 : 201),
+      body: present(service, written, true),
+      headers: operation ? statusHeaders({ ...written, operation }, request, service.operationPrefix) : {},
+    };
+  }
+
+  patch(): ArmReply {
+    const { service, request } = this;
+    const stored = this.existing();
+    if (!service.mergesPatches) return this.#patchTags(stored);
+    const written = this.#write(patched(objectOrEmpty(stored.body), this.#body()), stored.unknown);
+    const { operation } = written;
+    if (!operation) return { status: 200, body: present(service, written, true) };
+    return { status: 202, headers: actionHeaders({ ...written, operation }, request, service.operationPrefix) };
+  }
+
+  #write(sent: JsonObject, stillUnknown: string[] = []): StoredResource {
     const { service, id, resources } = this;
     const previous = this.#stored;
     this.#requireLivingGroup();
-    const { body, unknown } = readBody(service.type, this.#body());
+    const read = readBody(service.type, sent);
+    const body = service.normalise?.(read.body) ?? read.body;
+    const unknown = [...new Set([...stillUnknown, ...read.unknown])];
     checkEnvelope(service.type, objectOrEmpty(body));
     const [fault] = service.type.faults(body, id);
     if (fault) throw fault;
     requireIdle(service, previous);
     if (previous) checkImmutable(service.type, objectOrEmpty(previous.body), objectOrEmpty(body));
 
-    const status = previous ? 200 : 201;
     const resource = { id: previous?.id ?? formatId(id), body, unknown, ...service.accept(id, body, previous) };
-    if (resource.provisioningState === "Succeeded") {
-      resources.save(resource);
-      return { status, body: present(service, resource, true) };
-    }
-    const begun = resources.begin(resource);
-    return { status, body: present(service, begun, true), headers: statusHeaders(begun, this.request) };
+    if (resource.provisioningState !== "Succeeded") return resources.begin(resource);
+    resources.save(resource);
+    return resource;
   }
 
   /** Changes the tags, which are replaced as a whole, and disturbs nothing. */
-  patch(): ArmReply {
+  #patchTags(stored: StoredResource): ArmReply {
     const { service } = this;
-    const stored = this.existing();
     this.#requireLivingGroup();
     const sent = conform(service.type.shape, this.#body());
     const { body } = readBody(service.type, {
@@ -111,6 +130,8 @@ export class Verbs {
     // A missing resource group is a 404, where any other missing resource is a 204.
     const stored = this.id.names.length === 0 ? this.existing() : this.#stored;
     if (!stored) return { status: 204 };
+    const refusal = service.refuseDelete?.(stored);
+    if (refusal) throw refusal;
     if (!service.deletesSlowly) {
       const body = present(service, stored, true);
       resources.remove(stored);
@@ -121,7 +142,7 @@ export class Verbs {
       operation && provisioningState === "Deleting"
         ? { ...stored, operation }
         : resources.begin({ ...stored, provisioningState: "Deleting" });
-    return { status: 202, headers: resultHeaders(deleting, this.request) };
+    return { status: 202, headers: resultHeaders(deleting, this.request, service.operationPrefix) };
   }
 
   #body(): JsonObject {

@@ -1,4 +1,5 @@
 import type { Logger } from "pino";
+import type { ArmError } from "../../arm/errors.ts";
 import { normalLocation } from "../../arm/id.ts";
 import { type ResourceGroupBody, resourceGroupType } from "../../arm/types/resource-group.ts";
 import { WorkQueue } from "../../kube/work-queue.ts";
@@ -7,18 +8,35 @@ import type { Service } from "../gateway/service.ts";
 
 const RECHECK_MS = 250;
 
-/** `members` are the services whose resources a group may hold. */
+/** `members` are the services whose resources a group may hold, each after those that it depends on. */
 export function resourceGroups(
   resources: Resources,
   members: Service[],
   log: Logger,
   signal: AbortSignal,
 ): Service<ResourceGroupBody, null> {
+  /** Stops at a resource that something outside the group still uses. */
+  const empty = (key: string): ArmError | undefined => {
+    for (const service of members.toReversed()) {
+      for (const member of resources.under(key, service.type.name)) {
+        const refusal = service.refuseDelete?.(member);
+        if (refusal) return refusal;
+        resources.remove(member);
+      }
+    }
+    return undefined;
+  };
   /** The group goes last, so that a restart at any point finds it still Deleting and goes on. */
   const cascade = (key: string): number | undefined => {
     const group = resources.get(key);
     if (group?.provisioningState !== "Deleting") return undefined;
-    for (const member of resources.under(key).reverse()) resources.remove(member);
+    const refusal = empty(key);
+    if (refusal) {
+      resources.finish(group, { code: "ResourceGroupDeletionBlocked", message: refusal.message });
+      // As on Azure, it is the deletion that has failed and not the group.
+      resources.save({ ...group, provisioningState: "Succeeded", operation: undefined });
+      return undefined;
+    }
     if (members.some((service) => service.hasRemains?.(key))) return RECHECK_MS;
     resources.remove(group);
     return undefined;

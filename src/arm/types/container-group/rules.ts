@@ -1,12 +1,9 @@
 import { type ArmError, badRequest } from "../../errors.ts";
 import { nameOf, type ResourceId } from "../../id.ts";
+import { DNS_LABEL, type Faults, LABEL_RULE, repeated, STORAGE_ACCOUNT } from "../naming.ts";
 import type { Container, ContainerGroupBody, GroupProperties, InitContainer, Port, Volume } from "./body.ts";
 
 const LIMITS = { containers: 60, volumes: 20, publicPorts: 5, cpu: 31, memoryInGB: 240 };
-const DNS_LABEL = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
-const LABEL_RULE = "Use up to 63 lower-case letters, digits and hyphens, with no hyphen at either end.";
-
-type Faults = Generator<ArmError>;
 
 export function groupFaults({ properties }: ContainerGroupBody, id: ResourceId): ArmError[] {
   return [
@@ -23,11 +20,6 @@ export function allContainers(group: GroupProperties): (Container | InitContaine
 
 export function portName({ port, protocol = "TCP" }: Port): string {
   return `${port}/${protocol}`;
-}
-
-function repeated(values: string[]): string[] {
-  const seen = new Set<string>();
-  return values.filter((value) => seen.size === seen.add(value).size);
 }
 
 function* nameFaults(group: GroupProperties, groupName: string): Faults {
@@ -200,7 +192,7 @@ function shareFault({
   shareName,
   storageAccountKey,
 }: NonNullable<Volume["azureFile"]>): string | undefined {
-  if (!/^[a-z0-9]{3,24}$/.test(storageAccountName))
+  if (!STORAGE_ACCOUNT.test(storageAccountName))
     return "needs a storageAccountName of 3 to 24 lower-case letters and digits.";
   if (!DNS_LABEL.test(shareName)) return `cannot use a share named "${shareName}". ${LABEL_RULE}`;
   return storageAccountKey ? undefined : "needs a storageAccountKey.";

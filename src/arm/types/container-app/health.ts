@@ -1,0 +1,42 @@
+import { at, type JsonObject, textAt } from "../../json.ts";
+import { type Health, outcomeOf, provisioningState } from "../../resource-type.ts";
+
+export function latestRevisionPath(app: JsonObject): string | undefined {
+  const name = textAt(app, "properties", "latestRevisionName");
+  return name ? `revisions/${name}` : undefined;
+}
+
+/** How the latest revision is doing. An older one may well be serving meanwhile. */
+export function appHealth(app: JsonObject, revision?: JsonObject): Health {
+  if (textAt(app, "properties", "runningStatus") === "Stopped")
+    return { healthy: false, reason: "Stopped", message: "The app has been stopped." };
+  if (!revision) {
+    const failed = outcomeOf(provisioningState(app)) === "failed";
+    return {
+      healthy: false,
+      reason: failed ? "CannotStart" : "Starting",
+      message: "The app has no revision.",
+      starting: !failed,
+    };
+  }
+  const said = (name: string): string => textAt(revision, "properties", name) ?? "";
+  const subject = `Revision ${textAt(revision, "name") ?? ""}`;
+  const detail = said("provisioningError") || said("runningStateDetails");
+  const state = said("runningState");
+
+  if (at(revision, "properties", "active") === false)
+    return { healthy: false, reason: "Inactive", message: `${subject} is not active.` };
+  if (said("provisioningState") === "Failed" || /Failed|Degraded/.test(state) || said("healthState") === "Unhealthy") {
+    return { healthy: false, reason: failureReason(detail), message: `${subject} is not running: ${detail || state}` };
+  }
+  if (state === "ScaledToZero")
+    return { healthy: true, reason: "ScaledToZero", message: `${subject} is idle, with no replicas.` };
+  if (state.startsWith("Running")) return { healthy: true, reason: "Running", message: `${subject} is running.` };
+  const reason = /pulling/i.test(detail) ? "PullingImage" : "Starting";
+  return { healthy: false, reason, message: `${subject} is starting${detail ? `: ${detail}` : "."}`, starting: true };
+}
+
+function failureReason(detail: string): string {
+  if (/ErrImage|ImagePull|pull|MANIFEST_UNKNOWN/i.test(detail)) return "ImagePullFailed";
+  return /crash|exit/i.test(detail) ? "CrashLoopBackOff" : "CannotStart";
+}

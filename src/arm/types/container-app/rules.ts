@@ -1,0 +1,155 @@
+import { type ArmError, badRequest } from "../../errors.ts";
+import { idKey, nameOf, type ResourceId } from "../../id.ts";
+import { DNS_LABEL, type Faults, repeated } from "../naming.ts";
+import type { AppContainer, Configuration, ContainerAppBody, Template } from "./body.ts";
+import { ingressFaults, NAME_RULE, SINGLE_HYPHENS } from "./ingress-rules.ts";
+import { allContainers, scaleOf, secretsUsedBy, sizeOf } from "./template.ts";
+
+const LIMITS = { name: 32, nameAndSuffix: 54, containerName: 46, replicas: 1000, cores: 4 };
+
+/** What Azure refuses in an app, as far as that can be told without looking at its environment. */
+export function appFaults({ properties }: ContainerAppBody, id: ResourceId): ArmError[] {
+  const { template, configuration = {} } = properties;
+  return [
+    ...nameFaults(nameOf(id), template.revisionSuffix),
+    ...environmentFaults(properties),
+    ...secretFaults(configuration, template),
+    ...containerFaults(template),
+    ...sizeFaults(properties, LIMITS.cores),
+    ...volumeFaults(template),
+    ...scaleFaults(template),
+    ...(configuration.ingress ? ingressFaults(configuration.ingress, nameOf(id)) : []),
+  ];
+}
+
+/** Consumption has a few fixed sizes, up to a number of cores that depends on the environment. */
+export function* sizeFaults({ template, workloadProfileName }: ContainerAppBody["properties"], cores: number): Faults {
+  if (workloadProfileName && workloadProfileName.toLowerCase() !== "consumption") return;
+  // Rounded, because 0.1 + 0.15 is not a quarter in floating point.
+  const total = (key: "cpu" | "gibibytes"): number =>
+    Number(template.containers.reduce((sum, container) => sum + sizeOf(container)[key], 0).toFixed(6));
+  const [cpu, gibibytes] = [total("cpu"), total("gibibytes")];
+  if (cpu > 0 && cpu <= cores && Number.isInteger(cpu * 4) && gibibytes === cpu * 2) return;
+  yield badRequest(
+    "ContainerAppInvalidResourceTotal",
+    `The containers ask for ${cpu} CPU and ${gibibytes}Gi in all. The total must be a multiple of 0.25 CPU, up to ${cores}, with twice as many Gi: 0.5 and 1Gi, for example.`,
+    "template.containers",
+  );
+}
+
+function* nameFaults(name: string, suffix: string | undefined): Faults {
+  if (!SINGLE_HYPHENS.test(name) || !/^[a-z]./.test(name) || name.length > LIMITS.name) {
+    yield badRequest(
+      "ContainerAppInvalidName",
+      `"${name}" cannot be the name of an app. ${NAME_RULE} Start with a letter, and use 2 to ${LIMITS.name} characters.`,
+    );
+  }
+  if (suffix && (!SINGLE_HYPHENS.test(suffix) || name.length + suffix.length > LIMITS.nameAndSuffix)) {
+    yield badRequest(
+      "ContainerAppInvalidRevisionName",
+      `"${suffix}" cannot be a revision's suffix. ${NAME_RULE} With the app's name it has at most ${LIMITS.nameAndSuffix} characters.`,
+      "template.revisionSuffix",
+    );
+  }
+}
+
+function* environmentFaults({ environmentId, managedEnvironmentId }: ContainerAppBody["properties"]): Faults {
+  const named = new Set([environmentId, managedEnvironmentId].flatMap((id) => (id ? idKey(id) : [])));
+  if (named.size === 1) return;
+  yield badRequest(
+    "InvalidEnvironmentId",
+    "An app names one environment, in environmentId or managedEnvironmentId. If both are given, they must agree.",
+    "environmentId",
+  );
+}
+
+function* secretFaults({ secrets = [], registries = [] }: Configuration, template: Template): Faults {
+  const names = secrets.map(({ name }) => name);
+  for (const { name, value, keyVaultUrl } of secrets) {
+    const target = `configuration.secrets[${name}]`;
+    if (!/^[a-z0-9]([-a-z0-9]{0,251}[a-z0-9])?$/.test(name)) {
+      const rule = "Use up to 253 lower-case letters, digits and hyphens, with no hyphen at either end.";
+      yield badRequest("ContainerAppInvalidSecretName", `"${name}" cannot be the name of a secret. ${rule}`, target);
+    }
+    if (!value && !keyVaultUrl) {
+      const cure = "A GET leaves values out; listSecrets has them.";
+      yield badRequest("ContainerAppSecretInvalid", `Secret "${name}" needs a value or a keyVaultUrl. ${cure}`, target);
+    }
+  }
+  for (const name of repeated(names))
+    yield badRequest("ContainerAppSecretInvalid", `Two secrets are named "${name}".`, "configuration.secrets");
+  const used = [...secretsUsedBy(template), ...registries.flatMap(({ passwordSecretRef }) => passwordSecretRef || [])];
+  for (const name of used.filter((reference) => !names.includes(reference))) {
+    yield badRequest(
+      "ContainerAppSecretRefNotFound",
+      `The app uses a secret named "${name}" and has none. Add it to configuration.secrets.`,
+      "configuration.secrets",
+    );
+  }
+}
+
+function* containerFaults(template: Template): Faults {
+  const fault = (code: string, message: string): ArmError => badRequest(code, message, "template.containers");
+  const containers = allContainers(template);
+  if (template.containers.length === 0) yield fault("ContainerAppContainersRequired", "An app needs a container.");
+  for (const name of repeated(containers.map((container) => container.name)))
+    yield fault("ContainerAppInvalidContainerName", `Two containers are named "${name}". Give each its own name.`);
+  for (const container of containers) {
+    const { name, image } = container;
+    if (!DNS_LABEL.test(name) || name.length > LIMITS.containerName) {
+      const rule = `Use up to ${LIMITS.containerName} lower-case letters, digits and inner hyphens.`;
+      yield fault("ContainerAppInvalidContainerName", `"${name}" cannot be the name of a container. ${rule}`);
+    }
+    if (!/^\S+$/.test(image))
+      yield fault("ContainerAppInvalidImageFormat", `The image of container "${name}" is empty or has a space in it.`);
+    if (Number.isNaN(sizeOf(container).gibibytes))
+      yield fault("ContainerAppInvalidResourceTotal", `Write the memory of container "${name}" in Gi, such as 0.5Gi.`);
+    yield* probeFaults(container);
+  }
+}
+
+function* probeFaults({ name, probes = [] }: AppContainer): Faults {
+  const fault = (message: string): ArmError =>
+    badRequest("ContainerAppProbeInvalid", `Container "${name}" ${message}`, `template.containers[${name}].probes`);
+  for (const type of repeated(probes.map((probe) => probe.type))) yield fault(`has two ${type} probes. Keep one.`);
+  for (const { type, httpGet, tcpSocket } of probes)
+    if (Boolean(httpGet) === Boolean(tcpSocket))
+      yield fault(`needs one of httpGet and tcpSocket in its ${type} probe.`);
+}
+
+function* volumeFaults(template: Template): Faults {
+  const fault = (code: string, message: string): ArmError => badRequest(code, message, "template.volumes");
+  const { volumes = [] } = template;
+  const names = volumes.map(({ name }) => name);
+  for (const name of repeated(names)) yield fault("ContainerAppInvalidVolume", `Two volumes are named "${name}".`);
+  for (const { name, storageType, storageName } of volumes) {
+    if (storageType?.endsWith("AzureFile") && !storageName)
+      yield fault(
+        "ContainerAppInvalidVolume",
+        `Volume "${name}" needs the storageName of one of the environment's storages.`,
+      );
+  }
+  for (const { volumeName } of allContainers(template).flatMap(({ volumeMounts = [] }) => volumeMounts)) {
+    if (!names.includes(volumeName))
+      yield fault("ContainerAppVolumeNotFound", `A container mounts "${volumeName}". Add it to template.volumes.`);
+  }
+}
+
+function* scaleFaults(template: Template): Faults {
+  const fault = (message: string): ArmError => badRequest("ContainerAppInvalidScaleSpec", message, "template.scale");
+  const { minReplicas, maxReplicas, cooldownPeriod, pollingInterval } = scaleOf(template);
+  if (minReplicas < 0 || minReplicas > maxReplicas || maxReplicas > LIMITS.replicas)
+    yield fault(
+      `minReplicas is ${minReplicas} and maxReplicas ${maxReplicas}. They must be in that order, from 0 to ${LIMITS.replicas}.`,
+    );
+  if (cooldownPeriod < 0 || pollingInterval < 0) yield fault("cooldownPeriod and pollingInterval cannot be negative.");
+  const rules = template.scale?.rules ?? [];
+  for (const name of repeated(rules.map((rule) => rule.name))) yield fault(`Two scale rules are named "${name}".`);
+  for (const { name, http, tcp, azureQueue, custom } of rules) {
+    if ([http, tcp, azureQueue, custom].filter(Boolean).length !== 1)
+      yield fault(`Scale rule "${name}" needs one of http, tcp, azureQueue and custom.`);
+    const { concurrentRequests, concurrentConnections } = (http ?? tcp)?.metadata ?? {};
+    if ([concurrentRequests, concurrentConnections].some((limit) => limit && !/^[1-9]\d*$/.test(limit)))
+      yield fault(`The concurrency in scale rule "${name}" must be a whole number above 0.`);
+  }
+}

@@ -1,0 +1,80 @@
+import { canonical, isObject, isUnset, type Json } from "../../json.ts";
+import type { AppContainer, Template } from "./body.ts";
+
+export interface Scale {
+  minReplicas: number;
+  maxReplicas: number;
+  /** Seconds, as is `pollingInterval`. */
+  cooldownPeriod: number;
+  pollingInterval: number;
+}
+
+const DEFAULT_SIZE = { cpu: 0.5, memory: "1Gi" };
+
+/** Generated clients send 0 for a number that was not set, so 0 counts only where it makes sense. */
+export function scaleOf({ scale = {} }: Template): Scale {
+  return {
+    minReplicas: scale.minReplicas ?? 0,
+    maxReplicas: scale.maxReplicas || 10,
+    cooldownPeriod: scale.cooldownPeriod ?? 300,
+    pollingInterval: scale.pollingInterval || 30,
+  };
+}
+
+export function allContainers({ initContainers = [], containers }: Template): AppContainer[] {
+  return [...initContainers, ...containers];
+}
+
+/** A container's cores and gibibytes. Memory that is not written as `1.5Gi` or `512Mi` gives NaN. */
+export function sizeOf({ resources }: AppContainer): { cpu: number; gibibytes: number } {
+  const [, amount, unit] = /^([\d.]+)(Gi|Mi)?$/.exec(resources?.memory || DEFAULT_SIZE.memory) ?? [];
+  return { cpu: resources?.cpu || DEFAULT_SIZE.cpu, gibibytes: Number(amount) / (unit === "Mi" ? 1024 : 1) };
+}
+
+/** The secrets that a replica of the template is given by name. */
+export function secretsUsedBy(template: Template): string[] {
+  const sources = [
+    ...allContainers(template).flatMap(({ env = [] }) => env),
+    ...(template.volumes ?? []).flatMap(({ secrets = [] }) => secrets),
+    ...(template.scale?.rules ?? [])
+      .flatMap(({ http, tcp, azureQueue, custom }) => [http, tcp, azureQueue, custom])
+      .flatMap((trigger) => trigger?.auth ?? []),
+  ];
+  return sources.flatMap(({ secretRef }) => secretRef || []);
+}
+
+/** The template as Azure returns it. */
+export function withDefaults(template: Template): Template {
+  const sized = (container: AppContainer): AppContainer => {
+    const { cpu } = sizeOf(container);
+    const ephemeralStorage = container.resources?.ephemeralStorage || `${[1, 2, 4].find((n) => cpu <= n / 4) ?? 8}Gi`;
+    return { ...container, resources: { ...DEFAULT_SIZE, ...container.resources, ephemeralStorage } };
+  };
+  return {
+    ...template,
+    revisionSuffix: template.revisionSuffix ?? "",
+    containers: template.containers.map(sized),
+    initContainers: template.initContainers?.map(sized),
+    volumes: template.volumes?.map((volume) => ({ storageType: "EmptyDir", ...volume })),
+    scale: { ...template.scale, ...scaleOf(template), minReplicas: template.scale?.minReplicas },
+  };
+}
+
+/** Whether two templates ask for the same replicas, whatever their suffixes and however they spell what is unset. */
+export function sameTemplate(one: Template, other: Template): boolean {
+  const meaning = (template: Template): string => {
+    const full = withDefaults(template);
+    const measured = (list: AppContainer[] = []): Json =>
+      list.map((container) => ({ ...container, resources: sizeOf(container) }));
+    const [containers, initContainers] = [measured(full.containers), measured(full.initContainers)];
+    return canonical(withoutUnset({ ...full, revisionSuffix: "", containers, initContainers }));
+  };
+  return meaning(one) === meaning(other);
+}
+
+function withoutUnset(value: Json): Json {
+  if (Array.isArray(value)) return value.map(withoutUnset);
+  if (!isObject(value)) return value;
+  const members = Object.entries(value).filter(([, member]) => !isUnset(member));
+  return Object.fromEntries(members.map(([key, member]) => [key, withoutUnset(member ?? null)]));
+}

@@ -1,0 +1,34 @@
+import * as z from "zod";
+import { badRequest } from "../errors.ts";
+import { defineType, location, tags } from "../resource-type.ts";
+import { fields, withTraits } from "../shape.ts";
+import { APP_API_VERSIONS } from "./managed-environment.ts";
+
+const text = z.string();
+const secret = withTraits(text, { writeOnly: true });
+
+const properties = fields(
+  {},
+  {
+    value: secret,
+    password: secret,
+    certificateKeyVaultProperties: fields({}, { identity: text, keyVaultUrl: text }),
+  },
+);
+
+const body = fields({ location, properties }, { tags });
+
+export type CertificateBody = z.infer<typeof body>;
+
+export const environmentCertificateType = defineType({
+  name: "Microsoft.App/managedEnvironments/certificates",
+  apiVersions: APP_API_VERSIONS,
+  body,
+  filledByAzure:
+    "subjectName subjectAlternativeNames issuer issueDate expirationDate thumbprint valid publicKeyHash".split(" "),
+  immutableCode: "InvalidCertificate",
+  faults({ properties: { value, certificateKeyVaultProperties } }) {
+    if (value || certificateKeyVaultProperties?.keyVaultUrl) return [];
+    return [badRequest("InvalidCertificate", "A certificate needs a value: a PFX or PEM file in base64.", "value")];
+  },
+});

@@ -1,0 +1,62 @@
+import * as z from "zod";
+import { badRequest } from "../errors.ts";
+import { defineType } from "../resource-type.ts";
+import { fields, withTraits } from "../shape.ts";
+import { APP_API_VERSIONS } from "./managed-environment.ts";
+import { DNS_LABEL, LABEL_RULE, STORAGE_ACCOUNT } from "./naming.ts";
+
+const text = z.string();
+const accessMode = z.enum(["ReadOnly", "ReadWrite"]);
+
+const body = z.object({
+  properties: fields(
+    {},
+    {
+      azureFile: fields(
+        { accountName: text, shareName: text },
+        { accountKey: withTraits(text, { writeOnly: true }), accessMode },
+      ),
+      nfsAzureFile: fields({ server: text, shareName: text }, { accessMode }),
+    },
+  ),
+});
+
+export type StorageBody = z.infer<typeof body>;
+
+export interface Share {
+  account: string;
+  name: string;
+  readOnly: boolean;
+}
+
+/** The file share that a storage stands for. Over NFS, a share is named `/ACCOUNT/SHARE`. */
+export function shareOf({ properties: { azureFile, nfsAzureFile } }: StorageBody): Share {
+  const readOnly = (azureFile ?? nfsAzureFile)?.accessMode === "ReadOnly";
+  if (azureFile) return { account: azureFile.accountName, name: azureFile.shareName, readOnly };
+  const [, account = "", name = ""] = /^\/([^/]*)\/(.*)$/.exec(nfsAzureFile?.shareName ?? "") ?? [];
+  return { account, name, readOnly };
+}
+
+function problem(storage: StorageBody): string | undefined {
+  const { azureFile, nfsAzureFile } = storage.properties;
+  const { account, name } = shareOf(storage);
+  if (Boolean(azureFile) === Boolean(nfsAzureFile)) return "A storage needs one of azureFile and nfsAzureFile.";
+  if (azureFile && !azureFile.accountKey) return "azureFile needs an accountKey.";
+  if (!STORAGE_ACCOUNT.test(account)) {
+    const where = azureFile ? "accountName" : "shareName, which is written /ACCOUNT/SHARE,";
+    return `${where} must name an account in 3 to 24 lower-case letters and digits.`;
+  }
+  return DNS_LABEL.test(name) ? undefined : `"${name}" cannot be the name of a share. ${LABEL_RULE}`;
+}
+
+export const environmentStorageType = defineType({
+  name: "Microsoft.App/managedEnvironments/storages",
+  apiVersions: APP_API_VERSIONS,
+  body,
+  filledByAzure: [],
+  immutableCode: "ManagedEnvironmentStorageUpdateBadRequest",
+  faults(storage) {
+    const message = problem(storage);
+    return message ? [badRequest("ManagedEnvironmentStorageInvalid", message)] : [];
+  },
+});

@@ -1,0 +1,35 @@
+import type { Logger } from "pino";
+import { WorkQueue } from "../../kube/work-queue.ts";
+import type { Failure, Resources, StoredResource } from "./resources.ts";
+
+export interface InstantParts {
+  resources: Resources;
+  log: Logger;
+  signal: AbortSignal;
+}
+
+/**
+ * Ends each operation on a type as soon as it has begun, for resources that are only records.
+ * They have operations at all because Azure's do, and Terraform waits ten seconds after a reply without one.
+ */
+export function endOperationsAtOnce(
+  { resources, log, signal }: InstantParts,
+  type: string,
+  failureOf?: (resource: StoredResource) => Failure | undefined,
+): void {
+  const end = (resource: StoredResource | undefined): void => {
+    if (!resource?.operation) return;
+    if (resource.provisioningState !== "Deleting") resources.finish(resource, failureOf?.(resource));
+    else for (const gone of [...resources.under(resource.id), resource]) resources.remove(gone);
+  };
+  const queue = new WorkQueue({
+    concurrency: 1,
+    handle(key) {
+      end(resources.get(key));
+      return Promise.resolve(undefined);
+    },
+    onError: (key, error) => log.error({ key }, String(error)),
+    signal,
+  });
+  resources.follow(type, (key) => queue.add(key));
+}

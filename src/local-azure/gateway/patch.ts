@@ -1,0 +1,16 @@
+import { isObject, type JsonObject, mergePatch, objectOrEmpty, own } from "../../arm/json.ts";
+
+/** A body with a PATCH merged into it. Tags are replaced as a whole, as everywhere in ARM. */
+export function patched(body: JsonObject, patch: JsonObject): JsonObject {
+  const respelt = speltLike(body, patch);
+  return mergePatch(isObject(respelt.tags) ? { ...body, tags: {} } : body, respelt);
+}
+
+/** ARM reads names in any case, and a merge does not. */
+function speltLike(body: JsonObject, patch: JsonObject): JsonObject {
+  const members = Object.entries(patch).map(([sent, value]) => {
+    const key = Object.keys(body).find((known) => known.toLowerCase() === sent.toLowerCase()) ?? sent;
+    return [key, isObject(value) ? speltLike(objectOrEmpty(own(body, key)), value) : value] as const;
+  });
+  return Object.fromEntries(members);
+}

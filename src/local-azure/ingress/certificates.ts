@@ -1,0 +1,26 @@
+import { createSecureContext, type SecureContext } from "node:tls";
+import type { KeyPair } from "./site.ts";
+
+/** Clients choose the names, so the cache needs a limit. */
+const MOST_KEPT = 1000;
+
+/** The certificate to show for each host name. */
+export class Certificates {
+  readonly #issued = new Map<string, Promise<SecureContext>>();
+
+  constructor(
+    private readonly domain: string,
+    private readonly certify: (host: string) => Promise<KeyPair>,
+  ) {}
+
+  /** A local name gets one even if nothing serves it, so that its caller can read the 404. */
+  async for(host: string, own: KeyPair | undefined): Promise<SecureContext> {
+    const local = host.endsWith(`.${this.domain}`);
+    if (own && !local) return createSecureContext(own);
+    const name = local ? host : this.domain;
+    if (this.#issued.size >= MOST_KEPT) this.#issued.clear();
+    const context = this.#issued.get(name) ?? this.certify(name).then((pair) => createSecureContext(pair));
+    this.#issued.set(name, context);
+    return context;
+  }
+}

@@ -1,0 +1,39 @@
+import type { Socket } from "node:net";
+
+export type Dialect = "http1" | "http2" | "tls";
+
+const HTTP2_PREFACE = Buffer.from("PRI * HTTP/2.0");
+const TLS_HANDSHAKE = 0x16;
+const TLS_HEADER_BYTES = 5;
+
+/** What a client speaks, or `undefined` until it has said enough. For TLS that is all of its first record. */
+export function dialectOf(bytes: Buffer): Dialect | undefined {
+  if (bytes[0] === TLS_HANDSHAKE) {
+    const whole = bytes.length >= TLS_HEADER_BYTES && bytes.length >= TLS_HEADER_BYTES + bytes.readUInt16BE(3);
+    return whole ? "tls" : undefined;
+  }
+  const shared = Math.min(bytes.length, HTTP2_PREFACE.length);
+  if (HTTP2_PREFACE.compare(bytes, 0, shared, 0, shared) !== 0) return "http1";
+  return shared === HTTP2_PREFACE.length ? "http2" : undefined;
+}
+
+/** Whether a TLS hello asks for this host. The name is in the clear, after a zero and its length. */
+export function helloNames(hello: Buffer, host: string): boolean {
+  const entry = String.fromCharCode(0, host.length >> 8, host.length & 0xff) + host;
+  return hello.toString("latin1").toLowerCase().includes(entry.toLowerCase());
+}
+
+/** Calls back with the socket paused and what was read put back. */
+export function sniff(socket: Socket, timeoutMs: number, then: (dialect: Dialect, bytes: Buffer) => void): void {
+  const timer = setTimeout(() => socket.destroy(), timeoutMs);
+  let bytes = Buffer.alloc(0);
+  const read = (chunk: Buffer): void => {
+    bytes = Buffer.concat([bytes, chunk]);
+    const dialect = dialectOf(bytes);
+    if (!dialect) return;
+    clearTimeout(timer);
+    socket.off("data", read).pause().unshift(bytes);
+    then(dialect, bytes);
+  };
+  socket.on("data", read).once("close", () => clearTimeout(timer));
+}

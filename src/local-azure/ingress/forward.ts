@@ -1,0 +1,59 @@
+import type { Socket } from "node:net";
+import { corsHeaders, withCors } from "./cors.ts";
+import { type Exchange, type Reply, type Request, textReply } from "./message.ts";
+import { askHttp1, askHttp2, dial } from "./replica.ts";
+import type { Site, TcpSite } from "./site.ts";
+import { splice } from "./splice.ts";
+
+/** Carries a request to one of the site's replicas and its reply back, unless nothing moves for `timeoutMs`. */
+export async function forwardRequest(exchange: Exchange, site: Site, timeoutMs: number): Promise<void> {
+  const { request, gone } = exchange;
+  const over = new AbortController();
+  const end = (): void => over.abort();
+  gone.addEventListener("abort", end);
+  const idle = site.verbatim ? undefined : setTimeout(end, timeoutMs);
+  const moved = (): void => void idle?.refresh();
+  try {
+    const reply = await replyOf(site, request, over.signal, moved);
+    if (gone.aborted) return;
+    moved();
+    const sent = exchange.send(withCors(reply, corsHeaders(site.cors, request)));
+    reply.body?.on("data", moved);
+    // A socket's own timer sees both directions.
+    if (reply.tunnel) clearTimeout(idle);
+    if (idle) reply.tunnel?.setTimeout(timeoutMs, end);
+    await sent;
+  } finally {
+    clearTimeout(idle);
+    end();
+  }
+}
+
+async function replyOf(site: Site, request: Request, signal: AbortSignal, moved: () => void): Promise<Reply> {
+  try {
+    const socket = await dial(site.upstream, signal);
+    if (!socket) return textReply(503, "No replica can serve this request. `slipway status` says why.");
+    const reply = (site.protocol === "http2" && !request.upgrade ? askHttp2 : askHttp1)(socket, request);
+    request.body?.on("data", moved);
+    return await reply;
+  } catch (error) {
+    if (signal.aborted) return textReply(504, "The container did not answer in time. `slipway logs` may say why.");
+    const { code, message } = error as NodeJS.ErrnoException;
+    return textReply(502, `The container did not answer (${code ?? message}). Check its port and transport.`);
+  }
+}
+
+/** Joins a client to one of the site's replicas. Only the wait for the replica is limited. */
+export async function forwardConnection(client: Socket, site: TcpSite, timeoutMs: number): Promise<void> {
+  const over = new AbortController();
+  const end = (): void => over.abort();
+  const waiting = setTimeout(end, timeoutMs);
+  client.allowHalfOpen = true;
+  client.once("close", end);
+  const replica = await dial(site.upstream, over.signal).catch(() => undefined);
+  clearTimeout(waiting);
+  // From here the splice closes the replica's side, after what is still to be written to it.
+  client.off("close", end);
+  if (replica) splice(client, replica);
+  else if (!client.destroyed) client.resetAndDestroy();
+}

@@ -1,0 +1,44 @@
+import { once } from "node:events";
+import { createServer, type Server, type Socket } from "node:net";
+import { type Door, doorKey } from "./plan.ts";
+
+/** The listening sockets. Closing a door leaves the connections that came through it open. */
+export class Listeners {
+  readonly #servers = new Map<string, Server>();
+  readonly #connections = new Set<Socket>();
+  #closed = false;
+
+  constructor(private readonly accept: (socket: Socket, key: string) => void) {}
+
+  /** Makes these the only ones open, and gives the error of each that could not be. Calls must not overlap. */
+  async keep(doors: Map<string, Door>): Promise<Map<Door, Error>> {
+    for (const [key, server] of this.#servers) {
+      if (doors.has(key)) continue;
+      server.close();
+      this.#servers.delete(key);
+    }
+    const failures = new Map<Door, Error>();
+    for (const [key, door] of doors) {
+      if (this.#servers.has(key) || this.#closed) continue;
+      await this.#open(door).catch((error: unknown) => failures.set(door, error as Error));
+    }
+    return failures;
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const server of this.#servers.values()) server.close();
+    for (const socket of this.#connections) socket.destroy();
+  }
+
+  async #open(door: Door): Promise<void> {
+    const key = doorKey(door);
+    const server = createServer({ noDelay: true, keepAlive: true, keepAliveInitialDelay: 60_000 }, (socket) => {
+      this.#connections.add(socket);
+      socket.on("error", () => undefined).once("close", () => this.#connections.delete(socket));
+      this.accept(socket, key);
+    });
+    await once(server.listen(door.port, door.address), "listening");
+    this.#servers.set(key, server);
+  }
+}

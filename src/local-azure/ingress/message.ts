@@ -1,0 +1,76 @@
+import type { IncomingHttpHeaders, OutgoingHttpHeaders } from "node:http";
+import type { Http2Stream } from "node:http2";
+import type { Socket } from "node:net";
+import { PassThrough, Readable } from "node:stream";
+
+/** A request, whichever version of HTTP brought it. */
+export interface Request {
+  method: string;
+  path: string;
+  /** The host, and any port, as the client wrote them. */
+  authority: string;
+  headers: IncomingHttpHeaders;
+  body?: Readable;
+  /** The protocol that the client asks to switch to. */
+  upgrade?: string;
+}
+
+export interface Reply {
+  status: number;
+  headers: OutgoingHttpHeaders;
+  /** Absent when the headers are all there is, which to gRPC is not the same as an empty body. */
+  body?: Readable;
+  /** Known once the body has ended. */
+  trailers?: () => OutgoingHttpHeaders;
+  /** The replica's connection, once it has agreed to switch protocols. */
+  tunnel?: Socket;
+}
+
+/** One request, and the way back to its client. */
+export interface Exchange {
+  request: Request;
+  /** Aborted when the client has gone. */
+  gone: AbortSignal;
+  /** Resolves when the reply is over. If its body breaks off, the client is cut off too. */
+  send(reply: Reply): Promise<void>;
+}
+
+const HOP_BY_HOP = [
+  "connection",
+  "expect",
+  "host",
+  "http2-settings",
+  "keep-alive",
+  "proxy-connection",
+  "te",
+  "trailer",
+  "transfer-encoding",
+  "upgrade",
+];
+
+/** The headers that are meant for the far end, and not for one connection. */
+export function endToEnd(headers: IncomingHttpHeaders): IncomingHttpHeaders {
+  const dropped = [...HOP_BY_HOP, ...(headers.connection?.toLowerCase().split(/\s*,\s*/) ?? [])];
+  const kept = Object.entries(headers).filter(([name]) => !name.startsWith(":") && !dropped.includes(name));
+  // gRPC servers refuse a call that does not say this.
+  return { ...Object.fromEntries(kept), ...(headers.te === "trailers" && { te: "trailers" }) };
+}
+
+export function hostName(authority: string): string {
+  return authority.toLowerCase().replace(/\.?(:\d+)?$/, "");
+}
+
+export function textReply(status: number, text: string): Reply {
+  return { status, headers: { "content-type": "text/plain" }, body: Readable.from([`${text}\n`]) };
+}
+
+/** What an HTTP/2 stream receives. Node ends a cancelled stream as it does a complete one; this fails instead. */
+export function bodyOf(stream: Http2Stream): Readable {
+  const body = new PassThrough().on("error", () => undefined);
+  const finish = (): void => {
+    stream.off("close", finish);
+    if (stream.readableEnded && !stream.rstCode) body.end();
+    else body.destroy(new Error("The stream was cut short."));
+  };
+  return stream.once("end", finish).once("close", finish).pipe(body, { end: false });
+}

@@ -1,0 +1,66 @@
+import { randomBytes, randomUUID } from "node:crypto";
+import { normalLocation } from "../../arm/id.ts";
+import { type WorkspaceBody, workspaceType } from "../../arm/types/workspace.ts";
+import { presentIdentity } from "../gateway/identities.ts";
+import { endOperationsAtOnce, type InstantParts } from "../gateway/instant.ts";
+import type { Service } from "../gateway/service.ts";
+import { type Stamps, stamp } from "../gateway/system-data.ts";
+
+interface WorkspaceState extends Stamps {
+  customerId: string;
+  keys: { primarySharedKey: string; secondarySharedKey: string };
+}
+
+const DEFAULTS = {
+  sku: { name: "PerGB2018" },
+  retentionInDays: 30,
+  features: { enableLogAccessUsingOnlyResourcePermissions: true },
+  workspaceCapping: { dailyQuotaGb: -1 },
+  publicNetworkAccessForIngestion: "Enabled",
+  publicNetworkAccessForQuery: "Enabled",
+};
+
+/** Log Analytics workspaces: records with the id and keys that an environment asks for. */
+export function workspaces(parts: InstantParts, tenant: string): Service<WorkspaceBody, WorkspaceState> {
+  endOperationsAtOnce(parts, workspaceType.name);
+  const key = (): string => randomBytes(64).toString("base64");
+  return {
+    type: workspaceType,
+    busyCode: "Conflict",
+    deletesSlowly: false,
+    mergesPatches: true,
+
+    accept: (_id, _body, previous) => ({
+      provisioningState: previous ? "Updating" : "Creating",
+      state: {
+        customerId: previous?.state.customerId ?? randomUUID(),
+        keys: previous?.state.keys ?? { primarySharedKey: key(), secondarySharedKey: key() },
+        ...stamp(previous?.state),
+      },
+    }),
+
+    present: ({ id, body, state }) => ({
+      ...body,
+      location: normalLocation(body.location),
+      identity: body.identity && presentIdentity(body.identity, id, tenant),
+      properties: {
+        ...DEFAULTS,
+        ...body.properties,
+        customerId: state.customerId,
+        createdDate: state.createdAt,
+        modifiedDate: state.lastModifiedAt,
+      },
+    }),
+
+    act({ state }, path, { method }) {
+      const asksForKeys = /^POST (sharedKeys|listKeys)$/i.test(`${method} ${path.join("/")}`);
+      return Promise.resolve(asksForKeys ? { status: 200, body: state.keys } : undefined);
+    },
+
+    report: () => ({
+      urls: [],
+      warnings: ["It is only a record: it takes in no logs and answers no queries."],
+      current: true,
+    }),
+  };
+}

@@ -1,0 +1,129 @@
+import { Agent, request } from "undici";
+import { BUSYBOX } from "./manifests.ts";
+
+export const SMALL = { cpu: 0.25, memory: "0.5Gi" };
+
+/** A container that serves what `script` prints, once, on port 80. */
+export function page(script = "echo $CONTAINER_APP_REVISION", more = {}) {
+  const command = ["sh", "-c", `(${script}) >/www/index.html; exec httpd -f -p 80 -h /www`];
+  return { name: "web", image: BUSYBOX, resources: SMALL, command, ...more };
+}
+
+/** The body of an app with one replica behind external ingress, unless told otherwise. */
+export function appBody(environmentId, { template = {}, ingress = {}, configuration = {}, ...envelope } = {}) {
+  return {
+    location: "westeurope",
+    ...envelope,
+    properties: {
+      environmentId,
+      configuration: {
+        ingress: ingress && { external: true, targetPort: 80, allowInsecure: true, ...ingress },
+        ...configuration,
+      },
+      template: { containers: [page()], scale: { minReplicas: 1, maxReplicas: 1 }, ...template },
+    },
+  };
+}
+
+/** The apps of one environment in a running stack, driven through ARM alone. */
+export class Apps {
+  readonly group;
+  readonly environment;
+  readonly #dispatcher;
+
+  constructor(
+    readonly stack,
+    readonly name,
+  ) {
+    this.group = stack.idOf(name);
+    this.environment = `${this.group}/providers/Microsoft.App/managedEnvironments/${name}`;
+    const lookup = (_host, _options, found) => found(null, [{ address: "127.0.0.1", family: 4 }]);
+    this.#dispatcher = new Agent({ connect: { ca: stack.ca, lookup, autoSelectFamily: true } });
+  }
+
+  async create(properties = {}) {
+    await this.stack.arm("PUT", this.group, { location: "westeurope" });
+    await this.finished(await this.stack.arm("PUT", this.environment, { location: "westeurope", properties }));
+  }
+
+  id(app) {
+    return `${this.group}/providers/Microsoft.App/containerApps/${app}`;
+  }
+
+  /** The status of the operation that a reply began, once it has ended. */
+  async finished({ status, headers, body }) {
+    if (status >= 300) throw new Error(`ARM answered ${status}: ${JSON.stringify(body)}`);
+    for (;;) {
+      const operation = (await this.stack.arm("GET", headers["azure-asyncoperation"])).body;
+      if (operation.status && operation.status !== "InProgress") return operation;
+      await new Promise((resume) => setTimeout(resume, 500));
+    }
+  }
+
+  async tryDeploy(app, settings = {}) {
+    return this.finished(await this.stack.arm("PUT", this.id(app), appBody(this.environment, settings)));
+  }
+
+  async deploy(app, settings = {}) {
+    const { error } = await this.tryDeploy(app, settings);
+    if (error) throw new Error(error.message);
+  }
+
+  async get(app, path = "") {
+    const { body } = await this.stack.arm("GET", this.id(app) + path);
+    return body.value ?? body.properties;
+  }
+
+  post(app, path) {
+    return this.stack.arm("POST", this.id(app) + path);
+  }
+
+  async report(app) {
+    return (await this.stack.arm("GET", "/slipway/resources")).body.find(({ id }) => id === this.id(app));
+  }
+
+  async pods(app) {
+    return (await this.stack.pods(`containerapps/${app}`)).map(({ metadata }) => metadata.name);
+  }
+
+  /** `name` is an app's, a revision's or a label's. */
+  host(name) {
+    return `${name}.${this.name}.westeurope.azurecontainerapps.localhost`;
+  }
+
+  /** The status and body of a request from this machine, as one line. */
+  async ask(name, path = "/", scheme = "http") {
+    const url = `${scheme}://${this.host(name)}:${this.stack.settings.ports.ingress}${path}`;
+    const { statusCode, body } = await request(url, { dispatcher: this.#dispatcher });
+    return `${statusCode} ${(await body.text()).trim()}`;
+  }
+
+  /** Keeps `workers` requests open until `enough` holds, and counts each kind of answer. */
+  async load(name, workers, enough, path = "/") {
+    const answers = {};
+    let sent = 0;
+    const work = async () => {
+      while (!enough(sent)) {
+        sent += 1;
+        const answer = await this.ask(name, path).catch(String);
+        answers[answer] = (answers[answer] ?? 0) + 1;
+      }
+    };
+    await Promise.all(Array.from({ length: workers }, work));
+    return answers;
+  }
+
+  /** Runs `change` under constant load, and counts the answers. */
+  async during(name, change, path = "/") {
+    let done = false;
+    const load = this.load(name, 2, () => done, path);
+    await change().finally(() => (done = true));
+    return load;
+  }
+}
+
+/** A container whose `/cgi-bin/slow` takes this many seconds to name its revision. */
+export function slowPage(seconds) {
+  const script = `#!/bin/sh\nsleep ${seconds}\nprintf "Content-Type: text/plain\\r\\n\\r\\n$CONTAINER_APP_REVISION"`;
+  return page(`mkdir /www/cgi-bin; echo '${script}' >/www/cgi-bin/slow; chmod +x /www/cgi-bin/slow`);
+}

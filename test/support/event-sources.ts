@@ -1,0 +1,90 @@
+import { spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { QueueClient } from "@azure/storage-queue";
+import { createClient } from "@redis/client";
+import { ensureCondaPackages } from "../../src/local-cluster/tools.ts";
+import { Home } from "../../src/stack/home.ts";
+import { exec, scratch, succeeds } from "./stack.ts";
+
+const AZURITE = "azurite@3.35.0";
+const REDIS = "redis-server=8.8.0";
+const { cache } = new Home(process.env);
+
+/** Runs a server in a folder of its own, and returns the way to stop it once it has printed `ready`. */
+async function launch([program, ...args]: string[], ready: RegExp, env = {}): Promise<() => Promise<void>> {
+  const cwd = scratch();
+  const child = spawn(program, args, { cwd, env: { ...process.env, ...env }, stdio: ["ignore", "pipe", "inherit"] });
+  const closed = once(child, "close");
+  for await (const line of createInterface({ input: child.stdout })) {
+    if (!ready.test(line)) continue;
+    child.stdout.resume();
+    return async () => {
+      child.kill("SIGKILL");
+      await closed;
+      rmSync(cwd, { recursive: true });
+    };
+  }
+  throw new Error(`${program} ended before it was ready.`);
+}
+
+/** Its tree is large and only these tests need it, so it goes in the tool cache and not in package.json. */
+async function installAzurite(): Promise<string> {
+  const prefix = join(cache, AZURITE);
+  if (!existsSync(prefix)) {
+    mkdirSync(cache, { recursive: true });
+    const draft = mkdtempSync(`${prefix}-`);
+    await succeeds(exec("npm", ["install", "--prefix", draft, "--ignore-scripts", "--no-audit", "--no-fund", AZURITE]));
+    renameSync(draft, prefix);
+  }
+  return join(prefix, "node_modules/.bin/azurite-queue");
+}
+
+/** Microsoft's storage emulator on loopback, with one account. */
+export async function startAzurite(port: number) {
+  const key = randomBytes(32).toString("base64");
+  const flags = ["--queueHost", "127.0.0.1", "--queuePort", String(port), "--inMemoryPersistence", "--silent"];
+  const stop = await launch(
+    [process.execPath, await installAzurite(), ...flags, "--disableTelemetry", "--disableProductStyleUrl"],
+    /successfully listens/,
+    { AZURITE_ACCOUNTS: `jobs:${key}` },
+  );
+  const connection = (host = "127.0.0.1"): string =>
+    `DefaultEndpointsProtocol=http;AccountName=jobs;AccountKey=${key};QueueEndpoint=http://${host}:${port}/jobs`;
+  const queue = async (name: string, messages = 0): Promise<QueueClient> => {
+    const client = new QueueClient(connection(), name);
+    await client.createIfNotExists();
+    for (let sent = 0; sent < messages; sent += 1) await client.sendMessage("work");
+    return client;
+  };
+  return { key, connection, queue, stop };
+}
+
+/** A Redis on loopback that wants a password, and a client signed in to it. */
+export async function startRedis(port: number, ...flags: string[]) {
+  const packages = { what: "Redis", packages: [REDIS] };
+  const prefix = await ensureCondaPackages(cache, packages, { env: process.env, report: () => {} });
+  const password = randomBytes(12).toString("hex");
+  const kill = await launch(
+    [
+      join(prefix, "bin/redis-server"),
+      "--bind",
+      "127.0.0.1",
+      "--port",
+      String(port),
+      "--requirepass",
+      password,
+      ...flags,
+    ],
+    /Ready to accept connections/,
+  );
+  const client = await createClient({ socket: { host: "127.0.0.1", port }, password }).connect();
+  const stop = (): Promise<void> => {
+    client.destroy();
+    return kill();
+  };
+  return { password, client, stop };
+}

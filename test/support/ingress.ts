@@ -1,0 +1,125 @@
+import { randomInt } from "node:crypto";
+import { once } from "node:events";
+import { rmSync } from "node:fs";
+import { request as http1Request } from "node:http";
+import { connect as http2Connect } from "node:http2";
+import { connect, type Server, type Socket } from "node:net";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { connect as tlsConnect } from "node:tls";
+import pino from "pino";
+import { expect, onTestFinished } from "vitest";
+import { Ingress } from "../../src/local-azure/ingress/ingress.ts";
+import type { Site } from "../../src/local-azure/ingress/site.ts";
+import { issue, openAuthority } from "../../src/local-cluster/certificates.ts";
+import { freePort } from "./servers.ts";
+import { scratch } from "./stack.ts";
+
+export const WEB = "web.env.localhost";
+
+export interface Call {
+  host?: string;
+  /** The address of a pod to call from, which finds the ingress by name. Otherwise the host calls. */
+  pod?: string;
+  port?: number;
+  /** `true`, or options for TLS. */
+  tls?: boolean | object;
+  http2?: boolean;
+  method?: string;
+  path?: string;
+  headers?: Record<string, string>;
+  body?: string;
+}
+
+/** Starts a server of the test's own as a replica, and gives its port. */
+export async function replica(server: Server): Promise<number> {
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  return server.address().port;
+}
+
+/**
+ * An ingress whose pod network is a part of loopback. When the test ends, each lease that `upstream` gave
+ * must have been released exactly once.
+ */
+export async function startIngress(timeoutMs?: number) {
+  const folder = scratch();
+  const authority = await openAuthority(join(folder, "authority.json"), "Test", ["localhost"]);
+  rmSync(folder, { recursive: true });
+  const [port, http, https] = [await freePort(), await freePort(), await freePort()];
+  const prefix = `127.${randomInt(100, 200)}`;
+  const network = { address: `${prefix}.0.255`, spareRange: `${prefix}.0.0/16`, webPorts: { http, https } };
+  const seen = { names: new Map<string, string>(), published: new Map<string, object[]>(), releases: [] as number[] };
+  const ingress = new Ingress({
+    port,
+    domain: "localhost",
+    certify: (host) => issue(authority, { name: "Test ingress", hosts: [host] }),
+    log: pino({ level: "silent" }),
+    timeoutMs,
+    machine: {
+      network,
+      announce: async (names) => void (seen.names = names),
+      publish: async (owner, forwards) => {
+        seen.published.set(owner, forwards);
+        return forwards.map((forward) => forward.port);
+      },
+    },
+  });
+  await ingress.listen();
+  const released = () => expect.poll(() => seen.releases.filter((times) => times !== 1)).toEqual([]);
+  onTestFinished(async () => {
+    await released().finally(() => ingress.close());
+  });
+
+  /** `choose` gives the replica's port, when it is ready to. */
+  const upstream = (choose: number | ((signal: AbortSignal) => Promise<number | undefined>)) => ({
+    async acquire(signal: AbortSignal) {
+      const chosen = typeof choose === "number" ? choose : await choose(signal);
+      if (chosen === undefined) return undefined;
+      const lease = seen.releases.push(0) - 1;
+      return { address: "127.0.0.1", port: chosen, release: () => void (seen.releases[lease] += 1) };
+    },
+  });
+  const site = (choose: Parameters<typeof upstream>[0], more: Partial<Site> = {}): Site => ({
+    hosts: [WEB],
+    protocol: "http1",
+    allowInsecure: true,
+    visibleTo: () => true,
+    upstream: upstream(choose),
+    ...more,
+  });
+
+  const open = ({ host = WEB, pod, tls, http2, ...call }: Call = {}): Socket => {
+    const where = pod
+      ? { host: seen.names.get(host), port: call.port ?? (tls ? https : http), localAddress: pod }
+      : { host: "127.0.0.1", port };
+    if (!tls) return connect(where);
+    const ALPNProtocols = [http2 ? "h2" : "http/1.1"];
+    return tlsConnect({ ...where, servername: host, ca: authority.cert, ALPNProtocols, ...Object(tls) });
+  };
+  const call = (options: Call = {}) => (options.http2 ? overHttp2 : overHttp1)(open(options), options);
+  return { ingress, port, network, ca: authority.cert, seen, released, site, open, call };
+}
+
+async function overHttp1(socket: Socket, { host = WEB, method, path, headers, body }: Call) {
+  const request = http1Request({ createConnection: () => socket, method, path, headers: { host, ...headers } });
+  const [reply] = await once(request.end(body), "response");
+  return { status: reply.statusCode, headers: reply.headers, text: await text(reply), trailers: reply.trailers };
+}
+
+async function overHttp2(socket: Socket, { host = WEB, method = "GET", path = "/", headers, body }: Call) {
+  const session = http2Connect(`http://${host}`, { createConnection: () => socket });
+  try {
+    const stream = session.request(
+      { ":method": method, ":path": path, ":authority": host, ...headers },
+      { endStream: !body },
+    );
+    let trailers = {};
+    stream.on("trailers", (received) => (trailers = received));
+    if (body) stream.end(body);
+    const [head] = await once(stream, "response");
+    return { status: head[":status"], headers: head, text: await text(stream), trailers };
+  } finally {
+    session.destroy();
+  }
+}
