@@ -7,7 +7,7 @@ const LONGEST_WAIT_MS = 2000;
 /** Left in Azure's bucket for requests in flight, and for other users of the same principal. */
 const RESERVE = 20;
 /** Under a tenth of what Azure refills. */
-const HEALTH_POLLS_PER_SECOND = 2;
+const HEALTH_READS_PER_SECOND = 2;
 
 /** Keeps one subscription's requests inside ARM's limits, so that they wait here and are not refused there. */
 export class RequestBudget {
@@ -37,12 +37,12 @@ export class RequestBudget {
   }
 
   /** Books a health poll for `wantedAt` or, if that second is full, the first one after it that is not. */
-  bookHealthPoll(wantedAt: number, now: number): number {
+  bookHealthPoll(wantedAt: number, now: number, reads = 1): number {
     for (const second of this.#healthPolls.keys())
       if (second < Math.floor(now / 1000)) this.#healthPolls.delete(second);
     let second = Math.floor(wantedAt / 1000);
-    while ((this.#healthPolls.get(second) ?? 0) >= HEALTH_POLLS_PER_SECOND) second += 1;
-    this.#healthPolls.set(second, (this.#healthPolls.get(second) ?? 0) + 1);
+    while ((this.#healthPolls.get(second) ?? 0) >= HEALTH_READS_PER_SECOND) second += 1;
+    this.#healthPolls.set(second, (this.#healthPolls.get(second) ?? 0) + reads);
     return Math.max(wantedAt, second * 1000);
   }
 

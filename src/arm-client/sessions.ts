@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import type { Dispatcher } from "undici";
 import type { Cloud, Credential } from "../arm/credential.ts";
 import { canonical } from "../arm/json.ts";
+import { Answers } from "./answers.ts";
 import { RequestBudget } from "./budget.ts";
 import { ArmClient } from "./client.ts";
 import { Listings } from "./listings.ts";
@@ -9,13 +10,14 @@ import { tokenSource } from "./tokens.ts";
 
 export interface SessionSettings {
   cloud: Cloud;
-  federatedTokenFile: string;
+  federatedTokenFile?: string;
   userAgent: string;
 }
 
 export interface Session {
   client: ArmClient;
   listings: Listings;
+  answers: Answers;
 }
 
 /** Beyond this the least recently used goes, so that rotated credentials do not pile up. */
@@ -49,6 +51,6 @@ export class Sessions {
     this.#budgets.set(subscription, budget);
     const tokens = tokenSource(credential, cloud, federatedTokenFile);
     const client = new ArmClient({ endpoint: cloud.endpoint, tokens, budget, dispatcher: this.dispatcher, userAgent });
-    return { client, listings: new Listings(client) };
+    return { client, listings: new Listings(client), answers: new Answers(client) };
   }
 }

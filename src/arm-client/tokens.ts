@@ -1,4 +1,6 @@
 import type { AccessToken, TokenCredential } from "@azure/identity";
+import { request } from "undici";
+import * as z from "zod";
 import { type Cloud, type Credential, secretsOf } from "../arm/credential.ts";
 import { scrub } from "../arm/secrets.ts";
 import { SignInError } from "./errors.ts";
@@ -17,7 +19,7 @@ export interface TokenSource {
 }
 
 /** Signs in when a token is first needed and when it nears its end. Callers share one sign-in. */
-export function tokenSource(credential: Credential, cloud: Cloud, federatedTokenFile: string): TokenSource {
+export function tokenSource(credential: Credential, cloud: Cloud, federatedTokenFile: string | undefined): TokenSource {
   let current: Promise<AccessToken> | undefined;
   let renewAt = 0;
 
@@ -35,7 +37,7 @@ export function tokenSource(credential: Credential, cloud: Cloud, federatedToken
       // The trace ids change with every attempt, and would rewrite the status each time.
       const detail = (error instanceof Error ? error.message : String(error)).replace(TRACE, "");
       throw new SignInError(
-        `Could not sign in to ${cloud.authority} as ${credential.clientId}: ${scrub(detail, secretsOf(credential))}`,
+        `Could not sign in to ${cloud.authority} as ${credential.clientId || "the system-assigned identity"}: ${scrub(detail, secretsOf(credential))}`,
       );
     }
   };
@@ -57,7 +59,7 @@ export function tokenSource(credential: Credential, cloud: Cloud, federatedToken
 async function identityFor(
   { tenant, clientId, signIn }: Credential,
   cloud: Cloud,
-  federatedTokenFile: string,
+  federatedTokenFile: string | undefined,
 ): Promise<TokenCredential> {
   const identity = await import("@azure/identity");
   // Discovery would ask the public cloud about the authority, which the administrator has already chosen.
@@ -73,13 +75,34 @@ async function identityFor(
       return new identity.ClientCertificateCredential(tenant, clientId, pem, options);
     }
     case "managedIdentity":
-      return new identity.ManagedIdentityCredential({ clientId });
+      return signIn.endpoint
+        ? identityAt(signIn.endpoint, clientId)
+        : new identity.ManagedIdentityCredential({ clientId: clientId || undefined });
     case "workloadIdentity":
       return new identity.WorkloadIdentityCredential({
         ...options,
         tenantId: tenant,
         clientId,
-        tokenFilePath: signIn.tokenFile ?? federatedTokenFile,
+        tokenFilePath: signIn.tokenFile ?? federatedTokenFile ?? signIn.usualTokenFile,
       });
   }
+}
+
+const metadataToken = z.object({ access_token: z.string(), expires_on: z.coerce.number() });
+
+/** @azure/identity takes the address of a metadata service only from the environment, which all credentials share. */
+function identityAt(endpoint: string, clientId: string): TokenCredential {
+  return {
+    async getToken(scope) {
+      const resource = String(scope).replace(/\.default$/, "");
+      const { statusCode, body } = await request(endpoint, {
+        query: { "api-version": "2018-02-01", resource, ...(clientId && { client_id: clientId }) },
+        headers: { metadata: "true" },
+        signal: AbortSignal.timeout(SIGN_IN_TIMEOUT_MS),
+      });
+      const reply = metadataToken.safeParse(await body.json().catch(() => undefined));
+      if (!reply.success) throw new Error(`${endpoint} answered ${statusCode}, with no token`);
+      return { token: reply.data.access_token, expiresOnTimestamp: reply.data.expires_on * 1000 };
+    },
+  };
 }

@@ -2,8 +2,10 @@ export type SignIn =
   | { method: "secret"; secret: string }
   /** PEM, or PKCS #12 in base64. */
   | { method: "certificate"; certificate: string; password?: string }
-  | { method: "managedIdentity" }
-  | { method: "workloadIdentity"; tokenFile?: string };
+  /** With no `clientId` in the credential, the system-assigned one. */
+  | { method: "managedIdentity"; endpoint?: string }
+  /** `usualTokenFile` serves when neither this nor the operator's environment names one. */
+  | { method: "workloadIdentity"; tokenFile?: string; usualTokenFile: string };
 
 /** Where ARM and its sign-in service are. */
 export interface Cloud {

@@ -44,6 +44,9 @@ export function differences(
     return isObject(have) && !isMap(place.shape) ? compareObjects(place, {}, have) : [];
   };
 
+  const isAnothers = ({ shape: { traits }, path }: Place, label: string): boolean =>
+    traits?.shared ? !sent(`${path}[${label}]`) : (traits?.azureAdds?.includes(label) ?? false);
+
   const compareObjects = (place: Place, want: JsonObject, have: JsonObject): Change[] => {
     const exact = isMap(place.shape) && !place.shape.traits?.caseless;
     const byKey = (object: JsonObject): Map<string, [string, Json | undefined]> =>
@@ -59,7 +62,7 @@ export function differences(
 
   const compareLists = (place: Place, want: Json[], have: Json[]): Change[] => {
     const itemShape = place.shape.items ?? {};
-    const { azureAdds = [], immutablePresence } = place.shape.traits ?? {};
+    const { immutablePresence } = place.shape.traits ?? {};
     if (immutablePresence && (want.length === 0) !== (have.length === 0))
       return [change({ ...place, immutable: true }, have, want)];
     if (![...want, ...have].some(isObject)) {
@@ -69,7 +72,7 @@ export function differences(
     const [wants, haves] = [labelledItems(place.shape, want), labelledItems(place.shape, have)];
     const changes = [...new Set([...wants.keys(), ...haves.keys()])].flatMap((label) => {
       const [to, from] = [wants.get(label), haves.get(label)];
-      if (to === undefined && azureAdds.includes(label)) return [];
+      if (to === undefined && isAnothers(place, label)) return [];
       const item = descend(place, itemShape, `${place.path}[${label}]`);
       return to === undefined || from === undefined ? [change(item, from, to)] : compare(item, to, from);
     });

@@ -28,6 +28,18 @@ export function readBody<Body>(type: ResourceType<Body>, sent: Json): ReadBody<B
   throw badRequest("InvalidRequestContent", `The body could not be read. ${message}.`, faults[0]?.target);
 }
 
+/** A body in a reply, where Azure may have left out anything. */
+export type Reply<Body> = Body extends (infer Item)[]
+  ? Reply<Item>[]
+  : Body extends object
+    ? { [Key in keyof Body]?: Reply<Body[Key]> }
+    : Body;
+
+/** The settings in one of Azure's replies, spelt as the type spells them. Nothing in it is refused. */
+export function readReply<Body>(type: ResourceType<Body>, reply: JsonObject): Reply<Body> {
+  return conform(type.shape, reply) as Reply<Body>;
+}
+
 /**
  * Respells a value as its shape has it: names and enum values in any case, numbers and booleans as strings.
  * Nulls and unknown members are left out. What cannot be respelt is kept, for the schema to refuse.

@@ -67,7 +67,7 @@ export const identityType = z
 
 export const managedIdentity = z
   .object({
-    type: identityType,
+    type: withTraits(identityType, { fallback: "None" }),
     userAssignedIdentities: withTraits(z.record(z.string(), z.object({})), { caseless: true }),
   })
   .partial();

@@ -6,11 +6,14 @@ export interface SplitBody {
   visible: JsonObject;
   /** Each write-only value, by path. */
   secrets: Map<string, string>;
+  /** The paths of those that Azure cannot change in place. */
+  fixed: Set<string>;
 }
 
 /** Takes the write-only values out of a body. A map of them stays as `{}`, as it does in Azure's replies. */
 export function splitSecrets(shape: Shape, body: JsonObject): SplitBody {
   const secrets = new Map<string, string>();
+  const fixed = new Set<string>();
   const walk = (node: Shape, value: Json | undefined, path: string, hidden: boolean): Json | undefined => {
     const secret = hidden || node.traits?.writeOnly === true;
     if (Array.isArray(value)) {
@@ -26,9 +29,10 @@ export function splitSecrets(shape: Shape, body: JsonObject): SplitBody {
     }
     if (!secret) return value;
     if (value !== undefined && value !== null) secrets.set(path, String(value));
+    if (node.traits?.immutable) fixed.add(path);
     return undefined;
   };
-  return { visible: walk(shape, body, "", false) as JsonObject, secrets };
+  return { visible: walk(shape, body, "", false) as JsonObject, secrets, fixed };
 }
 
 /** Shorter values would blank out ordinary words, and so give themselves away. */

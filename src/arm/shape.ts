@@ -15,6 +15,8 @@ export interface Traits {
   keyedBy?: string[];
   /** The labels of items that Azure adds to a list by itself. */
   azureAdds?: string[];
+  /** A list that others add to, so that an item counts as left over only if we sent it. */
+  shared?: true;
   /** A list that can change in place, but not between empty and not. */
   immutablePresence?: true;
   /** A number and its unit, where `1Gi` and `1.0Gi` are the same. */

@@ -1,9 +1,9 @@
-import type { AzureKind } from "../kinds/azure-kind.ts";
 import { selectKinds, UnknownApiError } from "../kinds/catalogue.ts";
+import type { ServedKind } from "../kinds/crd.ts";
 import { UsageError } from "./context.ts";
 
 /** The kinds that `--apis` chooses. */
-export function chosenKinds(apis: string[] | undefined): AzureKind[] {
+export function chosenKinds(apis: string[] | undefined): ServedKind[] {
   try {
     return selectKinds(apis);
   } catch (error) {

@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError, Option } from "commander";
-import { parseDuration } from "../operator/duration.ts";
+import { parseDuration } from "../kinds/duration.ts";
 import { VERSION } from "../stack/build.ts";
 import type { ServeFlags } from "./azure-serve.ts";
 import type { Context } from "./context.ts";

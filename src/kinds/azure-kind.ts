@@ -3,37 +3,63 @@ import type { ResourceId } from "../arm/id.ts";
 import type { JsonObject } from "../arm/json.ts";
 import type { ResourceType } from "../arm/resource-type.ts";
 import type { Condition } from "./conditions.ts";
-import type { KindDefinition } from "./crd.ts";
+import type { ServedKind } from "./crd.ts";
 import type { DraftObject, Later } from "./lookup.ts";
 import type { Memory } from "./memory.ts";
 import type { CustomObject, OwnerReference } from "./object.ts";
-import type { Problem } from "./problem.ts";
+import type { BackOff, Problem } from "./problem.ts";
 
 /** A custom kind that stands for one Azure resource. Data and pure functions; the lifecycle does the rest. */
-export interface AzureKind<Spec = unknown> {
-  definition: KindDefinition<Spec>;
+export interface AzureKind<Spec = unknown> extends ServedKind<Spec> {
   dialect: Dialect<Spec>;
   type: ResourceType;
   /** ARM's api-version, unless the object's annotation gives another. */
   apiVersion: string;
   id(object: CustomObject<Spec>, subscription: string): Later<ResourceId>;
-  body(object: CustomObject<Spec>): DraftObject;
+  /** What the resource should be. Azure is compared with this. */
+  body(object: CustomObject<Spec>, standing: Standing): DraftObject;
+  /** A merge patch over the body, for what a PUT must carry although it is never compared. */
+  additions?(object: CustomObject<Spec>, write: Write): DraftObject;
   /** The kind's own status fields, from a reply that holds no secrets. */
-  status(resource: JsonObject): JsonObject;
+  status(resource: JsonObject, object: CustomObject<Spec>): JsonObject;
+  /** A merge patch that fills the spec's gaps from Azure. */
+  filledIn?(object: CustomObject<Spec>, resource: JsonObject): JsonObject | undefined;
+  /** Objects to keep beside this one. */
+  outputs?(object: CustomObject<Spec>, standing: Required<Standing>, settings: DialectSettings): Later<Exported[]>;
+  /** Throws a Problem while the resource must not be deleted. */
+  beforeDelete?(object: CustomObject<Spec>, id: string): Later<undefined>;
+  /** The manifest's names for fields of the body, where they differ enough to mislead. */
+  fieldNames?: Record<string, string>;
+}
+
+export interface Standing {
+  id: string;
+  /** Without its secrets. Absent if Azure has no such resource, or has not been asked yet. */
+  actual?: JsonObject;
+}
+
+export interface Write extends Standing {
+  body: JsonObject;
+  /** Whether an earlier body of ours set a field. */
+  sent: (path: string) => boolean;
 }
 
 /** How one family of manifests spells what every Azure kind has. */
 export interface Dialect<Spec = unknown> {
-  name: string;
   finalizer: string;
   /** Annotations that the operator writes, and so need not react to. */
   ownAnnotations: string[];
+  /** Upstream's names for the reasons of Events. */
+  eventReasons?: Record<string, string>;
   policy(object: CustomObject<Spec>, settings: DialectSettings): Later<Policy>;
+  /** What must be written on the object before its id and body can be known. */
+  preparation?(object: CustomObject<Spec>): Later<Marks>;
   /** `undefined` leaves it to the operator's own credential. */
   credential(object: CustomObject<Spec>, settings: DialectSettings): Later<Credential | undefined>;
   marks(object: CustomObject<Spec>, facts: MarkFacts): Later<Marks>;
-  conditions(object: CustomObject<Spec>, progress: Progress): Condition[];
-  exports(object: CustomObject<Spec>): ExportRule[];
+  /** The conditions, and any other status fields that are the dialect's. */
+  status(object: CustomObject<Spec>, facts: StatusFacts): JsonObject & { conditions: Condition[] };
+  exports?(object: CustomObject<Spec>): ExportRule[];
 }
 
 export interface DialectSettings {
@@ -41,21 +67,30 @@ export interface DialectSettings {
   defaultReconcilePolicy?: string;
   /** Lets a tenant's credential name a cloud of its own. */
   allowOtherClouds: boolean;
+  /** How often a settled resource is compared with Azure; `undefined` is never. */
+  syncPeriodMs?: number;
 }
 
-/** What the operator may do to the Azure resource. */
+/** What the operator may do to the Azure resource, and how often. */
 export interface Policy {
   create: boolean;
   update: boolean;
   delete: boolean;
+  /** Nothing is done, not even a read or a delete, and this says why. */
+  paused?: string;
   /** The object is another operator's: it is left untouched, and this says why. */
   foreign?: string;
+  /** In place of the operator's own. */
+  syncPeriodMs?: number;
+  backOff?: BackOff;
 }
 
 export interface MarkFacts {
   id: string;
   memory: Memory;
   settings: DialectSettings;
+  /** Set if this pass asked Azure to create the resource. */
+  creation?: { at: Date; accepted: boolean };
 }
 
 /** What the operator writes on the object outside its status. A null removes an entry. */
@@ -63,13 +98,22 @@ export interface Marks {
   annotations?: Record<string, string | null>;
   labels?: Record<string, string | null>;
   owner?: OwnerReference;
+  /** A merge patch. */
   spec?: JsonObject;
 }
 
 export type Progress =
   | { state: "settled" }
   | { state: "working"; purpose: "create" | "update" | "delete" }
-  | { state: "blocked"; problem: Problem };
+  | { state: "blocked"; problem: Problem }
+  | { state: "paused"; why: string };
+
+export interface StatusFacts {
+  progress: Progress;
+  memory: Memory;
+  /** Whether Azure has the resource; `undefined` if it was not asked. */
+  exists?: boolean;
+}
 
 /** One CEL expression whose result goes to a ConfigMap or Secret beside the object. */
 export interface ExportRule {
@@ -77,6 +121,18 @@ export interface ExportRule {
   name: string;
   key?: string;
   expression: string;
+}
+
+/** A ConfigMap or Secret that an object owns. */
+export interface Exported {
+  kind: "ConfigMap" | "Secret";
+  name: string;
+  /** The object's own, if absent. */
+  namespace?: string;
+  type?: string;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  data: Record<string, string>;
 }
 
 export const API_VERSION_ANNOTATION = "slipway.dev/api-version";

@@ -1,11 +1,26 @@
 import { asoContainerGroup } from "./aso/container-group.ts";
 import { asoResourceGroup } from "./aso/resource-group.ts";
 import type { AzureKind } from "./azure-kind.ts";
+import type { ServedKind } from "./crd.ts";
+import { crossplaneContainerApps } from "./crossplane/container-app/kind.ts";
+import { crossplaneEnvironments } from "./crossplane/environment.ts";
+import { providerConfigKinds } from "./crossplane/provider-config.ts";
+import { crossplaneResourceGroups } from "./crossplane/resource-group.ts";
+import { crossplaneWorkspaces } from "./crossplane/workspace.ts";
 
-export const azureKinds: AzureKind[] = [asoResourceGroup, asoContainerGroup];
+export const azureKinds: AzureKind[] = [
+  asoResourceGroup,
+  asoContainerGroup,
+  ...crossplaneResourceGroups,
+  ...crossplaneWorkspaces,
+  ...crossplaneEnvironments,
+  ...crossplaneContainerApps,
+];
+
+export const allKinds: ServedKind[] = [...azureKinds, ...providerConfigKinds];
 
 /** What a user may call a kind: as kubectl would, with or without its group. */
-export function answersTo({ definition }: AzureKind, name: string): boolean {
+export function answersTo({ definition }: ServedKind, name: string): boolean {
   const names = [definition.kind, definition.plural].flatMap((short) => [short, `${short}.${definition.group}`]);
   return names.some((known) => known.toLowerCase() === name.toLowerCase());
 }
@@ -13,16 +28,12 @@ export function answersTo({ definition }: AzureKind, name: string): boolean {
 export class UnknownApiError extends Error {}
 
 /** The kinds that a list of dialects and single kinds stands for. With no list, all. */
-export function selectKinds(names?: string[]): AzureKind[] {
-  const matches = (kind: AzureKind, name: string): boolean =>
-    kind.dialect.name === name.toLowerCase() || answersTo(kind, name);
-  const unknown = names?.find((name) => !azureKinds.some((kind) => matches(kind, name)));
+export function selectKinds(names?: string[]): ServedKind[] {
+  const matches = (kind: ServedKind, name: string): boolean => kind.api === name.toLowerCase() || answersTo(kind, name);
+  const unknown = names?.find((name) => !allKinds.some((kind) => matches(kind, name)));
   if (unknown !== undefined) {
-    const known = new Set([
-      ...azureKinds.map(({ dialect }) => dialect.name),
-      ...azureKinds.map(({ definition }) => definition.kind),
-    ]);
+    const known = new Set([...allKinds.map(({ api }) => api), ...allKinds.map(({ definition }) => definition.kind)]);
     throw new UnknownApiError(`"${unknown}" is not a dialect or kind. Choose from: ${[...known].join(", ")}.`);
   }
-  return azureKinds.filter((kind) => names?.some((name) => matches(kind, name)) ?? true);
+  return allKinds.filter((kind) => names?.some((name) => matches(kind, name)) ?? true);
 }

@@ -1,6 +1,8 @@
 import * as z from "zod";
 import { fields } from "../arm/shape.ts";
 
+import type { Outlook } from "./problem.ts";
+
 const condition = fields(
   {
     type: z.string().describe("What the condition is about."),
@@ -23,6 +25,17 @@ export type Condition = z.infer<typeof condition>;
 
 export function conditionOf(object: { status?: { conditions?: Condition[] } }, type: string): Condition | undefined {
   return object.status?.conditions?.find((entry) => entry.type === type);
+}
+
+export function severityOf(outlook: Outlook): "Warning" | "Error" {
+  return outlook === "fatal" ? "Error" : "Warning";
+}
+
+/** Names the fields that were accepted and have no effect. With none, there is no condition. */
+export function notActedOn(paths: string[], observedGeneration: number | undefined): Condition[] {
+  if (paths.length === 0) return [];
+  const message = `Slipway does not act on ${paths.join(", ")}.`;
+  return [{ type: "FieldsIgnored", status: "True", reason: "NotActedOn", message, observedGeneration }];
 }
 
 /** Gives each condition its time: the earlier one, if it says what it said before. */

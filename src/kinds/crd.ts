@@ -32,6 +32,13 @@ export interface KindDefinition<Spec = unknown> {
   columns: Column[];
 }
 
+/** A kind that Slipway can serve, whatever its controller. */
+export interface ServedKind<Spec = unknown> {
+  /** The family of manifests that it belongs to, as `--apis` names it. */
+  api: string;
+  definition: KindDefinition<Spec>;
+}
+
 export function withRules<T extends z.ZodType>(schema: T, ...rules: ValidationRule[]): T {
   return schema.meta({ ...schema.meta(), "x-kubernetes-validations": rules });
 }

@@ -1,23 +1,53 @@
 import { type Json, type JsonObject, own } from "../arm/json.ts";
-import { type AnyObject, describeRef, type ObjectRef } from "./object.ts";
+import { type AnyObject, describeRef, type ObjectRef, type Selection } from "./object.ts";
 import { Problem } from "./problem.ts";
 
+/** A question to ARM that changes nothing. The answer to a `list` is `{value: [...]}`, with every page. */
+export interface ArmQuery {
+  /** `recall` is a `get` of something that seldom changes, so that an answer some minutes old will do. */
+  verb: "get" | "recall" | "list" | "post";
+  path: string;
+  apiVersion: string;
+}
+
+/** Where the values that a manifest only points to come from. Each gives `undefined` for what does not exist. */
+export interface Sources {
+  object(ref: ObjectRef): Promise<AnyObject | undefined>;
+  /** In the order of their names. */
+  selection(selection: Selection): Promise<AnyObject[]>;
+  file(path: string): Promise<string | undefined>;
+  azure(query: ArmQuery): Promise<JsonObject | undefined>;
+}
+
 /**
- * A value that depends on another object: which object, and a pure function from it to the value.
- * Kinds declare these; the lifecycle fetches the objects, and the operator watches them.
- * `read` throws a Problem when the object will not do, and may lead on to another lookup.
+ * A value that depends on something outside its object: one question, and a pure function from the answer to the
+ * value. That function throws a Problem when the answer will not do, and may lead on to another lookup.
+ * Kinds declare these; the lifecycle asks the questions, and the operator watches for new answers.
  */
 export class Lookup<T> {
-  constructor(
-    readonly ref: ObjectRef,
-    readonly read: (found: AnyObject | undefined) => Later<T>,
-  ) {}
+  constructor(readonly follow: (sources: Sources) => Promise<Later<T>>) {}
 }
 
 export type Later<T> = T | Lookup<T>;
 
+export function fromObject<T>(ref: ObjectRef, read: (found: AnyObject | undefined) => Later<T>): Lookup<T> {
+  return new Lookup(async (sources) => read(await sources.object(ref)));
+}
+
+export function fromSelection<T>(selection: Selection, read: (found: AnyObject[]) => Later<T>): Lookup<T> {
+  return new Lookup(async (sources) => read(await sources.selection(selection)));
+}
+
+export function fromFile<T>(path: string, read: (text: string | undefined) => Later<T>): Lookup<T> {
+  return new Lookup(async (sources) => read(await sources.file(path)));
+}
+
+export function fromAzure<T>(query: ArmQuery, read: (answer: JsonObject | undefined) => Later<T>): Lookup<T> {
+  return new Lookup(async (sources) => read(await sources.azure(query)));
+}
+
 export function andThen<T, U>(value: Later<T>, next: (known: T) => Later<U>): Later<U> {
-  return value instanceof Lookup ? new Lookup(value.ref, (found) => andThen(value.read(found), next)) : next(value);
+  return value instanceof Lookup ? new Lookup(async (sources) => next(await resolve(value, sources))) : next(value);
 }
 
 export function all<T>(values: Later<T>[]): Later<T[]> {
@@ -33,22 +63,15 @@ export interface DraftObject {
   [key: string]: Draft | undefined;
 }
 
-/** Follows a value's lookups with objects from `fetch`. */
-export async function resolve<T>(
-  value: Later<T>,
-  fetch: (ref: ObjectRef) => Promise<AnyObject | undefined>,
-): Promise<T> {
+export async function resolve<T>(value: Later<T>, sources: Sources): Promise<T> {
   let current = value;
-  while (current instanceof Lookup) current = current.read(await fetch(current.ref));
+  while (current instanceof Lookup) current = await current.follow(sources);
   return current;
 }
 
-export async function resolveDraft(
-  draft: DraftObject,
-  fetch: (ref: ObjectRef) => Promise<AnyObject | undefined>,
-): Promise<JsonObject> {
+export async function resolveDraft(draft: DraftObject, sources: Sources): Promise<JsonObject> {
   const walk = async (node: Draft | undefined): Promise<Json | undefined> => {
-    if (node instanceof Lookup) return resolve(node, fetch);
+    if (node instanceof Lookup) return resolve(node, sources);
     if (typeof node !== "object" || node === null) return node;
     const entries: [string, Json][] = [];
     // In order, so that the same problem is reported each time.
@@ -70,7 +93,7 @@ export function secretValue(
   { name, key }: { name: string; key: string },
 ): Lookup<string> {
   const ref = secretRef(namespace, name);
-  return new Lookup(ref, (secret) => {
+  return fromObject(ref, (secret) => {
     if (!secret)
       throw new Problem(
         "waiting",

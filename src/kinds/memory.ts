@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { at } from "../arm/json.ts";
+import { at, textAt } from "../arm/json.ts";
 import { fields } from "../arm/shape.ts";
 import type { AnyObject } from "./object.ts";
 import { OUTLOOKS } from "./problem.ts";
@@ -9,6 +9,8 @@ const written = z.object({
   secrets: z.record(z.string(), z.string()).describe("A keyed hash of each write-only value, by a hash of its path."),
   key: z.string().describe("Tells which key made those hashes."),
 });
+
+const purpose = z.enum(["create", "update", "delete"]).describe("What it is for.");
 
 const memory = fields(
   {},
@@ -21,7 +23,7 @@ const memory = fields(
     respelt: z.array(z.string()).describe("Hashes of the differences that Azure itself made to the last write."),
     operation: z
       .object({
-        purpose: z.enum(["create", "update", "delete"]).describe("What it is for."),
+        purpose,
         url: z.string().describe("Where to ask about it."),
         style: z.enum(["status", "location", "resource"]).describe("How to read the answer."),
         attempt: z.string().describe("A hash of what is being tried."),
@@ -33,6 +35,7 @@ const memory = fields(
         outlook: z.enum(OUTLOOKS).describe("How it is likely to end."),
         reason: z.string().describe("Azure's error code."),
         message: z.string().describe("Azure's message."),
+        purpose: purpose.optional(),
         attempt: z.string().describe("A hash of what was tried."),
         count: z.int().describe("Failures in a row."),
         retryAt: z.string().describe("When the same write will be tried again."),
@@ -49,6 +52,11 @@ export type Written = z.infer<typeof written>;
 
 export function memoryOf(object: AnyObject): Memory {
   return memory.parse(at(object.status, "slipway") ?? {});
+}
+
+/** The ARM id of an object's resource, whether this operator or upstream's wrote its status. */
+export function knownId({ status }: AnyObject): string | undefined {
+  return textAt(status, "slipway", "id") ?? textAt(status, "id") ?? textAt(status, "atProvider", "id");
 }
 
 /** A CEL rule for a CRD's root: `unchanged` must hold from the moment that the resource may exist in Azure. */

@@ -6,6 +6,7 @@ export interface OwnerReference {
   kind: string;
   name: string;
   uid: string;
+  controller?: boolean;
 }
 
 export interface Metadata {
@@ -48,4 +49,9 @@ export interface ObjectRef {
 
 export function describeRef({ kind, namespace, name }: ObjectRef): string {
   return `${kind} ${namespace ? `${namespace}/` : ""}${name}`;
+}
+
+/** The objects of one kind that carry some labels. */
+export interface Selection extends Omit<ObjectRef, "name"> {
+  labels: Record<string, string>;
 }

@@ -9,6 +9,11 @@
 export const OUTLOOKS = ["waiting", "passing", "retryable", "lasting", "fatal"] as const;
 export type Outlook = (typeof OUTLOOKS)[number];
 
+export interface BackOff {
+  firstMs: number;
+  longestMs: number;
+}
+
 /** Why an object cannot go on, in words for its conditions. */
 export class Problem extends Error {
   constructor(

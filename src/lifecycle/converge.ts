@@ -1,18 +1,20 @@
-import type { Change } from "../arm/diff.ts";
-import type { JsonObject } from "../arm/json.ts";
+import { among } from "../arm/diff.ts";
+import { type JsonObject, mergePatch } from "../arm/json.ts";
 import { outcomeOf, provisioningState } from "../arm/resource-type.ts";
+import { splitSecrets } from "../arm/secrets.ts";
 import { ALLOW_REPLACE_ANNOTATION, type Policy, type Progress } from "../kinds/azure-kind.ts";
-import { resolveDraft } from "../kinds/lookup.ts";
+import { resolve, resolveDraft } from "../kinds/lookup.ts";
 import type { Memory } from "../kinds/memory.ts";
 import { Problem } from "../kinds/problem.ts";
 import { type Decision, decide, drift, isTag, respellings, type Situation, type Wanted, wantedFrom } from "./decide.ts";
 import type { Findings } from "./findings.ts";
 import type { Hasher } from "./hasher.ts";
+import { adoptionNotice, named, writeNotice } from "./notices.ts";
 import type { Pace } from "./pace.ts";
-import type { Remote } from "./remote.ts";
+import type { Remote, Request } from "./remote.ts";
 import type { Subject } from "./target.ts";
 
-export interface Pass extends Subject {
+export interface Pass extends Omit<Subject, "object"> {
   policy: Policy;
   remote: Remote;
   findings: Findings;
@@ -22,6 +24,8 @@ export interface Pass extends Subject {
   rival: string | undefined;
   /** What Azure said before this time may be out of date. */
   askedAt: number;
+  /** Fills the gaps in the spec from what Azure has, where the dialect does that. */
+  fillIn(resource: JsonObject): Promise<void>;
 }
 
 /** For a resource that we have never made, a list from just before it was asked for is as good as a GET. */
@@ -32,7 +36,7 @@ const BUSY_POLL_MS = 3000;
 export async function converge(pass: Pass): Promise<Progress> {
   const { remote, findings, pace } = pass;
   const wasSettled = isSettled(findings);
-  const wanted = await wantedBy(pass);
+  await gatherSecrets(pass);
 
   const before = findings.memory;
   const running = await remote.follow();
@@ -41,29 +45,37 @@ export async function converge(pass: Pass): Promise<Progress> {
     return { state: "working", purpose: running === "delete" ? "update" : running };
   }
 
-  const situationGiven = (actual: JsonObject | undefined): Situation => ({
-    type: pass.kind.type,
-    policy: pass.policy,
-    allowReplace: pass.object.metadata.annotations?.[ALLOW_REPLACE_ANNOTATION] === "true",
-    wanted,
-    actual,
-    memory: findings.memory,
-    hash: pass.hash,
-  });
-
   if (!findings.memory.id && (await remote.listed(pass.askedAt - NEW_RESOURCE_LIST_AGE_MS)) === "absent") {
     remote.observed(undefined);
-    return act(pass, situationGiven(undefined));
+    return act(pass, await situationGiven(pass, undefined));
   }
-  if (wasSettled && pass.policy.update && !pace.healthIsDue(Date.now())) {
-    // A list can only confirm that all is well. Anything else is checked with a GET before it is acted on.
-    const listed = await remote.listed(pass.askedAt);
-    if (typeof listed === "object" && decide(situationGiven(listed)).action === "none")
-      return settle(pass, situationGiven(listed));
-  }
+  const confirmed = wasSettled ? await confirmedByList(pass) : undefined;
+  if (confirmed) return settle(pass, confirmed);
+
   const actual = await remote.read();
-  if (actual && hasJustWritten(pass, before, wanted)) acceptResult(pass, situationGiven(actual));
-  return act(pass, situationGiven(actual));
+  // Before the first comparison, or what the spec leaves out would be taken away from an adopted resource.
+  if (actual && !findings.memory.applied) await pass.fillIn(actual);
+  const situation = await situationGiven(pass, actual);
+  if (actual && hasJustWritten(pass, before, situation.wanted)) acceptResult(pass, situation);
+  return act(pass, { ...situation, memory: findings.memory });
+}
+
+/** A list can only confirm that all is well. Anything else is checked with a GET before it is acted on. */
+async function confirmedByList(pass: Pass): Promise<Situation | undefined> {
+  if (!pass.policy.update || pass.pace.healthIsDue(Date.now())) return undefined;
+  const listed = await pass.remote.listed(pass.askedAt);
+  if (typeof listed !== "object") return undefined;
+  const situation = await situationGiven(pass, listed);
+  if (decide(situation).action !== "none") return undefined;
+  pass.findings.listed = listed;
+  return situation;
+}
+
+async function situationGiven(pass: Pass, actual: JsonObject | undefined): Promise<Situation> {
+  const { kind, policy, findings, hash } = pass;
+  const allowReplace = findings.object.metadata.annotations?.[ALLOW_REPLACE_ANNOTATION] === "true";
+  const wanted = await wantedBy(pass, actual);
+  return { type: kind.type, policy, allowReplace, wanted, actual, memory: findings.memory, hash };
 }
 
 /** Whether this pass saw a write of just this body succeed. */
@@ -73,12 +85,13 @@ function hasJustWritten(pass: Pass, { operation, failure }: Memory, wanted: Want
 }
 
 /** Azure settles some values only as its operation ends. What it made of our write, it would make of it again. */
-function acceptResult({ findings, hash }: Pass, situation: Situation): void {
+function acceptResult({ kind, findings, hash }: Pass, situation: Situation): void {
   // Tags can be changed while an operation runs, so a difference in them may be someone else's doing.
   const kept = drift(situation).filter(({ path }) => !isTag(path));
   if (kept.length === 0) return;
   findings.memory = { ...findings.memory, respelt: [...(findings.memory.respelt ?? []), ...kept.map(hash)] };
-  findings.notify("Warning", "NotApplied", `Azure accepted the spec but chose its own value for ${named(kept)}.`);
+  const message = `Azure accepted the spec but chose its own value for ${named(kind, kept)}.`;
+  findings.notify({ type: "Warning", reason: "NotApplied", message });
 }
 
 function isSettled({ memory, object }: Findings): boolean {
@@ -91,13 +104,24 @@ function isSettled({ memory, object }: Findings): boolean {
   );
 }
 
-async function wantedBy({ kind, object, fetch, policy, findings, remote, pace, hash }: Pass): Promise<Wanted> {
+async function wantedBy(pass: Pass, actual: JsonObject | undefined): Promise<Wanted> {
+  const { kind, sources, policy, findings, hash } = pass;
+  const { id } = pass.remote.address;
+  const writes = policy.update || (policy.create && !actual);
+  const body = writes ? await resolveDraft(kind.body(findings.object, { id, actual }), sources) : {};
+  const wanted = wantedFrom(kind.type, body, hash, id.toLowerCase());
+  for (const value of wanted.secrets.values()) findings.secrets.add(value);
+  return wanted;
+}
+
+/** Comes before anything is asked of Azure, whose messages may quote a secret. */
+async function gatherSecrets(pass: Pass): Promise<void> {
+  const { findings, remote, pace } = pass;
   try {
-    const body = policy.create || policy.update ? await resolveDraft(kind.body(object), fetch) : {};
-    const wanted = wantedFrom(kind.type, body, hash, remote.address.id.toLowerCase());
-    for (const value of wanted.secrets.values()) findings.secrets.add(value);
-    return wanted;
+    await wantedBy(pass, undefined);
   } catch (error) {
+    // An object that is to be filled in from Azure may not make a whole body yet.
+    if (pass.kind.filledIn && !findings.memory.applied && error instanceof Problem && error.outlook === "fatal") return;
     // A Secret that has gone missing does not stop what already runs, so Healthy goes on being told.
     if (findings.memory.id && pace.healthIsDue(Date.now())) await remote.read();
     throw error;
@@ -105,7 +129,7 @@ async function wantedBy({ kind, object, fetch, policy, findings, remote, pace, h
 }
 
 async function act(pass: Pass, situation: Situation): Promise<Progress> {
-  const { remote, findings, pace } = pass;
+  const { remote, pace } = pass;
   const decision = decide(situation);
   if (decision.action === "none") return settle(pass, situation);
   if (decision.action === "missing") {
@@ -128,26 +152,44 @@ async function act(pass: Pass, situation: Situation): Promise<Progress> {
     throw new Problem(
       "fatal",
       "ReplacementRequired",
-      `Azure cannot change ${named(decision.changes)} in place. ${cure}`,
+      `Azure cannot change ${named(pass.kind, decision.changes)} in place. ${cure}`,
     );
   }
 
+  return carryOut(pass, situation, decision);
+}
+
+async function carryOut(pass: Pass, situation: Situation, decision: Decision): Promise<Progress> {
+  const { kind, remote, findings } = pass;
   const attempt = attemptOf(pass, situation.wanted);
   remote.holdBack(attempt);
+  const notice = writeNotice(kind, findings.object, decision);
+  const request = decision.action === "replace" ? undefined : await requestFor(pass, situation, decision);
   if (situation.actual && findings.memory.applied?.key !== situation.wanted.written.key) {
     // Only a PUT carries the secrets.
-    if (decision.action === "retag") announceAdoption(findings, situation.wanted);
+    if (decision.action === "retag") findings.notify(adoptionNotice(situation.wanted));
     findings.memory = { ...findings.memory, applied: situation.wanted.written };
   }
-  const announce = describe(pass, decision);
-  if (decision.action === "replace") await remote.delete(attempt);
-  else await remote.write(situation, decision.action === "retag" ? "PATCH" : "PUT", attempt);
-  findings.notify(...announce);
+  if (request) await remote.write(situation, request, attempt);
+  else {
+    await resolve(kind.beforeDelete?.(findings.object, remote.address.id), pass.sources);
+    await remote.delete(attempt);
+  }
+  findings.notify(notice);
 
-  if (findings.memory.operation || decision.action === "replace")
+  if (findings.memory.operation || !request)
     return { state: "working", purpose: situation.actual ? "update" : "create" };
   findings.memory = { ...findings.memory, failure: undefined };
   return { state: "settled" };
+}
+
+async function requestFor(pass: Pass, { wanted, actual, memory }: Situation, { action }: Decision): Promise<Request> {
+  const { kind, findings, remote, sources } = pass;
+  if (action === "retag") return { method: "PATCH", body: { tags: wanted.body.tags ?? {} } };
+  const write = { id: remote.address.id, actual, body: wanted.body, sent: among(memory.applied?.fields ?? []) };
+  const additions = await resolveDraft(kind.additions?.(findings.object, write) ?? {}, sources);
+  for (const value of splitSecrets(kind.type.shape, additions).secrets.values()) findings.secrets.add(value);
+  return { method: "PUT", body: mergePatch(wanted.body, additions) };
 }
 
 /** Azure already matches the spec. */
@@ -164,7 +206,7 @@ function settle({ findings, policy }: Pass, situation: Situation): Progress {
     findings.memory = { ...memory, failure: undefined };
     return { state: "settled" };
   }
-  if (memory.applied?.key !== wanted.written.key) announceAdoption(findings, wanted);
+  if (memory.applied?.key !== wanted.written.key) findings.notify(adoptionNotice(wanted));
   const stillRespelt = respellings(situation, actual).filter((digest) => memory.respelt?.includes(digest));
   findings.memory = {
     id: memory.id,
@@ -174,49 +216,10 @@ function settle({ findings, policy }: Pass, situation: Situation): Progress {
   return { state: "settled" };
 }
 
-function announceAdoption(findings: Findings, { secrets }: Wanted): void {
-  const assumption = ` Azure does not show secrets, so these are assumed to match: ${[...secrets.keys()].join(", ")}.`;
-  findings.notify(
-    "Normal",
-    "Adopted",
-    `The resource already exists, and was taken over without a restart.${secrets.size > 0 ? assumption : ""}`,
-  );
-}
-
 /** Changing an annotation makes it a new attempt, which is how a user asks for a retry now. */
-function attemptOf({ kind, object, hash }: Pass, wanted: Wanted): string {
+function attemptOf({ kind, findings: { object }, hash }: Pass, wanted: Wanted): string {
   const annotations = Object.entries(object.metadata.annotations ?? {}).filter(
     ([name]) => !kind.dialect.ownAnnotations.includes(name),
   );
   return hash([wanted.body, annotations.sort()]);
-}
-
-function describe({ findings }: Pass, decision: Decision): Parameters<Findings["notify"]> {
-  if (!("changes" in decision)) {
-    const vanished = findings.object.status?.conditions?.some(
-      ({ type, status }) => type === "Ready" && status === "True",
-    );
-    return vanished
-      ? ["Warning", "Recreating", "The resource is gone from Azure, so it is being created again."]
-      : ["Normal", "Creating", "Creating the resource in Azure."];
-  }
-  const { action, changes } = decision;
-  if (action === "replace")
-    return ["Warning", "Replacing", `Deleting the resource and creating it again, to change ${named(changes)}.`];
-  if (changes.length === 0)
-    return ["Normal", "Retrying", "Azure's last operation on the resource failed, so it is being written again."];
-  const { generation } = findings.object.metadata;
-  const specIsOld = findings.object.status?.conditions?.some(
-    ({ type, status, observedGeneration }) =>
-      type === "Ready" && status === "True" && observedGeneration === generation,
-  );
-  const drifted = changes.filter(({ from, to }) => from !== undefined || to !== undefined);
-  return specIsOld && drifted.length > 0
-    ? ["Warning", "DriftRepaired", `Azure differed from the spec in ${named(drifted)}, which is being restored.`]
-    : ["Normal", "Updating", `Updating ${named(changes)}.`];
-}
-
-function named(changes: Change[]): string {
-  const paths = changes.slice(0, 5).map(({ path }) => path);
-  return paths.join(", ") + (changes.length > paths.length ? ` and ${changes.length - paths.length} more` : "");
 }

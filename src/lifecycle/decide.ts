@@ -1,17 +1,14 @@
 import { among, type Change, differences, fieldPaths } from "../arm/diff.ts";
 import { type JsonObject, own, textAt } from "../arm/json.ts";
 import { outcomeOf, provisioningState, type ResourceType } from "../arm/resource-type.ts";
-import { splitSecrets } from "../arm/secrets.ts";
+import { type SplitBody, splitSecrets } from "../arm/secrets.ts";
 import type { Policy } from "../kinds/azure-kind.ts";
 import type { Memory, Written } from "../kinds/memory.ts";
 import type { Hasher } from "./hasher.ts";
 
 /** A body to send, and the forms of it that are safe to compare and to keep. */
-export interface Wanted {
+export interface Wanted extends SplitBody {
   body: JsonObject;
-  visible: JsonObject;
-  /** Each write-only value by its path. */
-  secrets: Map<string, string>;
   written: Written;
 }
 
@@ -33,7 +30,7 @@ export type Decision =
   | { action: "update" | "retag" | "replace" | "refuse"; changes: Change[] };
 
 export function wantedFrom(type: ResourceType, body: JsonObject, hash: Hasher, salt: string): Wanted {
-  const { visible, secrets } = splitSecrets(type.shape, body);
+  const { visible, secrets, fixed } = splitSecrets(type.shape, body);
   // Salted, so that equal secrets in different objects cannot be told to be equal.
   const hashes = [...secrets].map(([path, value]) => [hash(path), hash([salt, path, value])] as const);
   const written = {
@@ -41,7 +38,7 @@ export function wantedFrom(type: ResourceType, body: JsonObject, hash: Hasher, s
     secrets: Object.fromEntries(hashes),
     key: hash(salt),
   };
-  return { body, visible, secrets, written };
+  return { body, visible, secrets, fixed, written };
 }
 
 /** What to do about one resource. Pure: it is the whole of "read before writing". */
@@ -73,12 +70,13 @@ export function drift({ type, wanted, actual = {}, memory, hash }: Situation): C
   return changes.filter((change) => !memory.respelt?.includes(hash(change)));
 }
 
-function rotatedSecrets({ wanted: { written, secrets }, memory: { applied }, hash }: Situation): Change[] {
+function rotatedSecrets({ wanted: { written, secrets, fixed }, memory: { applied }, hash }: Situation): Change[] {
   if (applied?.key !== written.key) return [];
   const paths = new Map([...secrets.keys()].map((path) => [hash(path), path]));
   return union(Object.keys(applied.secrets), Object.keys(written.secrets))
     .filter((field) => own(applied.secrets, field) !== own(written.secrets, field))
-    .map((field) => ({ path: paths.get(field) ?? "a secret that was removed", immutable: false }));
+    .map((field) => paths.get(field) ?? "a secret that was removed")
+    .map((path) => ({ path, immutable: fixed.has(path) }));
 }
 
 /**

@@ -1,7 +1,7 @@
-import { canonical, type JsonObject } from "../arm/json.ts";
+import { canonical, type JsonObject, own } from "../arm/json.ts";
 import type { Health } from "../arm/resource-type.ts";
 import { scrub } from "../arm/secrets.ts";
-import type { AzureKind, Progress } from "../kinds/azure-kind.ts";
+import type { AzureKind, MarkFacts, Progress } from "../kinds/azure-kind.ts";
 import { type Condition, conditionOf, stamped } from "../kinds/conditions.ts";
 import { type Memory, memoryOf } from "../kinds/memory.ts";
 import type { CustomObject } from "../kinds/object.ts";
@@ -14,6 +14,11 @@ export class Findings {
   memory: Memory;
   /** Azure's latest answer without its secrets, `null` if it has no such resource, `undefined` if not asked. */
   resource: JsonObject | null | undefined;
+  /** Set if this pass learnt how a workload that exists is doing. */
+  health: Health | undefined;
+  /** What a list showed of it, when that was enough. */
+  listed: JsonObject | undefined;
+  creation: MarkFacts["creation"];
   /** Azure could not be asked. */
   unreadable = false;
   readonly secrets = new Set<string>();
@@ -26,30 +31,27 @@ export class Findings {
     this.memory = memoryOf(object);
   }
 
-  get health(): Health | undefined {
-    if (!this.kind.type.health || this.resource === undefined) return undefined;
-    return this.resource ? this.kind.type.health(this.resource) : NOT_CREATED;
-  }
-
   clean(message: string): string {
     return scrub(message, this.secrets).slice(0, LONGEST_MESSAGE);
   }
 
-  notify(type: Notice["type"], reason: string, message: string): void {
-    this.records.notify(this.object, { type, reason, message: this.clean(message) });
+  notify({ type, reason, message }: Notice): void {
+    const spelt = own(this.kind.dialect.eventReasons, reason) ?? reason;
+    this.records.notify(this.object, { type, reason: spelt, message: this.clean(message) });
   }
 
   /** The status that the object would have, given this progress. */
   status(progress: Progress): JsonObject & { conditions: Condition[] } {
     const { conditions: previous = [], slipway, ...observedBefore } = this.object.status ?? {};
-    const observed = this.resource === undefined ? observedBefore : this.resource && this.kind.status(this.resource);
-    const conditions = [...this.kind.dialect.conditions(this.object, progress), ...this.#healthy()].map(
-      (condition) => ({
-        ...condition,
-        message: condition.message && this.clean(condition.message),
-      }),
-    );
-    return { ...observed, conditions: stamped(conditions, previous, new Date()), slipway: this.memory };
+    const { kind, object, resource, memory } = this;
+    const observed = resource === undefined ? observedBefore : resource && kind.status(resource, object);
+    const exists = resource === undefined ? undefined : resource !== null;
+    const said = kind.dialect.status(object, { progress, memory, exists });
+    const conditions = [...said.conditions, ...this.#healthy(progress)].map((condition) => ({
+      ...condition,
+      message: condition.message && this.clean(condition.message),
+    }));
+    return { ...observed, ...said, conditions: stamped(conditions, previous, new Date()), slipway: memory };
   }
 
   /** Writes the status, unless it already says just this. */
@@ -57,14 +59,15 @@ export class Findings {
     const status = this.status(progress);
     if (canonical(status) === canonical(this.object.status)) return;
     await this.records.saveStatus(this.object, status);
-    for (const condition of status.conditions) this.#announce(condition);
+    for (const condition of status.conditions) this.#announce(condition, progress);
     this.object = { ...this.object, status };
   }
 
-  #healthy(): Condition[] {
+  #healthy({ state }: Progress): Condition[] {
     if (!this.kind.type.health) return [];
     const previous = conditionOf(this.object, "Healthy");
-    const health = this.health ?? (previous ? undefined : NOT_CREATED);
+    if (state === "paused") return previous ? [previous] : [];
+    const health = this.health ?? (previous && this.resource !== null ? undefined : NOT_CREATED);
     const said = health && {
       status: health.healthy ? ("True" as const) : ("False" as const),
       reason: health.reason,
@@ -74,11 +77,20 @@ export class Findings {
     return condition ? [{ ...condition, type: "Healthy", observedGeneration: this.object.metadata.generation }] : [];
   }
 
-  #announce({ type, status, reason, message, severity }: Condition): void {
+  #announce(condition: Condition, progress: Progress): void {
+    const { type, status, reason, message = `${type} is ${status}.`, severity } = condition;
     const before = conditionOf(this.object, type);
-    if (before?.status === status && before.reason === reason) return;
-    const underWay = severity === "Info" || (type === "Healthy" && (this.health ?? NOT_CREATED).starting);
-    if (!underWay) this.notify(status === "True" ? "Normal" : "Warning", reason, message ?? `${type} is ${status}.`);
+    const same = before?.status === status && before.reason === reason;
+    if (severity && severity !== "Info") {
+      const cause = progress.state === "blocked" ? progress.problem.reason : reason;
+      if (!same || before.message !== message) this.notify({ type: "Warning", reason: cause, message });
+    } else if (!same && this.#isOutcome(condition))
+      this.notify({ type: status === "True" ? "Normal" : "Warning", reason, message });
+  }
+
+  /** As against work under way, or a condition that only repeats what these two say. */
+  #isOutcome({ type, severity }: Condition): boolean {
+    return type === "Healthy" ? !(this.health ?? NOT_CREATED).starting : type === "Ready" && !severity;
   }
 }
 

@@ -1,9 +1,10 @@
 import { secretsOf } from "../arm/credential.ts";
-import { textAt } from "../arm/json.ts";
+import type { JsonObject } from "../arm/json.ts";
 import { provisioningState } from "../arm/resource-type.ts";
-import type { Sessions } from "../arm-client/sessions.ts";
-import { API_VERSION_ANNOTATION, type Policy, type Progress } from "../kinds/azure-kind.ts";
-import { resolve } from "../kinds/lookup.ts";
+import type { Session, Sessions } from "../arm-client/sessions.ts";
+import { API_VERSION_ANNOTATION, type Exported, type Marks, type Policy, type Progress } from "../kinds/azure-kind.ts";
+import { resolve, type Sources } from "../kinds/lookup.ts";
+import { knownId } from "../kinds/memory.ts";
 import type { CustomObject } from "../kinds/object.ts";
 import { Problem } from "../kinds/problem.ts";
 import type { Claims } from "./claims.ts";
@@ -11,9 +12,10 @@ import { converge } from "./converge.ts";
 import { Findings } from "./findings.ts";
 import type { Hasher } from "./hasher.ts";
 import { nextSync, type Pace } from "./pace.ts";
-import { type LifecycleSettings, type Records, StaleObjectError } from "./ports.ts";
+import { type LifecycleSettings, type Records, StaleObjectError, type Surroundings } from "./ports.ts";
 import { Remote } from "./remote.ts";
 import { problemFrom, retryDelay } from "./retry.ts";
+import { sourcesFor } from "./sources.ts";
 import { chooseCredential, idFromSpec, requireSameSubscription, type Subject } from "./target.ts";
 
 export interface LifecycleParts {
@@ -26,7 +28,8 @@ export interface LifecycleParts {
   startedAt: number;
 }
 
-export interface Turn extends Subject {
+export interface Turn extends Omit<Subject, "sources"> {
+  surroundings: Surroundings;
   /** Tells this object from every other, in words. */
   name: string;
   records: Records;
@@ -37,13 +40,17 @@ export interface Turn extends Subject {
 /** The life of one Azure resource, for every kind and dialect. One instance makes one pass and never waits. */
 export class Lifecycle {
   readonly #findings: Findings;
+  readonly #sources: Sources;
+  #session: Session | undefined;
   #remote: Remote | undefined;
+  #policy: Policy | undefined;
 
   constructor(
     private readonly parts: LifecycleParts,
     private readonly turn: Turn,
   ) {
     this.#findings = new Findings(turn.kind, turn.object, turn.records);
+    this.#sources = sourcesFor(turn.surroundings, () => this.#session);
   }
 
   /** The object with what this pass has written to it. */
@@ -56,42 +63,59 @@ export class Lifecycle {
     const progress = await this.#step().catch((error: unknown) => this.#blockedBy(error));
     if (!progress) return undefined;
     if (!this.#isBriefOutage(progress)) await this.#findings.save(progress);
-    if (this.#remote && !this.turn.object.metadata.deletionTimestamp) await this.#mark(this.#remote.address.id);
-    return this.#delayAfter(progress);
+    if (this.#remote && !this.object.metadata.deletionTimestamp) await this.#leaveMarks(this.#remote, progress);
+    return progress.state === "paused" ? undefined : this.#delayAfter(progress);
   }
 
   /** `undefined` means that there is nothing more to say of the object. */
   async #step(): Promise<Progress | undefined> {
-    const { kind, object, fetch } = this.turn;
-    const policy = await resolve(kind.dialect.policy(object, this.parts.settings), fetch);
+    const { kind, object, pace, askedAt, name } = this.turn;
+    const { claims, hash, settings } = this.parts;
+    const [findings, sources] = [this.#findings, this.#sources];
+    const policy = await resolve(kind.dialect.policy(object, settings), sources);
+    this.#policy = policy;
+    pace.backOff = policy.backOff;
     if (policy.foreign) {
-      this.#findings.notify("Warning", "Overlap", policy.foreign);
+      findings.notify({ type: "Warning", reason: "Overlap", message: policy.foreign });
       return undefined;
     }
+    if (policy.paused) return { state: "paused", why: policy.paused };
     if (object.metadata.deletionTimestamp) return this.#finalize(policy);
 
-    const remote = await this.#connect().catch(async (error: unknown) => {
+    const remote = await this.#prepare().catch(async (error: unknown) => {
       await this.#readHealthAnyway();
       throw error;
     });
     const { id } = remote.address;
-    const { claims } = this.parts;
-    if (policy.update) claims.take(id, this.turn.name);
-    else claims.release(this.turn.name);
+    if (policy.update) claims.take(id, name);
+    else claims.release(name);
     await this.#mark(id);
     this.#remote = remote;
-    const findings = this.#findings;
-    const progress = await converge({
-      ...this.turn,
-      object: findings.object,
-      policy,
-      remote,
-      findings,
-      hash: this.parts.hash,
-      rival: claims.rival(id, this.turn.name),
-    });
-    if (progress.state === "settled") await this.#export();
+    const fillIn = (resource: JsonObject): Promise<void> => this.#fillIn(resource);
+    const rival = claims.rival(id, name);
+    const progress = await converge({ kind, sources, policy, remote, findings, pace, hash, rival, askedAt, fillIn });
+    if (progress.state === "settled") await this.#export(id);
     return progress;
+  }
+
+  async #prepare(): Promise<Remote> {
+    const marks = await resolve(this.turn.kind.dialect.preparation?.(this.object), this.#sources);
+    if (marks) await this.#write(marks);
+    return this.#connect();
+  }
+
+  /** After the status, which holds the record of a write and must not be lost to a conflict here. */
+  async #leaveMarks({ address }: Remote, progress: Progress): Promise<void> {
+    await this.#mark(address.id);
+    const { resource, object } = this.#findings;
+    if (progress.state !== "settled" || !resource) return;
+    await this.#fillIn(resource);
+    if (this.object.metadata.generation !== object.metadata.generation) await this.#findings.save(progress);
+  }
+
+  async #fillIn(resource: JsonObject): Promise<void> {
+    const spec = this.turn.kind.filledIn?.(this.object, resource);
+    if (spec) await this.#write({ spec });
   }
 
   /** An owner that has gone says nothing of whether the containers have. */
@@ -109,7 +133,7 @@ export class Lifecycle {
     const { kind, object, records } = this.turn;
     if (!object.metadata.finalizers?.includes(kind.dialect.finalizer)) return undefined;
     // An object taken over from upstream's operator has an id in its status and no memory.
-    const id = this.#findings.memory.id ?? textAt(object.status, "id");
+    const id = knownId(object);
     const ours = id !== undefined && policy.delete && !this.parts.claims.rival(id, this.turn.name);
     if (ours && !(await this.#delete(await this.#connect(id)))) return { state: "working", purpose: "delete" };
     await records.release(object, kind.dialect.finalizer);
@@ -127,42 +151,58 @@ export class Lifecycle {
       return false;
     }
     remote.holdBack("delete");
+    await resolve(this.turn.kind.beforeDelete?.(this.object, remote.address.id), this.#sources);
     await remote.delete("delete");
-    findings.notify("Normal", "Deleting", "Deleting the resource in Azure.");
+    findings.notify({ type: "Normal", reason: "Deleting", message: "Deleting the resource in Azure." });
     return findings.resource === null;
   }
 
   async #connect(settledId?: string): Promise<Remote> {
-    const { kind, object, pace } = this.turn;
+    const { kind, pace } = this.turn;
     const { settings, sessions } = this.parts;
-    const credential = await chooseCredential(this.turn, settings);
+    const { object } = this;
+    const subject = { kind, object, sources: this.#sources };
+    const credential = await chooseCredential(subject, settings);
     for (const secret of secretsOf(credential)) this.#findings.secrets.add(secret);
-    const specified = settledId ?? (await idFromSpec(this.turn, credential));
+    const specified = settledId ?? (await idFromSpec(subject, credential));
     // A resource never moves, so the id that it was made with stands.
     const known = settledId ?? this.#findings.memory.id;
     const id = known ?? specified;
     // Under the override a credential's Secret may come and go, which says nothing of a resource that exists.
     if (known === undefined || !settings.credentialOverride) requireSameSubscription(id, credential);
     const apiVersion = object.metadata.annotations?.[API_VERSION_ANNOTATION] ?? kind.apiVersion;
-    return new Remote({ id, type: kind.type, apiVersion }, sessions.for(credential), this.#findings, pace);
+    this.#session = sessions.for(credential);
+    return new Remote({ id, type: kind.type, apiVersion }, this.#session, this.#findings, pace);
   }
 
   async #mark(id: string): Promise<void> {
-    const { kind, records, fetch } = this.turn;
-    const { object, memory } = this.#findings;
-    const marks = await resolve(kind.dialect.marks(object, { id, memory, settings: this.parts.settings }), fetch);
-    this.#findings.object = await records.mark(object, marks, kind.dialect.finalizer);
+    const { object, memory, creation } = this.#findings;
+    const facts = { id, memory, creation, settings: this.parts.settings };
+    await this.#write(await resolve(this.turn.kind.dialect.marks(object, facts), this.#sources));
   }
 
-  async #export(): Promise<void> {
+  async #write(marks: Marks): Promise<void> {
     const { kind, records } = this.turn;
-    const { object } = this.#findings;
-    const rules = kind.dialect.exports(object);
-    if (rules.length === 0) return;
+    this.#findings.object = await records.mark(this.object, marks, kind.dialect.finalizer);
+  }
+
+  async #export(id: string): Promise<void> {
+    const { kind, records } = this.turn;
+    const { object, resource, listed } = this.#findings;
+    const actual = resource ?? listed;
+    const outputs =
+      actual && (await resolve(kind.outputs?.(object, { id, actual }, this.parts.settings), this.#sources));
+    for (const exported of [...(outputs ?? []), ...(await this.#evaluateExports())])
+      await records.publish(object, exported);
+  }
+
+  async #evaluateExports(): Promise<Exported[]> {
+    const { kind } = this.turn;
+    const rules = kind.dialect.exports?.(this.object) ?? [];
+    if (rules.length === 0) return [];
     const { evaluateExports } = await import("./exports.ts");
     const { slipway, ...status } = this.#findings.status({ state: "settled" });
-    for (const exported of evaluateExports(kind.definition, { ...object, status }, rules))
-      await records.publish(object, exported);
+    return evaluateExports(kind.definition, { ...this.object, status }, rules);
   }
 
   #blockedBy(error: unknown): Progress {
@@ -193,22 +233,30 @@ export class Lifecycle {
   #delayAfter(progress: Progress): number | undefined {
     const { kind, pace } = this.turn;
     const now = Date.now();
-    const { health, memory, resource } = this.#findings;
     pace.failures = progress.state === "blocked" ? pace.failures + 1 : 0;
-    const times: (number | undefined)[] = [nextSync(this.parts.settings.syncPeriodMs, this.parts.startedAt, now)];
-    if (progress.state === "working") times.push(pace.pollAt);
-    if (progress.state === "blocked") times.push(now + retryDelay(progress.problem, pace.failures));
-
-    const azureAnswers =
-      progress.state !== "blocked" || resource !== undefined || progress.problem.outlook === "waiting";
-    if (this.#remote && kind.type.health && memory.id && resource !== null && azureAnswers) {
-      if (!memory.operation || pace.healthAt === undefined || pace.healthIsDue(now))
-        pace.scheduleHealth(health, this.#remote.session.client.budget, now);
-      times.push(pace.healthAt);
-    }
+    const syncPeriodMs = this.#policy?.syncPeriodMs ?? this.parts.settings.syncPeriodMs;
+    const times = [
+      nextSync(syncPeriodMs, this.parts.startedAt, now),
+      progress.state === "working" ? pace.pollAt : undefined,
+      progress.state === "blocked" ? now + retryDelay(progress.problem, pace.failures, pace.backOff) : undefined,
+      kind.type.health && this.#nextHealthRead(progress, now),
+    ];
     const soonest = Math.min(...times.filter((time) => time !== undefined));
     // Timers may fire a millisecond early, and a pass that comes early finds nothing due.
     return Number.isFinite(soonest) ? Math.max(soonest - now, 0) + 5 : undefined;
+  }
+
+  #nextHealthRead(progress: Progress, now: number): number | undefined {
+    const { kind, pace } = this.turn;
+    const { health, memory, resource } = this.#findings;
+    const budget = this.#remote?.session.client.budget;
+    const azureAnswers =
+      progress.state !== "blocked" || resource !== undefined || progress.problem.outlook === "waiting";
+    if (!budget || !memory.id || resource === null || !azureAnswers) return undefined;
+    const book = (wantedAt: number): number => budget.bookHealthPoll(wantedAt, now, kind.type.healthSource ? 2 : 1);
+    if (!memory.operation || pace.healthAt === undefined || pace.healthIsDue(now))
+      pace.scheduleHealth(health, book, now);
+    return pace.healthAt;
   }
 }
 

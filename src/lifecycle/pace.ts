@@ -1,5 +1,6 @@
 import type { Health } from "../arm/resource-type.ts";
-import type { RequestBudget } from "../arm-client/budget.ts";
+
+import type { BackOff } from "../kinds/problem.ts";
 
 const HEALTH_POLL_MS = { first: 1000, whileUnhealthy: 5000, atRest: 30_000 };
 const OPERATION_POLL_MS = { first: 1000, longest: 60_000 };
@@ -9,6 +10,8 @@ const FIRST_LOOK_DURING_OPERATION_MS = 5000;
 /** When one object next needs attention. A restart forgets it, at the cost of a few early reads. */
 export class Pace {
   failures = 0;
+  /** The rhythm of retries, if its manifests chose one. */
+  backOff: BackOff | undefined;
   /** When its operation may next be polled. */
   pollAt = 0;
   /** When its health should next be read. */
@@ -33,7 +36,7 @@ export class Pace {
   }
 
   /** Quick after a change, slow at rest. `health` is absent if this pass did not read it. */
-  scheduleHealth(health: Health | undefined, budget: RequestBudget, now: number): void {
+  scheduleHealth(health: Health | undefined, book: (wantedAt: number) => number, now: number): void {
     if (health && this.#healthReason !== undefined && health.reason !== this.#healthReason) this.#healthChangedAt = now;
     this.#healthReason = health?.reason ?? this.#healthReason;
     const longest = health?.healthy ? HEALTH_POLL_MS.atRest : HEALTH_POLL_MS.whileUnhealthy;
@@ -41,7 +44,7 @@ export class Pace {
       now + (health ? between(HEALTH_POLL_MS.first, (now - this.#healthChangedAt) / 2, longest) : HEALTH_POLL_MS.first);
     // A poll that is already booked stands, unless this pass has found a reason to look sooner.
     if (this.healthAt !== undefined && this.healthAt > now && (!health || this.healthAt <= wantedAt)) return;
-    this.healthAt = budget.bookHealthPoll(wantedAt, now);
+    this.healthAt = book(wantedAt);
   }
 }
 

@@ -1,21 +1,16 @@
 import type { Credential } from "../arm/credential.ts";
 import type { JsonObject } from "../arm/json.ts";
-import type { DialectSettings, Marks } from "../kinds/azure-kind.ts";
-import type { AnyObject, CustomObject, ObjectRef } from "../kinds/object.ts";
+import type { DialectSettings, Exported, Marks } from "../kinds/azure-kind.ts";
+import type { Sources } from "../kinds/lookup.ts";
+import type { CustomObject } from "../kinds/object.ts";
 
-/** Reads the objects that a manifest refers to. */
-export type FetchObject = (ref: ObjectRef) => Promise<AnyObject | undefined>;
+/** Reads what a manifest refers to, other than in Azure. */
+export type Surroundings = Omit<Sources, "azure">;
 
 export interface Notice {
   type: "Normal" | "Warning";
   reason: string;
   message: string;
-}
-
-export interface Exported {
-  kind: "ConfigMap" | "Secret";
-  name: string;
-  data: Record<string, string>;
 }
 
 /** Keeps what the lifecycle has to say of an object. Each call is durable once it returns, except `notify`. */
@@ -37,6 +32,4 @@ export interface LifecycleSettings extends DialectSettings {
   credential?: Credential;
   /** Signs in with the operator's own credential whatever an object names, keeping only its subscription. */
   credentialOverride: boolean;
-  /** How often a settled resource is compared with Azure; `undefined` is never. */
-  syncPeriodMs?: number;
 }

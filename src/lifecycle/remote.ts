@@ -18,6 +18,11 @@ export interface Address {
   apiVersion: string;
 }
 
+export interface Request {
+  method: "PUT" | "PATCH";
+  body: JsonObject;
+}
+
 /** One resource in Azure. Every call keeps the findings true, so that a crash at any point loses nothing. */
 export class Remote {
   constructor(
@@ -28,8 +33,13 @@ export class Remote {
   ) {}
 
   async read(): Promise<JsonObject | undefined> {
-    const found = await this.session.client.get(this.address.id, this.address.apiVersion);
-    return this.observed(found);
+    const { id, type, apiVersion } = this.address;
+    const found = await this.session.client.get(id, apiVersion);
+    const path = found && type.healthSource?.(found);
+    const source = path ? await this.session.client.get(`${id}/${path}`, apiVersion) : undefined;
+    const actual = this.observed(found);
+    this.findings.health = actual ? type.health?.(actual, source) : undefined;
+    return actual;
   }
 
   async listed(notBefore: number): Promise<JsonObject | "absent" | undefined> {
@@ -41,6 +51,7 @@ export class Remote {
     const { findings } = this;
     const actual = found && this.#withoutSecrets(found);
     findings.resource = actual ?? null;
+    if (!actual) findings.health = undefined;
     // A write that is still in flight may yet land, so the id stays for as long as it may exist.
     findings.memory = recall(
       this.address.type,
@@ -73,7 +84,7 @@ export class Remote {
   }
 
   /** The intent is on record before the request leaves, so a lost reply leads to a read and not to a second write. */
-  async write(situation: Situation, method: "PUT" | "PATCH", attempt: string): Promise<void> {
+  async write(situation: Situation, { method, body }: Request, attempt: string): Promise<void> {
     const { findings, address } = this;
     const { wanted, actual } = situation;
     const purpose = actual ? "update" : "create";
@@ -90,13 +101,14 @@ export class Remote {
       throw error;
     }
 
-    const body = method === "PUT" ? wanted.body : { tags: wanted.body.tags ?? {} };
+    if (!actual) findings.creation = { at: new Date(), accepted: false };
     const accepted = await this.session.client
       .write(method, address.id, address.apiVersion, body)
       .catch((error: unknown) => {
         if (changedNothing(error)) findings.memory = before;
         return this.#fail(error, attempt, purpose);
       });
+    findings.creation &&= { ...findings.creation, accepted: true };
     const reply = textAt(accepted.body, "id") ? this.#withoutSecrets(accepted.body) : undefined;
     const respelt = reply ? respellings(situation, reply) : [];
     findings.memory = {
@@ -105,8 +117,7 @@ export class Remote {
       failure: before.failure,
       respelt: respelt.length > 0 ? respelt : undefined,
     };
-    // The answer to a PATCH may leave out the running state, which has not changed.
-    if (reply) findings.resource = method === "PUT" ? reply : { ...actual, tags: reply.tags };
+    if (reply) this.#noteReply(method, reply, actual);
     this.#begin(accepted, purpose, attempt);
   }
 
@@ -119,9 +130,18 @@ export class Remote {
     this.#begin(accepted, "delete", attempt);
   }
 
+  #noteReply(method: Request["method"], reply: JsonObject, before: JsonObject | undefined): void {
+    const { findings, address } = this;
+    // The answer to a PATCH may leave out the running state, which has not changed.
+    findings.resource = method === "PUT" ? reply : { ...before, tags: reply.tags };
+    // Nor does an answer hold a health that is read from elsewhere.
+    if (method === "PUT" && !(before && address.type.healthSource)) findings.health = address.type.health?.(reply);
+  }
+
   #begin({ operation, retryAfterMs }: Accepted, purpose: Purpose, attempt: string): void {
     const now = Date.now();
     this.pace.noteWrite(now);
+    this.session.answers.forget(this.address.id);
     if (!operation) return;
     this.findings.memory = {
       ...this.findings.memory,
@@ -143,7 +163,7 @@ export class Remote {
     const count = memory.failure?.attempt === attempt ? memory.failure.count + 1 : 1;
     // No edit can cure a failed delete, so it is never left for long.
     const outlook = purpose === "delete" && problem.outlook !== "passing" ? "retryable" : problem.outlook;
-    const delay = retryDelay(new Problem(outlook, problem.reason, "", problem.retryAfterMs), count);
+    const delay = retryDelay(new Problem(outlook, problem.reason, "", problem.retryAfterMs), count, this.pace.backOff);
     const retryAt = new Date(Date.now() + delay).toISOString();
     this.findings.memory = {
       ...memory,
@@ -151,6 +171,7 @@ export class Remote {
         outlook,
         reason: problem.reason,
         message: this.findings.clean(problem.message),
+        purpose,
         attempt,
         count,
         retryAt,

@@ -1,6 +1,6 @@
 import { ArmError } from "../arm/errors.ts";
 import { NoReplyError, NotSentError, OverBudgetError, SignInError } from "../arm-client/errors.ts";
-import { type Outlook, Problem } from "../kinds/problem.ts";
+import { type BackOff, type Outlook, Problem } from "../kinds/problem.ts";
 
 const CODES: [Outlook, string][] = [
   [
@@ -15,7 +15,7 @@ const CODES: [Outlook, string][] = [
   [
     "retryable",
     `Conflict AnotherOperationInProgress AuthorizationFailed ResourceGroupNotFound ParentResourceNotFound
-     InvalidResourceReference ResourceQuotaExceeded RequestDisallowedByPolicy`,
+     InvalidResourceReference ManagedEnvironmentNotProvisioned ResourceQuotaExceeded RequestDisallowedByPolicy`,
   ],
 ];
 const OUTLOOK_BY_CODE = new Map(
@@ -23,7 +23,7 @@ const OUTLOOK_BY_CODE = new Map(
 );
 
 const HOUR_MS = 3_600_000;
-const BACK_OFF: Record<Outlook, { firstMs: number; longestMs: number }> = {
+const BACK_OFF: Record<Outlook, BackOff> = {
   waiting: { firstMs: 5000, longestMs: 30_000 },
   passing: { firstMs: 500, longestMs: 30_000 },
   retryable: { firstMs: 1000, longestMs: 180_000 },
@@ -55,7 +55,7 @@ export function changedNothing(error: unknown): boolean {
 }
 
 /** Every problem is retried in the end; `failures` counts this one. */
-export function retryDelay(problem: Problem, failures: number): number {
-  const { firstMs, longestMs } = BACK_OFF[problem.outlook];
+export function retryDelay(problem: Problem, failures: number, chosen?: BackOff): number {
+  const { firstMs, longestMs } = chosen ?? BACK_OFF[problem.outlook];
   return problem.retryAfterMs ?? Math.min(firstMs * 2 ** (failures - 1), longestMs);
 }

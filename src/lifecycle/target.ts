@@ -1,24 +1,25 @@
 import type { Credential } from "../arm/credential.ts";
 import { formatId, isValidName, nameOf } from "../arm/id.ts";
 import type { AzureKind } from "../kinds/azure-kind.ts";
-import { resolve } from "../kinds/lookup.ts";
+import { resolve, type Sources } from "../kinds/lookup.ts";
 import type { CustomObject } from "../kinds/object.ts";
 import { Problem } from "../kinds/problem.ts";
-import type { FetchObject, LifecycleSettings } from "./ports.ts";
+import type { LifecycleSettings } from "./ports.ts";
 
 /** One object, and the means to read what it refers to. */
 export interface Subject {
   kind: AzureKind;
   object: CustomObject;
-  fetch: FetchObject;
+  sources: Sources;
 }
 
 export async function chooseCredential(
-  { kind, object, fetch }: Subject,
+  { kind, object, sources }: Subject,
   settings: LifecycleSettings,
 ): Promise<Credential> {
   const own = settings.credential;
-  const named = async (): Promise<Credential | undefined> => resolve(kind.dialect.credential(object, settings), fetch);
+  const named = async (): Promise<Credential | undefined> =>
+    resolve(kind.dialect.credential(object, settings), sources);
   if (own && settings.credentialOverride) {
     const ignored = await named().catch((error: unknown) => {
       if (!(error instanceof Problem)) throw error;
@@ -35,8 +36,8 @@ export async function chooseCredential(
 }
 
 /** The ARM id that the spec stands for. Throws while its owner is not there. */
-export async function idFromSpec({ kind, object, fetch }: Subject, credential: Credential): Promise<string> {
-  const id = await resolve(kind.id(object, credential.subscription), fetch);
+export async function idFromSpec({ kind, object, sources }: Subject, credential: Credential): Promise<string> {
+  const id = await resolve(kind.id(object, credential.subscription), sources);
   if ([id.subscription, id.resourceGroup, nameOf(id)].every(isValidName)) return formatId(id);
   throw new Problem(
     "fatal",

@@ -2,17 +2,21 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { Dispatcher } from "undici";
 import { Sessions } from "../arm-client/sessions.ts";
-import type { AzureKind } from "../kinds/azure-kind.ts";
+import { azureKinds } from "../kinds/catalogue.ts";
+import type { ServedKind } from "../kinds/crd.ts";
+import { providerConfigKinds } from "../kinds/crossplane/provider-config.ts";
 import type { KubeClient } from "../kube/client.ts";
 import { Claims } from "../lifecycle/claims.ts";
 import { keyedHasher } from "../lifecycle/hasher.ts";
 import { AzureController } from "./azure/controller.ts";
 import { ensureHashKey } from "./hash-key.ts";
+import { ProviderConfigController } from "./provider-configs.ts";
 import type { OperatorSettings } from "./settings.ts";
+import { Watches } from "./watches.ts";
 
 export interface OperatorParts {
   kube: KubeClient;
-  kinds: AzureKind[];
+  kinds: ServedKind[];
   settings: OperatorSettings;
   /** Carries the requests to ARM. */
   dispatcher: Dispatcher;
@@ -32,15 +36,39 @@ export async function startOperator({ kube, kinds, settings, dispatcher, log, si
     onUnexpected: (message: string) => log.error(message),
     startedAt: Date.now(),
   };
-  const controller = new AzureController({ kube, lifecycle, targetNamespaces: settings.targetNamespaces, log, signal });
-  await Promise.all(
-    kinds.map(async (kind) => {
-      const name = `${kind.definition.plural}.${kind.definition.group}`;
-      if (await controller.serve(kind)) return;
-      log.warn(`Waiting for the CRD ${name}. Install it with: slipway crds | kubectl apply --server-side -f -`);
-      do await sleep(CRD_RETRY_MS, undefined, { signal });
-      while (!(await controller.serve(kind)));
-    }),
-  );
-  log.info({ endpoint: settings.cloud.endpoint, kinds: kinds.map(({ definition }) => definition.kind) }, "Reconciling");
+  const watches = new Watches(kube, log, signal);
+  const azure = new AzureController({
+    kube,
+    watches,
+    lifecycle,
+    targetNamespaces: settings.targetNamespaces,
+    log,
+    signal,
+  });
+  const configs = new ProviderConfigController(kube, watches, log, signal);
+
+  /** Starts each of the candidates that was asked for, as soon as its CRD is there. */
+  const each = async <Kind extends ServedKind>(
+    candidates: Kind[],
+    start: (kind: Kind) => Promise<boolean>,
+  ): Promise<void> => {
+    const starts = candidates
+      .filter((kind) => kinds.includes(kind))
+      .map(async (kind) => {
+        if (await start(kind)) return;
+        const name = `${kind.definition.plural}.${kind.definition.group}`;
+        log.warn(`Waiting for the CRD ${name}. Install it with: slipway crds | kubectl apply --server-side -f -`);
+        do await sleep(CRD_RETRY_MS, undefined, { signal });
+        while (!(await start(kind)));
+      });
+    await Promise.all(starts);
+  };
+  const managed = azureKinds.filter(({ api }) => api === "crossplane");
+  await Promise.all([
+    each(azureKinds, (kind) => azure.serve(kind)),
+    each(providerConfigKinds, (kind) => configs.serve(kind)),
+    each(managed, (kind) => configs.count(kind)).then(() => configs.begin()),
+  ]);
+  const names = [...new Set(kinds.map(({ definition }) => definition.kind))];
+  log.info({ endpoint: settings.cloud.endpoint, kinds: names }, "Reconciling");
 }

@@ -1,4 +1,5 @@
 import type { KindDefinition } from "../kinds/crd.ts";
+import { groupOf, SCOPES } from "../kinds/crossplane/scope.ts";
 import type { Resource } from "../kube/object.ts";
 import { type PolicyRule, READ_VERBS } from "../kube/rbac.ts";
 
@@ -19,7 +20,12 @@ export function operatorRules(definitions: KindDefinition[]): PolicyRule[] {
     { apiGroups: [""], resources: ["events"], verbs: ["create"] },
     // Kinds of upstream's operator that a manifest may refer to.
     {
-      apiGroups: ["network.azure.com", "managedidentity.azure.com", "operationalinsights.azure.com"],
+      apiGroups: [
+        ...["network", "managedidentity", "operationalinsights"].map((service) => `${service}.azure.com`),
+        ...SCOPES.flatMap((scope) =>
+          ["", "containerapp", "network", "operationalinsights"].map((service) => groupOf(service, scope)),
+        ),
+      ],
       resources: ["*"],
       verbs: READ_VERBS,
     },

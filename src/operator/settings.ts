@@ -1,8 +1,8 @@
 import { PUBLIC_CLOUD } from "../arm/credential.ts";
 import type { SessionSettings } from "../arm-client/sessions.ts";
 import { credentialFrom } from "../kinds/aso/credentials.ts";
+import { parseDuration } from "../kinds/duration.ts";
 import type { LifecycleSettings } from "../lifecycle/ports.ts";
-import { parseDuration } from "./duration.ts";
 
 export interface OperatorSettings extends LifecycleSettings, SessionSettings {
   /** The only namespaces whose objects are reconciled; empty for all. */
@@ -31,7 +31,7 @@ export function settingsFrom(
       authority: httpsUrl(env, "AZURE_AUTHORITY_HOST") ?? PUBLIC_CLOUD.authority,
       audience: env.AZURE_RESOURCE_MANAGER_AUDIENCE || PUBLIC_CLOUD.audience,
     },
-    federatedTokenFile: env.AZURE_FEDERATED_TOKEN_FILE || "/var/run/secrets/tokens/azure-identity",
+    federatedTokenFile: env.AZURE_FEDERATED_TOKEN_FILE || undefined,
     userAgent: `slipway/${options.version} ${env.AZURE_USER_AGENT_SUFFIX ?? ""}`.trim(),
     operatorNamespace: env.POD_NAMESPACE || DEFAULT_NAMESPACE,
     targetNamespaces: (env.AZURE_TARGET_NAMESPACES ?? "").split(/[,\s]+/).filter(Boolean),

@@ -1,12 +1,17 @@
 import { isUtf8 } from "node:buffer";
 import type { Logger } from "pino";
-import type { AnyObject, ObjectRef } from "../kinds/object.ts";
+import type { AnyObject, ObjectRef, Selection } from "../kinds/object.ts";
 import { Problem } from "../kinds/problem.ts";
 import { type KubeClient, KubeError } from "../kube/client.ts";
 import { type ObjectName, pathOf, type Resource } from "../kube/object.ts";
 import { WatchCache } from "../kube/watch-cache.ts";
 
 type Listener = (name: ObjectName, before: AnyObject | undefined, after: AnyObject | undefined) => void;
+
+/** Something that has read objects, and wants to know when to read them again. */
+export interface Dependant {
+  wake(): void;
+}
 
 interface Watched {
   resource: Resource;
@@ -17,15 +22,16 @@ interface Watched {
 /** Watched by name alone, and read when needed. */
 const UNCACHED_KINDS = ["/Secret", "/ConfigMap"];
 
+const ANY_NAME = "*";
+
 /** One watch for each kind that is reconciled or referred to, started when it is first needed. */
 export class Watches {
   readonly #watched = new Map<string, Promise<Watched | undefined>>();
-  readonly #dependants = new Map<string, Set<string>>();
-  readonly #dependencies = new Map<string, Set<string>>();
+  readonly #dependants = new Map<string, Set<Dependant>>();
+  readonly #dependencies = new WeakMap<Dependant, Set<string>>();
 
   constructor(
     private readonly kube: KubeClient,
-    private readonly wake: (dependant: string) => void,
     private readonly log: Logger,
     private readonly signal: AbortSignal,
   ) {}
@@ -39,11 +45,8 @@ export class Watches {
   }
 
   /** Reads an object for `dependant`, which is woken when that object next comes, changes or goes. */
-  async read(ref: ObjectRef, dependant: string): Promise<AnyObject | undefined> {
-    const key = refKey(ref);
-    this.#dependants.set(key, (this.#dependants.get(key) ?? new Set()).add(dependant));
-    this.#dependencies.set(dependant, (this.#dependencies.get(dependant) ?? new Set()).add(key));
-
+  async read(ref: ObjectRef, dependant: Dependant): Promise<AnyObject | undefined> {
+    this.#depend(dependant, refKey(ref));
     const watched = await this.#watch(ref.group, ref.kind);
     // A namespaced object may refer only to its neighbours.
     if (watched?.resource.namespaced !== (ref.namespace !== undefined)) return undefined;
@@ -53,14 +56,30 @@ export class Watches {
     return object && ref.kind === "Secret" ? { ...object, ...decoded(object.data ?? {}) } : object;
   }
 
+  /** Finds objects for `dependant`, which is woken when any of their kind in that namespace changes. */
+  async select(selection: Selection, dependant: Dependant): Promise<AnyObject[]> {
+    this.#depend(dependant, refKey({ ...selection, name: ANY_NAME }));
+    const watched = await this.#watch(selection.group, selection.kind);
+    const wanted = Object.entries(selection.labels);
+    return (watched?.cache.all() ?? [])
+      .filter(({ metadata }) => metadata.namespace === selection.namespace)
+      .filter(({ metadata }) => wanted.every(([label, value]) => metadata.labels?.[label] === value))
+      .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+  }
+
   /** Drops what `dependant` has read so far. */
-  forget(dependant: string): void {
+  forget(dependant: Dependant): void {
     for (const key of this.#dependencies.get(dependant) ?? []) {
       const dependants = this.#dependants.get(key);
       dependants?.delete(dependant);
       if (dependants?.size === 0) this.#dependants.delete(key);
     }
     this.#dependencies.delete(dependant);
+  }
+
+  #depend(dependant: Dependant, key: string): void {
+    this.#dependants.set(key, (this.#dependants.get(key) ?? new Set<Dependant>()).add(dependant));
+    this.#dependencies.set(dependant, (this.#dependencies.get(dependant) ?? new Set()).add(key));
   }
 
   #watch(group: string, kind: string): Promise<Watched | undefined> {
@@ -93,10 +112,11 @@ export class Watches {
     const onChange: Listener = (name, before, after) => {
       for (const listener of listeners) listener(name, before, after);
       // Whoever is waiting for the first list is about to read it anyway.
-      if (synced)
+      if (!synced) return;
+      for (const each of [name.name, ANY_NAME])
         this.#dependants
-          .get(refKey({ group, kind, name: name.name, namespace: name.namespace }))
-          ?.forEach((key) => this.wake(key));
+          .get(refKey({ group, kind, namespace: name.namespace, name: each }))
+          ?.forEach((dependant) => dependant.wake());
     };
     const namesOnly = UNCACHED_KINDS.includes(`${group}/${kind}`);
     const cache = new WatchCache<AnyObject>(this.kube, { resource, namesOnly, onChange }, this.log, this.signal);
@@ -106,7 +126,7 @@ export class Watches {
   }
 }
 
-function refKey({ group, kind, namespace, name }: ObjectRef): string {
+export function refKey({ group, kind, namespace, name }: ObjectRef): string {
   return `${group}/${kind}/${namespace ?? ""}/${name}`;
 }
 

@@ -68,7 +68,7 @@ export async function startClusterStack(parts: StackParts, node: NodeHandle, too
   await cluster.join(admin);
 
   report("Starting the node");
-  await installSlipway(admin);
+  await installSlipway(admin, settings.directory);
   await cluster.untilReady(admin);
   await admin.close();
 

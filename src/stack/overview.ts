@@ -1,8 +1,9 @@
 import { formatId, idKey, nameOf, parentId, parseId } from "../arm/id.ts";
-import { textAt } from "../arm/json.ts";
 import { outcomeOf } from "../arm/resource-type.ts";
 import type { AzureKind } from "../kinds/azure-kind.ts";
 import { type Condition, conditionOf } from "../kinds/conditions.ts";
+import { causeOf } from "../kinds/crossplane/conditions.ts";
+import { knownId, memoryOf } from "../kinds/memory.ts";
 import type { AnyObject } from "../kinds/object.ts";
 import type { ResourceReport } from "../local-azure/gateway/http.ts";
 
@@ -52,7 +53,7 @@ export function overview(objects: { kind: AzureKind; object: AnyObject }[], repo
 
 function objectRow({ type }: AzureKind, object: AnyObject, reports: Map<string, ResourceReport>): Row {
   const { apiVersion, kind, metadata } = object;
-  const id = textAt(object.status, "slipway", "id") ?? textAt(object.status, "id");
+  const id = knownId(object);
   const report = reports.get(idKey(id ?? ""));
   const current = (name: string): Condition | undefined => {
     const condition = conditionOf(object, name);
@@ -60,7 +61,7 @@ function objectRow({ type }: AzureKind, object: AnyObject, reports: Map<string, 
   };
   const ready = current("Ready");
   const health = type.health && liveHealth(current("Healthy"), report);
-  const { stage, reason, message = "" } = verdict(ready, health);
+  const { stage, reason, message = "" } = verdict(standing(object, ready, current("Synced")), health);
   const entry = {
     apiVersion,
     kind,
@@ -74,6 +75,24 @@ function objectRow({ type }: AzureKind, object: AnyObject, reports: Map<string, 
     warnings: report?.warnings ?? [],
   };
   return { entry, stage, uid: metadata.uid, ...keysOf(id) };
+}
+
+/** Crossplane's Ready says only that the resource exists, and leaves trouble to Synced and work under way unsaid. */
+function standing(
+  object: AnyObject,
+  ready: Condition | undefined,
+  synced: Condition | undefined,
+): Condition | undefined {
+  if (!synced) return ready;
+  if (memoryOf(object).operation && ready?.status === "True")
+    return {
+      ...synced,
+      status: "False",
+      severity: "Info",
+      reason: "Updating",
+      message: "Azure is working on the resource.",
+    };
+  return synced.status === "False" ? { ...synced, reason: causeOf(synced) } : ready;
 }
 
 /** A stored Healthy may be from before the machine was last stopped, so the local Azure must agree with it. */
@@ -90,6 +109,7 @@ function verdict(
 ): Pick<Row, "stage"> & Pick<Condition, "reason" | "message"> {
   if (health?.reason === "PullingImage") return { ...health, stage: "pulling" };
   if (!ready) return { stage: "working", reason: "Pending", message: "The operator has not looked at it yet." };
+  if (ready.reason === "ReconcilePaused") return { ...ready, stage: "done" };
   if (ready.severity === "Error") return { ...ready, stage: "failed" };
   if (ready.severity === "Info") return { ...(health?.reason === "Initializing" ? health : ready), stage: "working" };
   const worst = ready.status === "True" ? (health ?? ready) : ready;

@@ -6,6 +6,7 @@ import { createServer } from "node:http";
 import { dirname, join } from "node:path";
 import { jwtVerify } from "jose";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { group } from "../support/crossplane.ts";
 import { container, containerGroup, resourceGroup, secret } from "../support/manifests.ts";
 import { httpsServer, testCertificate } from "../support/servers.ts";
 import { CLI, exec, Stack, succeeds } from "../support/stack.ts";
@@ -72,7 +73,10 @@ async function answer(asked) {
 }
 
 function startOperator() {
-  operator = spawn(process.execPath, [CLI, "operator", "--apis", "aso"], { env: environment, stdio: "ignore" });
+  operator = spawn(process.execPath, [CLI, "operator", "--apis", "aso,ResourceGroup"], {
+    env: environment,
+    stdio: "ignore",
+  });
 }
 
 async function restartOperator() {
@@ -82,7 +86,8 @@ async function restartOperator() {
 }
 
 beforeAll(async () => {
-  await stack.slipway("up", "--offline");
+  // Crossplane's objects cannot say whose they are, so the stack's own operator is kept out of these namespaces.
+  await succeeds(stack.cli(["up", "--offline"], { env: { AZURE_TARGET_NAMESPACES: "default" } }));
   const tls = await testCertificate(folder);
   front = await httpsServer(tls, answer);
   identityService = createServer(({ url }, response) => {
@@ -125,6 +130,43 @@ afterAll(async () => {
   await stack.slipway("down", "--purge");
   rmSync(folder, { recursive: true });
 });
+
+test.for(["Secret", "Filesystem", "OIDCTokenFile", "UserAssignedManagedIdentity"])(
+  "a ProviderConfig signs in from the source %s",
+  async (source) => {
+    const name = `from-${source.toLowerCase()}`;
+    const document = JSON.stringify({ clientSecret: "document-secret" });
+    writeFileSync(join(folder, "document.json"), document);
+    const spec = {
+      subscriptionID: stack.settings.directory.subscription,
+      tenantID: "tenant",
+      clientID: name,
+      msiEndpoint: environment.IDENTITY_ENDPOINT,
+      credentials: {
+        source,
+        fs: { path: join(folder, "document.json") },
+        secretRef: { namespace: "default", name, key: "k" },
+      },
+    };
+    const object = group(
+      name,
+      {},
+      { metadata: { namespace: NAMESPACE }, providerConfigRef: { kind: "ClusterProviderConfig", name } },
+    );
+    await stack.apply(object);
+    await expect
+      .poll(async () => (await stack.condition(object, "Synced"))?.message)
+      .toMatch(`ClusterProviderConfig ${name} does not exist`);
+    await stack.apply(secret(name, { k: document }), {
+      apiVersion: object.apiVersion,
+      kind: "ClusterProviderConfig",
+      metadata: { name },
+      spec,
+    });
+    await expect.poll(() => stack.condition(object, "Ready")).toMatchObject(READY);
+    expect(writerOf(name)).toBe(`Bearer ${name}`);
+  },
+);
 
 test("the annotation's credential beats the namespace's, which beats the operator's", async () => {
   const credential = (name, clientId) =>
@@ -180,7 +222,7 @@ test("a wrong client secret is reported without its value, the object can be del
   await expect
     .poll(() => stack.condition(dropped, "Ready"))
     .toMatchObject({ reason: "AuthenticationFailed", message: expect.stringContaining("AADSTS7000215: *** is wrong") });
-  await stack.kubectl("delete", "resourcegroup", "dropped", "-n", NAMESPACE, "--timeout=30s");
+  await stack.kubectl("delete", "resourcegroup.resources.azure.com", "dropped", "-n", NAMESPACE, "--timeout=30s");
   await stack.apply(credential("right-secret"));
   await expect.poll(() => stack.condition(kept, "Ready")).toMatchObject(READY);
 });
@@ -240,7 +282,7 @@ test("a resource is not deleted with another subscription's credential", async (
   await stack.apply(credential, object);
   await expect.poll(() => stack.condition(object, "Ready")).toMatchObject(READY);
   await stack.kubectl("delete", "-n", "other", "secret/aso-credential");
-  await stack.kubectl("delete", "-n", "other", "resourcegroup/stranded", "--wait=false");
+  await stack.kubectl("delete", "-n", "other", "resourcegroup.resources.azure.com/stranded", "--wait=false");
   await expect.poll(() => stack.condition(object, "Ready")).toMatchObject({ reason: "SubscriptionMismatch" });
   expect(await stack.writes("stranded")).toEqual(["PUT"]);
   await stack.apply(credential);

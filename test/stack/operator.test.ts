@@ -17,8 +17,15 @@ const READY = { status: "True", reason: "Succeeded" };
 const HEALTHY = { status: "True", reason: "Running" };
 const group = (name, spec = {}, metadata = {}) => containerGroup(name, "ops", spec, metadata);
 const annotated = (annotations) => ({ annotations });
-const remove = ({ kind, metadata }) =>
-  stack.kubectl("delete", kind, metadata.name, "-n", metadata.namespace ?? "default", "--timeout=40s");
+const remove = ({ apiVersion, kind, metadata }) =>
+  stack.kubectl(
+    "delete",
+    `${kind}.${apiVersion.split("/")[0]}`,
+    metadata.name,
+    "-n",
+    metadata.namespace ?? "default",
+    "--timeout=40s",
+  );
 
 async function running(expect, object, ...others) {
   await stack.apply(...others, object);
@@ -479,7 +486,7 @@ describe.concurrent("Healthy tells the truth", () => {
   test("of a group whose owner has gone without it", async ({ expect }) => {
     const object = containerGroup("left-behind", "leaving");
     await running(expect, object, resourceGroup("leaving"));
-    await stack.kubectl("delete", "resourcegroup", "leaving", "--cascade=orphan");
+    await stack.kubectl("delete", "resourcegroup.resources.azure.com", "leaving", "--cascade=orphan");
     await expect
       .poll(() => stack.condition(object, "Healthy"))
       .toMatchObject({ status: "False", reason: "NotCreated" });

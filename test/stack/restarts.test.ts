@@ -41,7 +41,7 @@ test("restarting the operator and forcing a resync writes nothing and restarts n
     const { length } = await since();
     await stack.kubectl(
       "annotate",
-      "containergroups,resourcegroups",
+      "containergroups,resourcegroups.resources.azure.com",
       "--all",
       "--overwrite",
       `example.com/resync=${round}`,
@@ -80,7 +80,7 @@ test.for(["operator", "local-azure"])(
     await expect.poll(() => stack.condition(object, "Ready")).toMatchObject(READY);
     expect([await stack.writes(name), (await stack.pods(name)).length]).toEqual([["PUT"], 1]);
 
-    await stack.kubectl("delete", "resourcegroup", owner.metadata.name, "--wait=false");
+    await stack.kubectl("delete", "resourcegroup.resources.azure.com", owner.metadata.name, "--wait=false");
     await expect.poll(() => state(), { interval: 20 }).toBe("Deleting");
     await killAndAwait(victim);
     await expect.poll(async () => [await stack.get(owner), await stack.get(object)]).toEqual([undefined, undefined]);

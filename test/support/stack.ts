@@ -135,9 +135,8 @@ export class Stack {
   }
 
   get({ apiVersion, kind, metadata: { namespace = "default", name } }) {
-    return this.api(
-      `/${apiVersion === "v1" ? "api" : "apis"}/${apiVersion}/namespaces/${namespace}/${kind.toLowerCase()}s/${name}`,
-    );
+    const scope = /azure\.upbound\.io/.test(apiVersion) ? "" : `/namespaces/${namespace}`;
+    return this.api(`/${apiVersion === "v1" ? "api" : "apis"}/${apiVersion}${scope}/${kind.toLowerCase()}s/${name}`);
   }
 
   /** A condition that speaks of the object's present generation. */

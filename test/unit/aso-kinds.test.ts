@@ -4,27 +4,16 @@ import { asoContainerGroup as kind } from "../../src/kinds/aso/container-group.t
 import { credentialFor } from "../../src/kinds/aso/credentials.ts";
 import { readyCondition } from "../../src/kinds/aso/ready.ts";
 import { asoResourceGroup } from "../../src/kinds/aso/resource-group.ts";
-import { azureKinds } from "../../src/kinds/catalogue.ts";
-import { crdOf } from "../../src/kinds/crd.ts";
+import { allKinds } from "../../src/kinds/catalogue.ts";
 import { resolve, resolveDraft } from "../../src/kinds/lookup.ts";
 import { Problem } from "../../src/kinds/problem.ts";
 import { decide, wantedFrom } from "../../src/lifecycle/decide.ts";
 import { keyedHasher } from "../../src/lifecycle/hasher.ts";
 import { container, containerGroup, resourceGroup } from "../support/manifests.ts";
 import { readReference, recorded } from "../support/reference.ts";
+import { fieldsOf, schemaOf } from "../support/schemas.ts";
 
-const schemaOf = ({ definition }) =>
-  JSON.parse(JSON.stringify(crdOf(definition))).spec.versions[0].schema.openAPIV3Schema;
-const among = (objects) => async (ref) => objects[`${ref.namespace}/${ref.name}`];
-
-/** Every field's path, with `*` after a required one and an enum's values after that. */
-function fieldsOf(schema, path = "") {
-  const inner = schema.items ?? schema.additionalProperties ?? schema;
-  return Object.entries(inner.properties ?? {}).flatMap(([name, member]) => [
-    `${path}.${name}${inner.required?.includes(name) ? "*" : ""}${member.enum ? `=${member.enum.toSorted()}` : ""}`,
-    ...fieldsOf(member, `${path}.${name}`),
-  ]);
-}
+const among = (objects) => ({ object: async (ref) => objects[`${ref.namespace}/${ref.name}`] });
 
 describe("the CRDs", () => {
   test("ContainerGroup has every spec and status field of upstream's reference", (context) => {
@@ -56,7 +45,7 @@ describe("the CRDs", () => {
     expect(names(schemaOf(asoResourceGroup))).toEqual(expect.arrayContaining(upstream));
   });
 
-  test.each(azureKinds.map((entry) => [`${entry.definition.kind}.${entry.definition.group}`, entry]))(
+  test.each(allKinds.map((entry) => [`${entry.definition.kind}.${entry.definition.group}`, entry]))(
     "every field of %s is described",
     (_name, entry) => {
       const undescribed = (schema, path) =>

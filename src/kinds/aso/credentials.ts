@@ -1,6 +1,6 @@
 import type { Cloud, Credential, SignIn } from "../../arm/credential.ts";
 import type { DialectSettings } from "../azure-kind.ts";
-import { type Later, Lookup, secretRef } from "../lookup.ts";
+import { fromObject, type Later, secretRef } from "../lookup.ts";
 import { type AnyObject, describeRef, type ObjectRef } from "../object.ts";
 import { Problem } from "../problem.ts";
 import { CREDENTIAL_FROM } from "./names.ts";
@@ -8,6 +8,11 @@ import { CREDENTIAL_FROM } from "./names.ts";
 type Values = Record<string, string | undefined>;
 
 const CLOUD_KEYS = ["AZURE_RESOURCE_MANAGER_ENDPOINT", "AZURE_RESOURCE_MANAGER_AUDIENCE", "AZURE_AUTHORITY_HOST"];
+
+const WORKLOAD_IDENTITY: SignIn = {
+  method: "workloadIdentity",
+  usualTokenFile: "/var/run/secrets/tokens/azure-identity",
+};
 
 /** The Secret that the annotation names, else the namespace's, else the operator's, else none. */
 export function credentialFor({ metadata }: AnyObject, settings: DialectSettings): Later<Credential | undefined> {
@@ -26,7 +31,7 @@ export function credentialFor({ metadata }: AnyObject, settings: DialectSettings
       );
     }
     const ref = secretRef(metadata.namespace, named);
-    return new Lookup(ref, (secret) => {
+    return fromObject(ref, (secret) => {
       if (secret) return scoped(ref, valuesOf(secret));
       throw new Problem(
         "waiting",
@@ -40,10 +45,10 @@ export function credentialFor({ metadata }: AnyObject, settings: DialectSettings
     secretRef(metadata.namespace, "aso-credential"),
     secretRef(settings.operatorNamespace, "aso-controller-settings"),
   ];
-  const fromGlobal = new Lookup(global, (secret) =>
+  const fromGlobal = fromObject(global, (secret) =>
     secret?.data?.AZURE_SUBSCRIPTION_ID ? credentialFrom(valuesOf(secret), describeRef(global)) : undefined,
   );
-  return new Lookup<Credential | undefined>(ofNamespace, (secret) =>
+  return fromObject<Credential | undefined>(ofNamespace, (secret) =>
     secret ? scoped(ofNamespace, valuesOf(secret)) : fromGlobal,
   );
 }
@@ -71,7 +76,7 @@ export function credentialFrom(values: Values, source: string): Credential {
 function signInFrom(values: Values): SignIn {
   const secret = values.AZURE_CLIENT_SECRET?.trim();
   const certificate = values.AZURE_CLIENT_CERTIFICATE;
-  if (values.USE_WORKLOAD_IDENTITY_AUTH?.trim() === "true") return { method: "workloadIdentity" };
+  if (values.USE_WORKLOAD_IDENTITY_AUTH?.trim() === "true") return WORKLOAD_IDENTITY;
   if (secret) return { method: "secret", secret };
   if (certificate)
     return {
@@ -79,7 +84,7 @@ function signInFrom(values: Values): SignIn {
       certificate,
       password: values.AZURE_CLIENT_CERTIFICATE_PASSWORD?.replace(/\r?\n$/, ""),
     };
-  return { method: values.AUTH_MODE?.trim().toLowerCase() === "podidentity" ? "managedIdentity" : "workloadIdentity" };
+  return values.AUTH_MODE?.trim().toLowerCase() === "podidentity" ? { method: "managedIdentity" } : WORKLOAD_IDENTITY;
 }
 
 function scopedCloud(values: Values, signIn: SignIn, source: string, settings: DialectSettings): Cloud | undefined {

@@ -53,6 +53,7 @@ export function defineAsoKind<Spec extends AsoSpec>(kind: AsoKind<Spec>): AzureK
       : groupId(subscription, azureNameOf(object));
 
   return {
+    api: "aso",
     definition: {
       group,
       kind: kind.kind,

@@ -1,6 +1,6 @@
 import type { Dialect, DialectSettings, ExportRule, MarkFacts, Marks, Policy } from "../azure-kind.ts";
 import { conditionOf } from "../conditions.ts";
-import { type Later, Lookup } from "../lookup.ts";
+import { fromObject, type Later } from "../lookup.ts";
 import type { AnyObject, CustomObject } from "../object.ts";
 import { credentialFor } from "./credentials.ts";
 import type { AsoSpec } from "./fields.ts";
@@ -18,18 +18,17 @@ const POLICIES = new Map<string | undefined, Policy>([
 
 export function asoDialect(ownerKind?: OwnerKind): Dialect<AsoSpec> {
   return {
-    name: "aso",
     finalizer: FINALIZER,
     ownAnnotations: Object.values(WRITTEN_ANNOTATIONS).filter((name) => name !== WRITTEN_ANNOTATIONS.operatorNamespace),
     policy,
     credential: credentialFor,
     marks(object, facts) {
       const ref = ownerKind && ownerRef(object, ownerKind);
-      return ref ? new Lookup(ref, (owner) => marks(object, facts, owner)) : marks(object, facts);
+      return ref ? fromObject(ref, (owner) => marks(object, facts, owner)) : marks(object, facts);
     },
-    conditions: (object, progress) => [
-      readyCondition(progress, object.metadata.generation, conditionOf(object, "Ready")),
-    ],
+    status: (object, { progress }) => ({
+      conditions: [readyCondition(progress, object.metadata.generation, conditionOf(object, "Ready"))],
+    }),
     exports({ spec }) {
       const rules = (
         kind: ExportRule["kind"],
@@ -58,7 +57,7 @@ function policy({ metadata }: AnyObject, settings: DialectSettings): Later<Polic
   const own = metadata.annotations?.[RECONCILE_POLICY];
   if (own) return named(own);
   const namespace = { group: "", kind: "Namespace", name: metadata.namespace ?? "" };
-  return new Lookup(namespace, (found) => named(found?.metadata.annotations?.[RECONCILE_POLICY]));
+  return fromObject(namespace, (found) => named(found?.metadata.annotations?.[RECONCILE_POLICY]));
 }
 
 function marks(object: CustomObject<AsoSpec>, { id, memory, settings }: MarkFacts, owner?: AnyObject): Marks {

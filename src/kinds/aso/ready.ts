@@ -1,5 +1,5 @@
 import type { Progress } from "../azure-kind.ts";
-import type { Condition } from "../conditions.ts";
+import { type Condition, severityOf } from "../conditions.ts";
 
 /** What stops work from beginning, and can be cured with no new generation. Once work begins, it is no longer true. */
 const OBSTACLES = [
@@ -39,9 +39,11 @@ function verdict(progress: Progress): Omit<Condition, "type"> {
             reason: "Reconciling",
             message: "Azure is working on the resource. An edit made meanwhile waits for it.",
           };
+    case "paused":
+      return { status: "False", severity: "Warning", reason: "Paused", message: progress.why };
     case "blocked": {
       const { outlook, reason, message } = progress.problem;
-      return { status: "False", severity: outlook === "fatal" ? "Error" : "Warning", reason, message };
+      return { status: "False", severity: severityOf(outlook), reason, message };
     }
   }
 }

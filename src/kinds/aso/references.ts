@@ -1,8 +1,7 @@
 import { parseId, type ResourceId } from "../../arm/id.ts";
-import { textAt } from "../../arm/json.ts";
 import { conditionOf } from "../conditions.ts";
-import { type Later, Lookup } from "../lookup.ts";
-import { memoryOf } from "../memory.ts";
+import { fromObject, type Later } from "../lookup.ts";
+import { knownId, memoryOf } from "../memory.ts";
 import { type AnyObject, type CustomObject, describeRef, type ObjectRef } from "../object.ts";
 import { Problem } from "../problem.ts";
 import type { AsoSpec, Reference } from "./fields.ts";
@@ -13,11 +12,6 @@ export interface OwnerKind {
   group: string;
   kind: string;
   type: string;
-}
-
-/** Works for objects that upstream's operator manages, too. */
-function knownId(object: AnyObject): string | undefined {
-  return textAt(object.status, "slipway", "id") ?? textAt(object.status, "id");
 }
 
 export function referencedId(from: AnyObject, { armId, group = "", kind = "", name = "" }: Reference): Later<string> {
@@ -31,7 +25,7 @@ export function referencedId(from: AnyObject, { armId, group = "", kind = "", na
     );
   }
   const ref = { group, kind, namespace: from.metadata.namespace, name };
-  return new Lookup(ref, (target) => {
+  return fromObject(ref, (target) => {
     // The annotation comes before any status does. Trusting it gives nothing away: an armId can name any id.
     const id = target && (knownId(target) ?? target.metadata.annotations?.[WRITTEN_ANNOTATIONS.resourceId]);
     if (id) return id;
@@ -58,7 +52,7 @@ export function ownerId(object: CustomObject<AsoSpec>, ownerKind: OwnerKind): La
   const ref = ownerRef(object, ownerKind);
   if (!ref) return parse(object.spec.owner?.armId ?? "");
 
-  return new Lookup(ref, (owner) => {
+  return fromObject(ref, (owner) => {
     const waiting = (why: string): Problem =>
       new Problem("waiting", "WaitingForOwner", `The owner, ${describeRef(ref)}, ${why}`);
     if (!owner) throw waiting("does not exist. Create it, or correct spec.owner.name.");

@@ -1,3 +1,4 @@
+import { readFile } from "node:fs/promises";
 import type { Logger } from "pino";
 import { at, canonical, textAt } from "../../arm/json.ts";
 import type { AzureKind } from "../../kinds/azure-kind.ts";
@@ -7,20 +8,21 @@ import { keyOf, type ObjectName } from "../../kube/object.ts";
 import { WorkQueue } from "../../kube/work-queue.ts";
 import { Lifecycle, type LifecycleParts } from "../../lifecycle/lifecycle.ts";
 import { Pace } from "../../lifecycle/pace.ts";
-import { type FetchObject, StaleObjectError } from "../../lifecycle/ports.ts";
+import { StaleObjectError, type Surroundings } from "../../lifecycle/ports.ts";
 import { resourceOf } from "../resources.ts";
-import { Watches } from "../watches.ts";
+import type { Dependant, Watches } from "../watches.ts";
 import { ClusterRecords } from "./records.ts";
 
 export interface ControllerParts {
   kube: KubeClient;
+  watches: Watches;
   lifecycle: LifecycleParts;
   targetNamespaces: string[];
   log: Logger;
   signal: AbortSignal;
 }
 
-interface Entry {
+interface Entry extends Dependant {
   kind: AzureKind;
   name: ObjectName;
   uid: string | undefined;
@@ -38,10 +40,9 @@ const TIMER_SLACK_MS = 5;
 export class AzureController {
   readonly #entries = new Map<string, Entry>();
   readonly #queue: WorkQueue;
-  readonly #watches: Watches;
 
   constructor(private readonly parts: ControllerParts) {
-    const { kube, log, signal } = parts;
+    const { log, signal } = parts;
     this.#queue = new WorkQueue({
       concurrency: CONCURRENCY,
       handle: (key, askedAt) => this.#reconcile(key, askedAt),
@@ -49,26 +50,32 @@ export class AzureController {
         log[error instanceof StaleObjectError ? "debug" : "error"]({ key }, `Will try again: ${String(error)}`),
       signal,
     });
-    this.#watches = new Watches(kube, (key) => this.#wake(key), log, signal);
   }
 
   /** Starts reconciling a kind. False if its CRD is not installed. */
   serve(kind: AzureKind): Promise<boolean> {
-    const { targetNamespaces } = this.parts;
-    return this.#watches.subscribe(
-      kind.definition.group,
-      kind.definition.kind,
-      ({ namespace, name }, before, after) => {
-        if (namespace && targetNamespaces.length > 0 && !targetNamespaces.includes(namespace)) return;
-        const key = `${kind.definition.plural}.${kind.definition.group}/${keyOf({ namespace, name })}`;
-        const uid = after?.metadata.uid;
-        this.#noteClaim(key, before, after);
-        if (!after) this.#entries.delete(key);
-        else if (this.#entries.get(key)?.uid !== uid)
-          this.#entries.set(key, { kind, name: { namespace, name }, uid, pace: new Pace(), wakes: 0 });
-        if (!before || !after || inputs(kind, before) !== inputs(kind, after)) this.#queue.add(key);
-      },
-    );
+    const { targetNamespaces, watches } = this.parts;
+    return watches.subscribe(kind.definition.group, kind.definition.kind, ({ namespace, name }, before, after) => {
+      if (namespace && targetNamespaces.length > 0 && !targetNamespaces.includes(namespace)) return;
+      const key = `${kind.definition.plural}.${kind.definition.group}/${keyOf({ namespace, name })}`;
+      const uid = after?.metadata.uid;
+      this.#noteClaim(key, before, after);
+      const known = this.#entries.get(key);
+      if (known && known.uid !== uid) {
+        watches.forget(known);
+        this.#entries.delete(key);
+      }
+      if (after && !this.#entries.has(key))
+        this.#entries.set(key, {
+          kind,
+          name: { namespace, name },
+          uid,
+          pace: new Pace(),
+          wakes: 0,
+          wake: () => this.#wake(key),
+        });
+      if (!before || !after || inputs(kind, before) !== inputs(kind, after)) this.#queue.add(key);
+    });
   }
 
   /** After a restart, what an object had written is its own again before any other gets a pass. */
@@ -86,25 +93,30 @@ export class AzureController {
   }
 
   async #reconcile(key: string, askedAt: number): Promise<number | undefined> {
-    const { kube, log } = this.parts;
+    const { kube, watches, log } = this.parts;
     const entry = this.#entries.get(key);
     // Not from the cache, which may lack the last pass's status and so lead to a second write.
     const object = entry && (await kube.get<CustomObject>(resourceOf(entry.kind.definition), entry.name));
-    if (!entry || !object) {
-      this.#watches.forget(key);
-      return undefined;
-    }
+    if (!entry || !object) return undefined;
     const { kind, pace, last, wakes } = entry;
     // The last pass's own finalizer and defaults come back as a change, which is no reason to ask Azure again.
     if (last?.inputs === inputs(kind, object) && Date.now() < last.dueAt - TIMER_SLACK_MS)
       return last.dueAt - Date.now();
 
     entry.last = undefined;
-    this.#watches.forget(key);
-    const fetch: FetchObject = (ref) => this.#watches.read(ref, key);
-    const records = new ClusterRecords(kube, resourceOf(kind.definition), fetch, log);
-    const lifecycle = new Lifecycle(this.parts.lifecycle, { name: key, kind, object, fetch, records, pace, askedAt });
-    const delay = await lifecycle.run();
+    watches.forget(entry);
+    const surroundings: Surroundings = {
+      object: (ref) => watches.read(ref, entry),
+      selection: (selection) => watches.select(selection, entry),
+      file: (path) => readFile(path, "utf8").catch(() => undefined),
+    };
+    const records = new ClusterRecords(kube, resourceOf(kind.definition), surroundings, log);
+    const turn = { name: key, kind, object, surroundings, records, pace, askedAt };
+    const lifecycle = new Lifecycle(this.parts.lifecycle, turn);
+    const delay = await lifecycle.run().finally(() => {
+      // The object may have gone while this pass was reading for it.
+      if (this.#entries.get(key) !== entry) watches.forget(entry);
+    });
     if (entry.wakes === wakes)
       entry.last = { inputs: inputs(kind, lifecycle.object), dueAt: Date.now() + (delay ?? Infinity) };
     return delay;

@@ -1,19 +1,21 @@
 import type { Logger } from "pino";
 import { at, canonical, type JsonObject, mergePatch, own } from "../../arm/json.ts";
-import type { Marks } from "../../kinds/azure-kind.ts";
+import type { Exported, Marks } from "../../kinds/azure-kind.ts";
 import type { CustomObject } from "../../kinds/object.ts";
 import { Problem } from "../../kinds/problem.ts";
 import { type KubeClient, KubeError, unlessMissing } from "../../kube/client.ts";
 import { configMaps, type Resource, secrets } from "../../kube/object.ts";
-import { type Exported, type FetchObject, type Notice, type Records, StaleObjectError } from "../../lifecycle/ports.ts";
+import { type Notice, type Records, StaleObjectError, type Surroundings } from "../../lifecycle/ports.ts";
 import { recordEvent } from "../events.ts";
+
+const RESOURCES = { Secret: secrets, ConfigMap: configMaps };
 
 /** Keeps the lifecycle's records on the object itself. */
 export class ClusterRecords implements Records {
   constructor(
     private readonly kube: KubeClient,
     private readonly resource: Resource,
-    private readonly fetch: FetchObject,
+    private readonly surroundings: Surroundings,
     private readonly log: Logger,
   ) {}
 
@@ -58,41 +60,47 @@ export class ClusterRecords implements Records {
     });
   }
 
-  async publish(object: CustomObject, { kind, name, data }: Exported): Promise<void> {
-    const { namespace, uid = "" } = object.metadata;
-    const resource = kind === "Secret" ? secrets : configMaps;
-    const existing = await this.fetch({ group: "", kind, namespace, name });
-    const stored =
-      kind === "Secret"
-        ? Object.fromEntries(Object.entries(data).map(([key, text]) => [key, Buffer.from(text).toString("base64")]))
-        : data;
-    if (!existing) {
-      const ownerReferences = [{ apiVersion: object.apiVersion, kind: object.kind, name: object.metadata.name, uid }];
-      await this.kube
-        .create(resource, { apiVersion: "v1", kind, metadata: { namespace, name, ownerReferences }, data: stored })
-        .catch((error: unknown) => {
-          // The watch is behind, and will wake this object when it catches up.
-          if (!(error instanceof KubeError && error.status === 409)) throw error;
-          return this.#requireOwnership(object, resource, name);
-        });
-      return;
-    }
-    if (!existing.metadata.ownerReferences?.some((owner) => owner.uid === uid)) throw notOurs(kind, name);
-    if (canonical(existing.data ?? {}) === canonical(data)) return;
-    const sameObject = { op: "replace", path: "/metadata/uid", value: existing.metadata.uid };
-    await unlessMissing(
-      this.kube.patch(resource, { namespace, name }, [sameObject, { op: "add", path: "/data", value: stored }]),
-    );
+  async publish(object: CustomObject, exported: Exported): Promise<void> {
+    const { kind, name, namespace = object.metadata.namespace, data } = exported;
+    const existing = await this.surroundings.object({ group: "", kind, namespace, name });
+    if (!existing) return this.#create(object, { ...exported, namespace });
+    if (!existing.metadata.ownerReferences?.some(({ uid }) => uid === object.metadata.uid)) throw notOurs(kind, name);
+
+    const { labels, annotations, uid } = existing.metadata;
+    const entries = {
+      labels: missingFrom(labels, exported.labels),
+      annotations: missingFrom(annotations, exported.annotations),
+    };
+    if (canonical(existing.data ?? {}) === canonical(data) && !entries.labels && !entries.annotations) return;
+    const gone = Object.keys({ ...existing.data, ...existing.binaryData }).map((key) => [key, null] as const);
+    const patch = { metadata: { ...entries, uid }, data: { ...Object.fromEntries(gone), ...stored(exported) } };
+    await unlessMissing(this.kube.patch(RESOURCES[kind], { namespace, name }, patch));
   }
 
   notify(object: CustomObject, notice: Notice): void {
     recordEvent(this.kube, this.log, object, notice);
   }
 
-  async #requireOwnership({ metadata }: CustomObject, resource: Resource, name: string): Promise<void> {
-    const found = await this.kube.get(resource, { namespace: metadata.namespace, name });
-    if (!found?.metadata.ownerReferences?.some((owner) => owner.uid === metadata.uid))
-      throw notOurs(resource.kind, name);
+  async #create({ apiVersion, metadata: owner, ...object }: CustomObject, exported: Exported): Promise<void> {
+    const { kind, name, namespace, type, labels, annotations } = exported;
+    const ownerReferences = [
+      { apiVersion, kind: object.kind, name: owner.name, uid: owner.uid ?? "", controller: true },
+    ];
+    const metadata = { namespace, name, labels, annotations, ownerReferences };
+    try {
+      await this.kube.create(RESOURCES[kind], { apiVersion: "v1", kind, metadata, type, data: stored(exported) });
+    } catch (error) {
+      if (error instanceof KubeError && error.status === 404)
+        throw new Problem(
+          "retryable",
+          "Failed",
+          `${kind} ${name} cannot be written, as there is no namespace ${namespace ?? ""}. Create it.`,
+        );
+      if (!(error instanceof KubeError && error.status === 409)) throw error;
+      // The watch is behind, and will wake this object when it catches up.
+      const found = await this.kube.get(RESOURCES[kind], metadata);
+      if (!found?.metadata.ownerReferences?.some(({ uid }) => uid === owner.uid)) throw notOurs(kind, name);
+    }
   }
 
   async #patch(object: CustomObject, patch: object, subresource?: "status"): Promise<CustomObject> {
@@ -104,6 +112,11 @@ export class ClusterRecords implements Records {
         : error;
     }
   }
+}
+
+function stored({ kind, data }: Exported): Record<string, string> {
+  if (kind === "ConfigMap") return data;
+  return Object.fromEntries(Object.entries(data).map(([key, text]) => [key, Buffer.from(text).toString("base64")]));
 }
 
 function notOurs(kind: string, name: string): Problem {

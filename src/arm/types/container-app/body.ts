@@ -106,9 +106,7 @@ const ingress = fields(
       z.array(
         fields({ name: text }, { bindingType: z.enum(["Auto", "Disabled", "SniEnabled"]), certificateId: armId }),
       ),
-      {
-        keyedBy: ["name"],
-      },
+      { keyedBy: ["name"], shared: true },
     ),
     ipSecurityRestrictions: set(
       fields({ name: text, ipAddressRange: text, action: z.enum(["Allow", "Deny"]) }, { description: text }),

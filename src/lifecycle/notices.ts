@@ -1,0 +1,46 @@
+import type { Change } from "../arm/diff.ts";
+import { own } from "../arm/json.ts";
+import type { AzureKind } from "../kinds/azure-kind.ts";
+import type { AnyObject } from "../kinds/object.ts";
+import type { Decision, Wanted } from "./decide.ts";
+import type { Notice } from "./ports.ts";
+
+/** The first few changed fields, as the kind's manifests call them. */
+export function named({ fieldNames }: AzureKind, changes: Change[]): string {
+  const all = [...new Set(changes.map(({ path }) => own(fieldNames, path) ?? path))];
+  const shown = all.slice(0, 5);
+  return shown.join(", ") + (all.length > shown.length ? ` and ${all.length - shown.length} more` : "");
+}
+
+export function adoptionNotice({ secrets }: Wanted): Notice {
+  const assumption = ` Azure does not show secrets, so these are assumed to match: ${[...secrets.keys()].join(", ")}.`;
+  const message = `The resource already exists, and was taken over without a restart.${secrets.size > 0 ? assumption : ""}`;
+  return { type: "Normal", reason: "Adopted", message };
+}
+
+/** What to say of a write, given the object as it was before it. */
+export function writeNotice(kind: AzureKind, { metadata, status }: AnyObject, decision: Decision): Notice {
+  const normal = (reason: string, message: string): Notice => ({ type: "Normal", reason, message });
+  const warning = (reason: string, message: string): Notice => ({ type: "Warning", reason, message });
+  const conditions = status?.conditions ?? [];
+  const ready = conditions.find(({ type }) => type === "Ready");
+  if (!("changes" in decision)) {
+    return ready?.status === "True"
+      ? warning("Recreating", "The resource is gone from Azure, so it is being created again.")
+      : normal("Creating", "Creating the resource in Azure.");
+  }
+  const { action, changes } = decision;
+  if (action === "replace")
+    return warning("Replacing", `Deleting the resource and creating it again, to change ${named(kind, changes)}.`);
+  if (changes.length === 0)
+    return normal("Retrying", "Azure's last operation on the resource failed, so it is being written again.");
+  // A condition has a severity only while something is under way or wrong.
+  const wasInStep =
+    ready?.status === "True" &&
+    ready.observedGeneration === metadata.generation &&
+    conditions.every(({ severity }) => !severity);
+  const drifted = changes.filter(({ from, to }) => from !== undefined || to !== undefined);
+  return wasInStep && drifted.length > 0
+    ? warning("DriftRepaired", `Azure differed from the spec in ${named(kind, drifted)}, which is being restored.`)
+    : normal("Updating", `Updating ${named(kind, changes)}.`);
+}

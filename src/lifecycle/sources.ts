@@ -1,0 +1,43 @@
+import type { JsonObject } from "../arm/json.ts";
+import type { Session } from "../arm-client/sessions.ts";
+import type { ArmQuery, Sources } from "../kinds/lookup.ts";
+import type { AnyObject } from "../kinds/object.ts";
+import type { Surroundings } from "./ports.ts";
+
+/**
+ * The sources of one pass. Each object is read once, so that the pass works from one version of it.
+ * Azure can be asked from the moment that there is a `session`.
+ */
+export function sourcesFor(surroundings: Surroundings, session: () => Session | undefined): Sources {
+  const objects = new Map<string, Promise<AnyObject | undefined>>();
+  return {
+    ...surroundings,
+    object(ref) {
+      const key = JSON.stringify([ref.group, ref.kind, ref.namespace, ref.name]);
+      const found = objects.get(key) ?? surroundings.object(ref);
+      objects.set(key, found);
+      return found;
+    },
+    azure(query) {
+      const open = session();
+      if (!open) throw new Error(`${query.path} was asked for before there was a credential to ask with.`);
+      return ask(open, query);
+    },
+  };
+}
+
+async function ask(
+  { client, answers }: Session,
+  { verb, path, apiVersion }: ArmQuery,
+): Promise<JsonObject | undefined> {
+  switch (verb) {
+    case "get":
+      return client.get(path, apiVersion);
+    case "recall":
+      return answers.recall(path, apiVersion);
+    case "list":
+      return { value: await client.list(path, apiVersion) };
+    case "post":
+      return (await client.write("POST", path, apiVersion)).body;
+  }
+}

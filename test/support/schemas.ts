@@ -1,0 +1,14 @@
+import { crdOf } from "../../src/kinds/crd.ts";
+
+export function schemaOf({ definition }) {
+  return JSON.parse(JSON.stringify(crdOf(definition))).spec.versions[0].schema.openAPIV3Schema;
+}
+
+/** Every field's path, with `*` after a required one and an enum's values after that. */
+export function fieldsOf(schema, path = "") {
+  const inner = schema.items ?? schema.additionalProperties ?? schema;
+  return Object.entries(inner.properties ?? {}).flatMap(([name, member]) => [
+    `${path}.${name}${inner.required?.includes(name) ? "*" : ""}${member.enum ? `=${member.enum.toSorted()}` : ""}`,
+    ...fieldsOf(member, `${path}.${name}`),
+  ]);
+}
