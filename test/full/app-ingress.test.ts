@@ -131,6 +131,7 @@ test("two TCP apps share a port, and only the external one is reached from outsi
   expect(await talk(elsewhere, "cache")).toBe("cache\nhello");
   expect(await talk(elsewhere, here.host("db"))).toBe("db\nhello");
   expect(await talk(here, "cache")).not.toContain("hello");
+  expect(await talk(elsewhere, "db")).not.toContain("hello");
 
   const { hostname, port } = new URL((await here.report("db")).urls[0]);
   expect(await text(connect(Number(port), hostname).end("hello\n"))).toBe("db\nhello\n");

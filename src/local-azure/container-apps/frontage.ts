@@ -105,7 +105,8 @@ export class Frontage {
       port: exposedPortOf(settings),
       external: settings.external ?? false,
       upstream: this.upstreamOf(own),
-      visibleTo: settings.external ? () => true : this.#insiders(app),
+      // This guards the short name. The ingress opens an external app's full name to everyone.
+      visibleTo: this.#insiders(app),
       ipRules: settings.ipSecurityRestrictions,
     };
   }
