@@ -4,7 +4,7 @@ import type { ArmClient } from "./client.ts";
 
 interface Collection {
   recentAsks: number[];
-  listing?: { startedAt: number; resources: Promise<Map<string, JsonObject> | undefined> };
+  listing?: { startedAt: number; resources: Promise<Map<string, JsonObject> | undefined>; written: Set<string> };
 }
 
 /** This many reads of one collection, this close together, are a burst. */
@@ -35,10 +35,16 @@ export class Listings {
         (listed) => new Map(listed.map((resource) => [idKey(textAt(resource, "id") ?? ""), resource])),
         () => undefined,
       );
-      collection.listing = { startedAt: now, resources };
+      collection.listing = { startedAt: now, resources, written: new Set() };
     }
+    if (collection.listing.written.has(idKey(id))) return undefined;
     const resources = await collection.listing.resources;
     return resources && (resources.get(idKey(id)) ?? "absent");
+  }
+
+  /** The lists made so far no longer speak for a resource that has been written. */
+  forget(id: string): void {
+    for (const { listing } of this.#collections.values()) listing?.written.add(idKey(id));
   }
 
   #collection(key: string): Collection {

@@ -142,6 +142,7 @@ export class Remote {
     const now = Date.now();
     this.pace.noteWrite(now);
     this.session.answers.forget(this.address.id);
+    this.session.listings.forget(this.address.id);
     if (!operation) return;
     this.findings.memory = {
       ...this.findings.memory,

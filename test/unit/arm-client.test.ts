@@ -95,11 +95,13 @@ test.each([
   expect(await client.poll({ url: `${origin}/op`, style })).toMatchObject(expected);
 });
 
-test("a burst of reads shares one list, which is not used for what was asked after it began", async () => {
+test("a burst of reads shares one list, which is not used for what was asked or written after it began", async () => {
   const { client, seen } = await serve(() => ({ body: { value: [{ id: "/C/3" }] } }));
   const listings = new Listings(client);
   const found = await Promise.all([0, 1, 2, 3, 4].map((name) => listings.find(`/c/${name}`, "v", 0)));
   expect([found, seen.length]).toEqual([[undefined, undefined, "absent", { id: "/C/3" }, "absent"], 1]);
+  listings.forget("/C/4");
+  expect([await listings.find("/c/4", "v", 0), await listings.find("/c/2", "v", 0)]).toEqual([undefined, "absent"]);
   await listings.find("/c/3", "v", Date.now() + 1);
   expect(seen.length).toBe(2);
 });
