@@ -37,9 +37,11 @@ export function differences(
   const leftOver = (place: Place, have: Json | undefined): Change[] => {
     const { fallback, removable, immutablePresence } = place.shape.traits ?? {};
     if (immutablePresence && Array.isArray(have) && sent(place.path)) return compareLists(place, [], have);
-    if (fallback === undefined ? isUnset(have) : sameScalar(place.shape, fallback, have)) return [];
-    if (removable || (sent(place.path) && (!isObject(have) || isMap(place.shape))))
+    // A map's keys count even if their values are empty, as a tag's may be.
+    if (isMap(place.shape) && sent(place.path) && Object.keys(objectOrEmpty(have)).length > 0)
       return [change(place, have, undefined)];
+    if (fallback === undefined ? isUnset(have) : sameScalar(place.shape, fallback, have)) return [];
+    if (removable || (sent(place.path) && !isObject(have))) return [change(place, have, undefined)];
     // An object may mix what we sent with defaults, so its members are judged one by one.
     return isObject(have) && !isMap(place.shape) ? compareObjects(place, {}, have) : [];
   };

@@ -88,6 +88,7 @@ describe("differences", () => {
   test("counts a field that was sent before and is no longer wanted, unless it was the default", () => {
     const before = armGroup(undefined, { restartPolicy: "Never", sku: "Standard" }, { tags: { a: "1" } });
     expect(paths(armGroup(), before, before).sort()).toEqual(["restartPolicy!", "tags"]);
+    expect(paths({}, { tags: { marker: "" } }, { tags: { marker: "" } })).toEqual(["tags"]);
   });
 
   test("finds nothing between a body and itself, and something between two whose images or commands differ", () => {
