@@ -140,6 +140,37 @@ describe("against what Terraform sends", () => {
     const logging = environment("env-logs", { resourceGroupName: "golden-rg", logAnalyticsWorkspaceId });
     expect(meaning((await plan(logging, { sources })).put)).toEqual(golden("env-logs"));
   });
+
+  test("the Consumption profile goes without counts", async () => {
+    const profile = (name) => ({ name, workloadProfileType: name });
+    const counted = (name) => ({ ...profile(name), minimumCount: 1, maximumCount: 2 });
+    const { put } = await plan(environment("env", { ...placed, workloadProfile: ["Consumption", "D4"].map(counted) }));
+    expect(put.properties.workloadProfiles).toEqual([profile("Consumption"), counted("D4")]);
+  });
+});
+
+test("an adopted workspace that is closed stays closed", async () => {
+  const { put: actual } = await plan(
+    workspace("logs", {
+      ...placed,
+      allowResourceOnlyPermissions: false,
+      internetIngestionEnabled: false,
+      internetQueryEnabled: false,
+      localAuthenticationEnabled: false,
+    }),
+  );
+  const bare = workspace("logs", placed);
+  const filled = { ...bare, spec: mergePatch(bare.spec, kindOf(bare).filledIn(bare, actual)) };
+  expect(await plan(filled, { actual })).toMatchObject({ action: "none" });
+});
+
+test("an update of an environment keeps the address ranges that it was made with", async () => {
+  const before = environment("env", { ...placed, infrastructureSubnetId: "/subnet" });
+  const { put: actual } = await plan(before);
+  actual.properties.vnetConfiguration.platformReservedCidr = "10.1.0.0/16";
+  const tagged = mergePatch(before, { spec: { forProvider: { tags: { a: "b" } } } });
+  const { put, action } = await plan(tagged, { actual, before });
+  expect([action, put.properties.vnetConfiguration]).toEqual(["update", actual.properties.vnetConfiguration]);
 });
 
 test("the replies of real Azure show no drift, before or after the spec is filled in from them", async (context) => {

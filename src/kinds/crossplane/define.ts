@@ -42,6 +42,8 @@ interface ManagedKind<Parameters> extends Pick<KindDefinition, "kind" | "plural"
   observe(resource: JsonObject, parameters: Parameters): JsonObject;
   /** Observed parameters that would be in a later edit's way if they were copied into the spec. */
   neverFilledIn?: string[];
+  /** The flags whose absence means true. */
+  trueByDefault?: string[];
   body(parameters: Parameters, object: Managed, standing: Standing): DraftObject;
   additions?(parameters: Parameters, write: Write): DraftObject;
   connectionDetails?(parameters: Parameters, object: Managed, standing: Required<Standing>): Later<ConnectionDetails>;
@@ -96,7 +98,7 @@ function defineFor<Parameters>(scope: Scope, kind: ManagedKind<Parameters>): Azu
     },
     filledIn(object, resource) {
       if (!allows(object, "LateInitialize")) return undefined;
-      const gaps = Object.entries(lateInitialised(object.spec, asParameters(object, resource)));
+      const gaps = Object.entries(lateInitialised(object.spec, asParameters(object, resource), kind.trueByDefault));
       const kept = gaps.filter(([name]) => !neverFilledIn.includes(name));
       return kept.length > 0 ? { forProvider: Object.fromEntries(kept) } : undefined;
     },

@@ -111,10 +111,16 @@ function body(given: Parameters, object: Managed): DraftObject {
         infrastructureSubnetId: given.infrastructureSubnetId || undefined,
         internal: given.internalLoadBalancerEnabled ?? false,
       },
-      workloadProfiles: workloadProfile.length > 0 ? workloadProfile : undefined,
+      workloadProfiles: workloadProfile.length > 0 ? workloadProfile.map(armProfile) : undefined,
       zoneRedundant: given.zoneRedundancyEnabled ?? false,
     },
   };
+}
+
+/** Consumption has no machines to count, and upstream leaves its counts out. */
+function armProfile(profile: NonNullable<Parameters["workloadProfile"]>[number]): JsonObject {
+  const { name, workloadProfileType } = profile;
+  return workloadProfileType === "Consumption" ? { name, workloadProfileType } : profile;
 }
 
 function logs({ logAnalyticsWorkspaceId: workspace, logsDestination }: Parameters): DraftObject | undefined {
@@ -143,13 +149,14 @@ function additions(given: Parameters, write: Write): DraftObject {
   const { id, actual, sent } = write;
   const parsed = parseId(id);
   const profilesKept = !given.workloadProfile?.length && !sent("workloadProfiles");
+  const { workloadProfiles, vnetConfiguration = {} } = readReply(managedEnvironmentType, actual ?? {}).properties ?? {};
+  const { infrastructureSubnetId, internal, ...addressRanges } = vnetConfiguration;
   return {
     name: parsed && nameOf(parsed),
     properties: {
       appLogsConfiguration: logsAdditions(given, write),
-      workloadProfiles: profilesKept
-        ? readReply(managedEnvironmentType, actual ?? {}).properties?.workloadProfiles
-        : undefined,
+      vnetConfiguration: addressRanges,
+      workloadProfiles: profilesKept ? workloadProfiles : undefined,
     },
   };
 }

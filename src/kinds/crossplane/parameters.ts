@@ -36,12 +36,21 @@ function counterpart(seen: Json | undefined, item: Json | undefined, index: numb
   return name === undefined ? seen[index] : seen.find((other) => objectOrEmpty(other).name === name);
 }
 
-/** The observed parameters that the spec has nowhere. Like upstream, it does not look inside a block that is set. */
-export function lateInitialised({ forProvider, initProvider = {} }: ManagedSpec, observed: JsonObject): JsonObject {
+/**
+ * The observed parameters that the spec has nowhere. Like upstream, it does not look inside a block that is set.
+ * Empty values are passed over, except where leaving one out would mean true.
+ */
+export function lateInitialised(
+  { forProvider, initProvider = {} }: ManagedSpec,
+  observed: JsonObject,
+  trueByDefault: string[] = [],
+): JsonObject {
   const isSet = (key: string): boolean =>
     [key, `${key}Ref`, `${key}Selector`].some((name) => name in forProvider || name in initProvider);
+  const matters = (key: string, value: Json | undefined): boolean =>
+    !isUnset(value) || (value === false && trueByDefault.includes(key));
   return Object.fromEntries(
-    Object.entries(observed).filter(([key, value]) => !isSet(key) && !isUnset(value) && !POINTER.test(key)),
+    Object.entries(observed).filter(([key, value]) => !isSet(key) && matters(key, value) && !POINTER.test(key)),
   );
 }
 

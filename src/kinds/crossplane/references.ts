@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { canonical, isUnset, type JsonObject, textAt } from "../../arm/json.ts";
+import { canonical, isUnset, type Json, type JsonObject, textAt } from "../../arm/json.ts";
 import { fields } from "../../arm/shape.ts";
 import { conditionOf } from "../conditions.ts";
 import { all, andThen, fromObject, fromSelection, type Later } from "../lookup.ts";
@@ -58,7 +58,7 @@ export function resolveReferences(object: Managed, targets: Record<string, Targe
       const changed = known
         .flatMap(Object.entries)
         .filter(([key, value]) => canonical(value) !== canonical(parameters[key]));
-      return changed.length > 0 ? { [name]: Object.fromEntries(changed) as JsonObject } : {};
+      return changed.length > 0 ? { [name]: Object.fromEntries<Json>(changed) } : {};
     });
   };
   return andThen(all([section("forProvider"), section("initProvider")]), ([wanted, initial]) => ({

@@ -52,6 +52,12 @@ export const crossplaneWorkspaces = defineManagedKinds({
   observed: { ...settings, identity: observedIdentity, workspaceId: text("Its customer id.") },
   observe,
   neverFilledIn: ["localAuthenticationDisabled", "identity"],
+  trueByDefault: [
+    "allowResourceOnlyPermissions",
+    "internetIngestionEnabled",
+    "internetQueryEnabled",
+    "localAuthenticationEnabled",
+  ],
   body,
   additions: (given, { id, actual, sent }) => {
     const kept = given.identity === undefined && !sent("identity") && actual && identityIn(actual);
