@@ -164,20 +164,21 @@ async function carryOut(pass: Pass, situation: Situation, decision: Decision): P
   const attempt = attemptOf(pass, situation.wanted);
   remote.holdBack(attempt);
   const notice = writeNotice(kind, findings.object, decision);
-  const request = decision.action === "replace" ? undefined : await requestFor(pass, situation, decision);
+  const replacing = decision.action === "replace";
+  // Nothing is deleted until the request for its successor can be put together.
+  const request = await requestFor(pass, replacing ? { ...situation, actual: undefined } : situation, decision);
   if (situation.actual && findings.memory.applied?.key !== situation.wanted.written.key) {
     // Only a PUT carries the secrets.
     if (decision.action === "retag") findings.notify(adoptionNotice(situation.wanted));
     findings.memory = { ...findings.memory, applied: situation.wanted.written };
   }
-  if (request) await remote.write(situation, request, attempt);
-  else {
+  if (replacing) {
     await resolve(kind.beforeDelete?.(findings.object, remote.address.id), pass.sources);
     await remote.delete(attempt);
-  }
+  } else await remote.write(situation, request, attempt);
   findings.notify(notice);
 
-  if (findings.memory.operation || !request)
+  if (findings.memory.operation || replacing)
     return { state: "working", purpose: situation.actual ? "update" : "create" };
   findings.memory = { ...findings.memory, failure: undefined };
   return { state: "settled" };

@@ -1,6 +1,6 @@
 import { beforeAll, describe, inject, test } from "vitest";
 import { app, environment, group, providerConfig, template, WEB, workspace } from "../support/crossplane.ts";
-import { secret } from "../support/manifests.ts";
+import { secret, shell } from "../support/manifests.ts";
 import { Stack, succeeds } from "../support/stack.ts";
 
 const stack = new Stack(inject("home"));
@@ -140,6 +140,23 @@ describe.concurrent("a managed resource", () => {
     expect(await stack.writes("fixed")).toEqual(["PUT"]);
   });
 
+  test("is replaced under allow-replace, but not deleted for a successor that cannot be made", async ({ expect }) => {
+    const allowed = annotated({ "slipway.dev/allow-replace": "true" });
+    const idOf = (name) => `${stack.idOf("xp")}/providers/Microsoft.App/managedEnvironments/${name}`;
+    const placedIn = (name) => app("mover", { ...inGroup, containerAppEnvironmentId: idOf(name) }, allowed);
+    const rebuilt = (location) => environment("rebuilt", { ...inGroup, location }, allowed);
+    await Promise.all([settled(expect, placedIn("xp")), settled(expect, rebuilt("westeurope"))]);
+    await stack.apply(placedIn("misspelt"), rebuilt("eastus"));
+    await unsynced(expect, placedIn(), "ManagedEnvironmentNotFound");
+    expect(await stack.writes("mover")).toEqual(["PUT"]);
+
+    for (const object of [rebuilt("eastus"), placedIn("rebuilt")]) {
+      await stack.apply(object);
+      await expect.poll(() => stack.writes(object.metadata.name)).toEqual(["PUT", "DELETE", "PUT"]);
+      expect((await settled(expect, object)).status.atProvider.location).toBe("eastus");
+    }
+  });
+
   test("that is a group is not deleted while it holds anything, and holds its ProviderConfig meanwhile", async ({
     expect,
   }) => {
@@ -245,21 +262,27 @@ describe.concurrent("a ContainerApp", () => {
   });
 
   test("that is adopted keeps what the manifest leaves out, until the manifest takes it away", async ({ expect }) => {
-    await remove(await settled(expect, app("adopted", { ...placed, ingress: WEB }, { deletionPolicy: "Orphan" })));
-    const object = app("adopted", placed);
+    await remove(await settled(expect, app("inherited", { ...placed, ingress: WEB }, { deletionPolicy: "Orphan" })));
+    const object = app("inherited", placed);
     expect((await settled(expect, object)).spec.forProvider.ingress).toMatchObject({ targetPort: 80 });
-    expect(await stack.writes("adopted")).toEqual(["PUT"]);
+    expect(await stack.writes("inherited")).toEqual(["PUT"]);
     await stack.kubectl(
       "patch",
       "containerapps.containerapp.azure.upbound.io",
-      "adopted",
+      "inherited",
       "--type=merge",
       "-p",
       '{"spec":{"forProvider":{"ingress":null}}}',
     );
     await expect
-      .poll(async () => (await stack.arm("GET", appId("adopted"))).body.properties.configuration.ingress ?? null)
+      .poll(async () => (await stack.arm("GET", appId("inherited"))).body.properties.configuration.ingress ?? null)
       .toBeNull();
+  });
+
+  test("shows its logs under its own name, though it has no namespace", async ({ expect }) => {
+    const talker = template(shell("echo spoken; exec sleep 1000"), { minReplicas: 1 });
+    await settled(expect, app("talker", { ...placed, template: talker }));
+    await expect.poll(async () => (await stack.cli(["logs", "containerapp/talker"])).stdout).toBe("spoken\n");
   });
 
   test("that Azure refuses has ARM's code and message in Synced, and can be deleted", async ({ expect }) => {
