@@ -1,5 +1,5 @@
 import { pipeline } from "node:stream/promises";
-import { answersTo, azureKinds } from "../kinds/catalogue.ts";
+import { answersTo, azureKinds, rayKinds } from "../kinds/catalogue.ts";
 import { RunningStack } from "../stack/running.ts";
 import { type Context, UsageError } from "./context.ts";
 
@@ -11,9 +11,12 @@ export interface LogFlags {
 
 export async function logs({ home }: Context, target: string, flags: LogFlags): Promise<void> {
   const [, kindName = "", name = ""] = /^(.+)\/([^/]+)$/.exec(target) ?? [];
-  const workloads = azureKinds.filter(({ type }) => type.health);
+  const workloads = [
+    ...azureKinds.filter(({ type }) => type.health).map((kind) => ({ ...kind, armType: kind.type.name })),
+    ...rayKinds.map((kind) => ({ ...kind, armType: undefined })),
+  ];
   const kinds = workloads.filter(
-    (kind) => answersTo(kind, kindName) || kind.type.name.toLowerCase() === kindName.toLowerCase(),
+    (kind) => answersTo(kind, kindName) || kind.armType?.toLowerCase() === kindName.toLowerCase(),
   );
   if (kinds.length === 0) {
     const known = new Set(workloads.map(({ definition }) => definition.kind.toLowerCase()));
@@ -21,7 +24,7 @@ export async function logs({ home }: Context, target: string, flags: LogFlags): 
   }
 
   const stack = await RunningStack.open(home);
-  const spellings = kinds.flatMap(({ definition, type }) => [definition.kind, type.name]);
+  const spellings = kinds.flatMap(({ definition, armType }) => [definition.kind, armType]);
   const named = (await stack.rows()).filter(({ entry }) => spellings.includes(entry.kind) && entry.name === name);
   const inNamespace = named.filter(({ entry }) => entry.namespace === (flags.namespace ?? "default"));
   const [row, another] = flags.namespace !== undefined || inNamespace.length > 0 ? inNamespace : named;
@@ -34,9 +37,7 @@ export async function logs({ home }: Context, target: string, flags: LogFlags): 
       `There are several of ${target}. Choose one with -n: ${named.map(({ entry }) => entry.namespace).join(", ")}.`,
     );
   if (!row.key) throw new Error(`${target} is not in Azure yet, so it has no logs. ${row.entry.message}`);
-  await pipeline(
-    await stack.azure.logs(row.key, { container: flags.container, follow: flags.follow ?? false }),
-    process.stdout,
-    { end: false },
-  );
+  const request = { container: flags.container, follow: flags.follow ?? false };
+  const output = kinds[0]?.armType ? await stack.azure.logs(row.key, request) : await stack.rayLogs(row, request);
+  await pipeline(output, process.stdout, { end: false });
 }

@@ -8,6 +8,8 @@ import { providerConfigKinds } from "./crossplane/provider-config.ts";
 import { crossplaneResourceGroups } from "./crossplane/resource-group.ts";
 import { crossplaneWorkspaces } from "./crossplane/workspace.ts";
 
+import { rayClusterKind, rayServiceKind } from "./ray/definitions.ts";
+
 export const azureKinds: AzureKind[] = [
   asoResourceGroup,
   asoContainerGroup,
@@ -17,7 +19,9 @@ export const azureKinds: AzureKind[] = [
   ...crossplaneContainerApps,
 ];
 
-export const allKinds: ServedKind[] = [...azureKinds, ...providerConfigKinds];
+export const rayKinds: ServedKind[] = [rayServiceKind, rayClusterKind];
+
+export const allKinds: ServedKind[] = [...azureKinds, ...providerConfigKinds, ...rayKinds];
 
 /** What a user may call a kind: as kubectl would, with or without its group. */
 export function answersTo({ definition }: ServedKind, name: string): boolean {

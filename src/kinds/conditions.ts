@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Health } from "../arm/resource-type.ts";
 import { fields } from "../arm/shape.ts";
 
 import type { Outlook } from "./problem.ts";
@@ -38,12 +39,25 @@ export function notActedOn(paths: string[], observedGeneration: number | undefin
   return [{ type: "FieldsIgnored", status: "True", reason: "NotActedOn", message, observedGeneration }];
 }
 
+export function truth(holds: boolean): "True" | "False" {
+  return holds ? "True" : "False";
+}
+
+export function healthCondition({ healthy, reason, message }: Health): Condition {
+  return { type: "Healthy", status: truth(healthy), reason, message };
+}
+
+/** A time as Kubernetes writes one. */
+export function timestamp(time: Date): string {
+  return time.toISOString().replace(/\.\d+Z$/, "Z");
+}
+
 /** Gives each condition its time: the earlier one, if it says what it said before. */
 export function stamped(conditions: Condition[], previous: Condition[], now: Date): Condition[] {
   return conditions.map((next) => {
     const same = previous.find(
       ({ type, status, reason }) => type === next.type && status === next.status && reason === next.reason,
     );
-    return { ...next, lastTransitionTime: same?.lastTransitionTime ?? now.toISOString().replace(/\.\d+Z$/, "Z") };
+    return { ...next, lastTransitionTime: same?.lastTransitionTime ?? timestamp(now) };
   });
 }

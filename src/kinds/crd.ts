@@ -112,7 +112,8 @@ function structural(schema: JsonObject, dropped: string[]): JsonObject {
   );
   return {
     ...Object.fromEntries(kept),
-    ...(schema.type === undefined && { "x-kubernetes-preserve-unknown-fields": true }),
+    ...(schema.type === undefined &&
+      !schema["x-kubernetes-int-or-string"] && { "x-kubernetes-preserve-unknown-fields": true }),
     ...(members.length > 0 && { properties: Object.fromEntries(members) }),
     ...(isObject(items) && { items: structural(items, dropped) }),
     ...(isObject(additionalProperties) && { additionalProperties: structural(additionalProperties, dropped) }),

@@ -53,9 +53,10 @@ export class KubeClient {
     return (await this.json<ObjectList<T>>("GET", pathOf(resource, { namespace }), { query: { labelSelector } })).items;
   }
 
-  create<T = KubeObject>(resource: Resource, object: Manifest): Promise<T> {
+  /** Under `Strict`, a field that the kind does not have is refused, where it would be dropped. */
+  create<T = KubeObject>(resource: Resource, object: Manifest, fieldValidation?: "Strict"): Promise<T> {
     const path = pathOf(resource, { namespace: object.metadata.namespace });
-    return this.json("POST", path, { body: object, query: { fieldManager: this.fieldManager } });
+    return this.json("POST", path, { body: object, query: { fieldManager: this.fieldManager, fieldValidation } });
   }
 
   /** Server-side apply, taking over any field that another manager holds. */

@@ -18,6 +18,7 @@ export interface ObjectMeta {
   annotations?: Record<string, string>;
   finalizers?: string[];
   ownerReferences?: OwnerReference[];
+  managedFields?: unknown[];
 }
 
 export interface KubeObject {
@@ -52,6 +53,18 @@ export const namespaces = core("Namespace", "namespaces", false);
 export const nodes = core("Node", "nodes", false);
 export const pods = core("Pod", "pods");
 export const secrets = core("Secret", "secrets");
+
+export const serviceAccounts = core("ServiceAccount", "serviceaccounts");
+export const services = core("Service", "services");
+export const ingresses: Resource = { ...core("Ingress", "ingresses"), apiVersion: "networking.k8s.io/v1" };
+export const jobs: Resource = { ...core("Job", "jobs"), apiVersion: "batch/v1" };
+export const roles: Resource = { ...core("Role", "roles"), apiVersion: "rbac.authorization.k8s.io/v1" };
+export const roleBindings: Resource = { ...roles, kind: "RoleBinding", plural: "rolebindings" };
+
+/** The uid of the object that manages this one. */
+export function controllerOf({ metadata }: { metadata: Pick<ObjectMeta, "ownerReferences"> }): string | undefined {
+  return metadata.ownerReferences?.find(({ controller }) => controller)?.uid;
+}
 
 export function keyOf({ namespace, name }: ObjectName): string {
   return `${namespace ?? ""}/${name}`;

@@ -7,6 +7,9 @@ import { type KubeObject, keyOf, type ObjectName, pathOf, type Resource } from "
 export interface WatchOptions<T> {
   resource: Resource;
   namespace?: string;
+  labelSelector?: string;
+  /** The part of each object that is worth holding. */
+  keep?: (object: T) => T;
   /** Keeps only each object's name and version, so that no Secret's value is ever held. */
   namesOnly?: boolean;
   onChange(name: ObjectName, before: T | undefined, after: T | undefined): void;
@@ -73,7 +76,7 @@ export class WatchCache<T extends KubeObject = KubeObject> {
     do {
       page = await this.kube.json<ObjectList<T>>("GET", this.#path(), {
         accept: this.#accept("PartialObjectMetadataList"),
-        query: { limit: PAGE_SIZE, continue: page?.metadata.continue },
+        query: { labelSelector: this.options.labelSelector, limit: PAGE_SIZE, continue: page?.metadata.continue },
         signal: this.signal,
       });
       for (const object of page.items) listed.set(keyOf(object.metadata), object);
@@ -88,7 +91,13 @@ export class WatchCache<T extends KubeObject = KubeObject> {
   async #watch(from: string): Promise<string> {
     const input = await this.kube.stream(this.#path(), {
       accept: this.#accept("PartialObjectMetadata"),
-      query: { watch: true, resourceVersion: from, allowWatchBookmarks: true, timeoutSeconds: WATCH_SECONDS },
+      query: {
+        labelSelector: this.options.labelSelector,
+        watch: true,
+        resourceVersion: from,
+        allowWatchBookmarks: true,
+        timeoutSeconds: WATCH_SECONDS,
+      },
       idleTimeoutMs: (WATCH_SECONDS + 30) * 1000,
       signal: this.signal,
     });
@@ -116,7 +125,7 @@ export class WatchCache<T extends KubeObject = KubeObject> {
       ? { name, namespace, resourceVersion }
       : { ...object.metadata, managedFields: undefined };
     const { apiVersion, kind } = this.options.resource;
-    const after = { ...object, apiVersion, kind, metadata };
+    const after = { ...(this.options.keep?.(object) ?? object), apiVersion, kind, metadata };
     this.#objects.set(keyOf(metadata), after);
     this.options.onChange(metadata, before, after);
   }

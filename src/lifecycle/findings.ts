@@ -2,7 +2,7 @@ import { canonical, type JsonObject, own } from "../arm/json.ts";
 import type { Health } from "../arm/resource-type.ts";
 import { scrub } from "../arm/secrets.ts";
 import type { AzureKind, MarkFacts, Progress } from "../kinds/azure-kind.ts";
-import { type Condition, conditionOf, stamped } from "../kinds/conditions.ts";
+import { type Condition, conditionOf, healthCondition, stamped } from "../kinds/conditions.ts";
 import { type Memory, memoryOf } from "../kinds/memory.ts";
 import type { CustomObject } from "../kinds/object.ts";
 import type { Notice, Records } from "./ports.ts";
@@ -68,11 +68,7 @@ export class Findings {
     const previous = conditionOf(this.object, "Healthy");
     if (state === "paused") return previous ? [previous] : [];
     const health = this.health ?? (previous && this.resource !== null ? undefined : NOT_CREATED);
-    const said = health && {
-      status: health.healthy ? ("True" as const) : ("False" as const),
-      reason: health.reason,
-      message: health.message,
-    };
+    const said = health && healthCondition(health);
     const condition = said ?? (this.unreadable && this.memory.id ? UNKNOWN : previous);
     return condition ? [{ ...condition, type: "Healthy", observedGeneration: this.object.metadata.generation }] : [];
   }

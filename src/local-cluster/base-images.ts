@@ -1,9 +1,8 @@
-import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
-import { chmod, cp, mkdir, mkdtemp, readFile, rm, symlink, writeFile } from "node:fs/promises";
+import { chmod, cp, mkdir, mkdtemp, rm, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { create as tar } from "tar";
 import { findProgram, run } from "./command.ts";
+import { type ImageConfig, writeImageArchive } from "./image-archive.ts";
 import type { Images } from "./images.ts";
 import { BUSYBOX_IMAGE, PAUSE_IMAGE } from "./layout.ts";
 
@@ -30,7 +29,7 @@ export async function ensureBaseImages(images: Images, folder: string, path: str
   }
 }
 
-async function writeRoot(root: string, path: string): Promise<void> {
+export async function writeBusyboxRoot(root: string, path: string): Promise<void> {
   const busybox = findProgram("busybox", path) ?? "busybox";
   for (const folder of ["bin", "etc", "tmp", "www"]) await mkdir(join(root, folder), { recursive: true });
   for (const [file, content] of Object.entries(FILES)) await writeFile(join(root, file), content);
@@ -38,44 +37,22 @@ async function writeRoot(root: string, path: string): Promise<void> {
   for (const applet of (await run([busybox, "--list"])).trim().split("\n")) {
     if (applet !== "busybox") await symlink("busybox", join(root, "bin", applet));
   }
-  // ldd fails for a static busybox, which needs no libraries.
-  const libraries = (await run(["ldd", busybox]).catch(() => "")).match(/\/\S+(?= \(0x)/g) ?? [];
-  for (const library of libraries) await cp(library, join(root, library), { dereference: true });
+  for (const library of await librariesOf(busybox)) await cp(library, join(root, library), { dereference: true });
   await chmod(join(root, "tmp"), 0o1777);
 }
 
-/** Writes both images into `folder` as `docker save` would, and returns the archive's path. */
+/** The shared libraries that a program loads. `ldd` fails for a static one, which has none. */
+export async function librariesOf(program: string): Promise<string[]> {
+  return (await run(["ldd", program]).catch(() => "")).match(/\/\S+(?= \(0x)/g) ?? [];
+}
+
+/** Writes both images into `folder`, and returns the archive's path. */
 export async function writeBusyboxArchive(folder: string, path: string): Promise<string> {
-  await writeRoot(join(folder, "root"), path);
-  const layer = join(folder, "layer.tar");
-  // Not `portable`, which would take the write permission off /tmp; the owner is cleared by hand instead.
-  await tar(
-    {
-      cwd: join(folder, "root"),
-      file: layer,
-      onWriteEntry: (entry) => Object.assign(entry.stat ?? {}, { uid: 0, gid: 0 }),
-    },
-    ["."],
-  );
-  const digest = createHash("sha256")
-    .update(await readFile(layer))
-    .digest("hex");
-  const manifest = Object.keys(COMMANDS).map((name, index) => ({
-    Config: `${index}.json`,
-    RepoTags: [name],
-    Layers: ["layer.tar"],
-  }));
-  for (const [index, command] of Object.values(COMMANDS).entries()) {
-    const config = {
-      os: "linux",
-      architecture: process.arch === "x64" ? "amd64" : process.arch,
-      config: { Cmd: command, Env: ["PATH=/bin"] },
-      rootfs: { type: "layers", diff_ids: [`sha256:${digest}`] },
-    };
-    await writeFile(join(folder, `${index}.json`), JSON.stringify(config));
-  }
-  await writeFile(join(folder, "manifest.json"), JSON.stringify(manifest));
-  const archive = join(folder, "images.tar");
-  await tar({ cwd: folder, file: archive }, ["manifest.json", "layer.tar", ...manifest.map((image) => image.Config)]);
-  return archive;
+  const root = join(folder, "root");
+  await writeBusyboxRoot(root, path);
+  const images = Object.entries(COMMANDS).map(([name, Cmd]): [string, ImageConfig] => [
+    name,
+    { Cmd, Env: ["PATH=/bin"] },
+  ]);
+  return writeImageArchive(folder, [{ root, paths: ["."] }], Object.fromEntries(images));
 }

@@ -5,12 +5,14 @@ import { Sessions } from "../arm-client/sessions.ts";
 import { azureKinds } from "../kinds/catalogue.ts";
 import type { ServedKind } from "../kinds/crd.ts";
 import { providerConfigKinds } from "../kinds/crossplane/provider-config.ts";
+import { rayClusterKind, rayServiceKind } from "../kinds/ray/definitions.ts";
 import type { KubeClient } from "../kube/client.ts";
 import { Claims } from "../lifecycle/claims.ts";
 import { keyedHasher } from "../lifecycle/hasher.ts";
 import { AzureController } from "./azure/controller.ts";
 import { ensureHashKey } from "./hash-key.ts";
 import { ProviderConfigController } from "./provider-configs.ts";
+import { RayController } from "./ray/controller.ts";
 import type { OperatorSettings } from "./settings.ts";
 import { Watches } from "./watches.ts";
 
@@ -47,6 +49,8 @@ export async function startOperator({ kube, kinds, settings, dispatcher, log, si
   });
   const configs = new ProviderConfigController(kube, watches, log, signal);
 
+  const ray = new RayController({ kube, watches, settings, log, signal });
+
   /** Starts each of the candidates that was asked for, as soon as its CRD is there. */
   const each = async <Kind extends ServedKind>(
     candidates: Kind[],
@@ -66,6 +70,8 @@ export async function startOperator({ kube, kinds, settings, dispatcher, log, si
   const managed = azureKinds.filter(({ api }) => api === "crossplane");
   await Promise.all([
     each(azureKinds, (kind) => azure.serve(kind)),
+    each([rayClusterKind], () => ray.serveClusters()),
+    each([rayServiceKind], () => ray.serveServices()),
     each(providerConfigKinds, (kind) => configs.serve(kind)),
     each(managed, (kind) => configs.count(kind)).then(() => configs.begin()),
   ]);

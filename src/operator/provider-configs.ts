@@ -13,6 +13,7 @@ import type { AnyObject, ObjectRef } from "../kinds/object.ts";
 import type { KubeClient } from "../kube/client.ts";
 import type { Resource } from "../kube/object.ts";
 import { WorkQueue } from "../kube/work-queue.ts";
+import { setFinalizer } from "./finalizers.ts";
 import { resourceOf } from "./resources.ts";
 import { refKey, type Watches } from "./watches.ts";
 
@@ -82,13 +83,12 @@ export class ProviderConfigController {
     const wait = config.writtenAt + COUNT_EVERY_MS - Date.now();
     if (wait > 0) return wait;
     const { resource, object } = config;
-    const { finalizers = [], deletionTimestamp, resourceVersion } = object.metadata;
+    const { finalizers = [], deletionTimestamp } = object.metadata;
     const users = this.#users.get(key) ?? 0;
 
     const held = finalizers.includes(IN_USE_FINALIZER);
     if (deletionTimestamp ? held && users === 0 : !held) {
-      const wanted = held ? finalizers.filter((name) => name !== IN_USE_FINALIZER) : [...finalizers, IN_USE_FINALIZER];
-      await this.kube.patch(resource, object.metadata, { metadata: { finalizers: wanted, resourceVersion } });
+      await setFinalizer(this.kube, resource, object, { name: IN_USE_FINALIZER, present: !held });
       return undefined;
     }
     const ignored = notActedOn(fieldsNotActedOn(object.spec as ProviderConfigSpec), object.metadata.generation);

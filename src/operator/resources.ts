@@ -1,10 +1,39 @@
 import type { KindDefinition } from "../kinds/crd.ts";
 import { groupOf, SCOPES } from "../kinds/crossplane/scope.ts";
-import type { Resource } from "../kube/object.ts";
+import { AUTOSCALER_RULES } from "../kinds/ray/autoscaler.ts";
+import { rayClusterKind } from "../kinds/ray/definitions.ts";
+import { RAY_GROUP } from "../kinds/ray/names.ts";
+import {
+  ingresses,
+  jobs,
+  pods,
+  type Resource,
+  roleBindings,
+  roles,
+  serviceAccounts,
+  services,
+} from "../kube/object.ts";
 import { type PolicyRule, READ_VERBS } from "../kube/rbac.ts";
 
 export function resourceOf({ group, versions, kind, plural, namespaced }: KindDefinition): Resource {
   return { apiVersion: `${group}/${versions[0]}`, kind, plural, namespaced };
+}
+
+/** What is kept beside a Ray cluster or service, other than pods. */
+export const RAY_DEPENDANTS = [services, ingresses, serviceAccounts, roles, roleBindings];
+
+function ruleFor({ apiVersion, plural }: Resource, verbs: string[]): PolicyRule {
+  return { apiGroups: [apiVersion.replace(/\/?v\d\w*$/, "")], resources: [plural], verbs };
+}
+
+function rayRules(): PolicyRule[] {
+  return [
+    ...[pods, resourceOf(rayClusterKind.definition), ...RAY_DEPENDANTS].map((resource) =>
+      ruleFor(resource, [...READ_VERBS, "create", "patch", "delete"]),
+    ),
+    ruleFor(jobs, ["get", "create"]),
+    ...AUTOSCALER_RULES,
+  ];
 }
 
 /** All that the operator needs to be allowed, for these kinds. */
@@ -15,6 +44,7 @@ export function operatorRules(definitions: KindDefinition[]): PolicyRule[] {
       resources: [plural, `${plural}/status`],
       verbs: [...READ_VERBS, "patch"],
     })),
+    ...(definitions.some(({ group }) => group === RAY_GROUP) ? rayRules() : []),
     { apiGroups: [""], resources: ["secrets", "configmaps"], verbs: [...READ_VERBS, "create", "patch"] },
     { apiGroups: [""], resources: ["namespaces"], verbs: READ_VERBS },
     { apiGroups: [""], resources: ["events"], verbs: ["create"] },

@@ -7,6 +7,8 @@ import type { LifecycleSettings } from "../lifecycle/ports.ts";
 export interface OperatorSettings extends LifecycleSettings, SessionSettings {
   /** The only namespaces whose objects are reconciled; empty for all. */
   targetNamespaces: string[];
+  /** The suffix of Services' host names. */
+  clusterDomain: string;
 }
 
 export const DEFAULT_NAMESPACE = "slipway-system";
@@ -35,6 +37,7 @@ export function settingsFrom(
     userAgent: `slipway/${options.version} ${env.AZURE_USER_AGENT_SUFFIX ?? ""}`.trim(),
     operatorNamespace: env.POD_NAMESPACE || DEFAULT_NAMESPACE,
     targetNamespaces: (env.AZURE_TARGET_NAMESPACES ?? "").split(/[,\s]+/).filter(Boolean),
+    clusterDomain: env.CLUSTER_DOMAIN || "cluster.local",
     defaultReconcilePolicy: env.DEFAULT_RECONCILE_POLICY,
     allowOtherClouds: env.ALLOW_MULTI_ENV_MANAGEMENT === "true",
     syncPeriodMs: period === "never" ? undefined : parseDuration(period, "AZURE_SYNC_PERIOD"),

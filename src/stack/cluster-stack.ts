@@ -1,6 +1,7 @@
 import { rename, writeFile } from "node:fs/promises";
 import { connect } from "node:net";
 import { join } from "node:path";
+import type { Logger } from "pino";
 import { KubeClient } from "../kube/client.ts";
 import { connectionFromKubeconfig } from "../kube/connection.ts";
 import { splice } from "../local-azure/ingress/splice.ts";
@@ -19,6 +20,7 @@ import type { NodeSockets } from "./node-sockets.ts";
 import type { StackOptions } from "./options.ts";
 import type { Processes } from "./processes.ts";
 import { relayTcp } from "./relay.ts";
+import { ServeFronts } from "./serve-fronts.ts";
 import type { Supervision } from "./supervision.ts";
 
 export interface StackParts {
@@ -30,6 +32,9 @@ export interface StackParts {
   self: Argv;
   env: NodeJS.ProcessEnv;
   report: (step: string) => void;
+  log: Logger;
+  /** Aborted when the stack is to stop. */
+  signal: AbortSignal;
 }
 
 /** What containerd and git need of the user's environment to reach the outside. */
@@ -39,7 +44,7 @@ const OPERATOR_VARIABLES = /^(AZURE_SYNC_PERIOD|AZURE_TARGET_NAMESPACES|DEFAULT_
 const RUN_TIMEOUT_MS = 5 * 60_000;
 
 /** Starts the embedded cluster in open namespaces, then the local Azure and the operator on its network. */
-export async function startClusterStack(parts: StackParts, node: NodeHandle, tools: Tools): Promise<void> {
+export async function startClusterStack(parts: StackParts, node: NodeHandle, tools: Tools): Promise<ServeFronts> {
   const { home, settings, options, processes, report } = parts;
   const clusterSettings: ClusterSettings = {
     ...options,
@@ -70,7 +75,6 @@ export async function startClusterStack(parts: StackParts, node: NodeHandle, too
   report("Starting the node");
   await installSlipway(admin, settings.directory);
   await cluster.untilReady(admin);
-  await admin.close();
 
   report("Starting the local Azure and the operator");
   const hostPorts = new HostPorts(sockets);
@@ -113,6 +117,7 @@ export async function startClusterStack(parts: StackParts, node: NodeHandle, too
     },
     onChannel: () => undefined,
   });
+  return new ServeFronts({ admin, node: sockets, seed: home.root, log: parts.log, signal: parts.signal });
 }
 
 /** Gives the API server, ARM and the ingress the same addresses on the host that they have inside. */

@@ -17,6 +17,8 @@ export interface StackState {
   notes: string[];
   node?: NodeHandle;
   processes: Record<string, number | undefined>;
+  /** The URL of each RayService, by its uid. */
+  serveUrls?: Record<string, string>;
 }
 
 /**

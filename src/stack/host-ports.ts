@@ -41,13 +41,16 @@ export class HostPorts {
       opened.forward.target ? { host: opened.forward.target, port } : undefined;
     const attempt = (hostPort: number): Promise<Relay> =>
       (protocol === "TCP" ? relayTcp : relayUdp)(address, hostPort, destination, this.node);
-    // The second choice is fixed too, so that a URL usually survives a restart: 80 becomes 18080.
-    const relay = attempt(port)
-      .catch(() => attempt(18_000 + (port % 1000)))
-      .catch(() => attempt(0));
-    const opened: Opened = { forward, relay };
+    const opened: Opened = { forward, relay: onFirstFreePort(port, attempt) };
     return opened;
   }
+}
+
+/** The second choice is fixed too, so that a URL usually survives a restart: 80 becomes 18080. */
+export function onFirstFreePort<T>(wanted: number, listen: (port: number) => Promise<T>): Promise<T> {
+  return listen(wanted)
+    .catch(() => listen(18_000 + (wanted % 1000)))
+    .catch(() => listen(0));
 }
 
 function keyOf({ protocol, address, port }: Forward): string {

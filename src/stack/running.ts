@@ -1,20 +1,28 @@
-import type { AzureKind } from "../kinds/azure-kind.ts";
-import { azureKinds } from "../kinds/catalogue.ts";
+import type { Readable } from "node:stream";
+import { azureKinds, rayKinds } from "../kinds/catalogue.ts";
+import type { ServedKind } from "../kinds/crd.ts";
 import type { AnyObject } from "../kinds/object.ts";
+import { type RayService, rayServiceKind } from "../kinds/ray/definitions.ts";
+import type { Pod } from "../kinds/ray/kubernetes.ts";
+import { LABELS } from "../kinds/ray/names.ts";
 import { KubeClient } from "../kube/client.ts";
 import { connectionFromKubeconfig } from "../kube/connection.ts";
+import { pathOf, pods } from "../kube/object.ts";
+import type { LogRequest } from "../local-azure/gateway/service.ts";
 import type { NodeHandle } from "../local-cluster/namespaces.ts";
 import { resourceOf } from "../operator/resources.ts";
 import { LocalAzureClient } from "./azure-client.ts";
 import { askSupervisor } from "./control.ts";
-import { type Home, NotRunningError } from "./home.ts";
+import { type Home, type HomeSettings, NotRunningError } from "./home.ts";
 import { overview, type Row } from "./overview.ts";
+import { rayRows } from "./ray-rows.ts";
 
 /** A stack as the commands see it. With no supervisor, it may still be a local Azure in the foreground. */
 export class RunningStack {
   private constructor(
     readonly azure: LocalAzureClient,
     private readonly admin: KubeClient | undefined,
+    private readonly settings: HomeSettings,
   ) {}
 
   static async open(home: Home): Promise<RunningStack> {
@@ -22,18 +30,51 @@ export class RunningStack {
     const state = await askSupervisor(settings);
     if (state?.phase === "starting") throw new Error("Slipway is still starting. `slipway up` waits for it.");
     const admin = state?.node && new KubeClient(await connectionFromKubeconfig(home.kubeconfig));
-    return new RunningStack(new LocalAzureClient(home, settings), admin);
+    return new RunningStack(new LocalAzureClient(home, settings), admin, settings);
   }
 
-  async objects(kinds: AzureKind[] = azureKinds): Promise<{ kind: AzureKind; object: AnyObject }[]> {
+  async rows(): Promise<Row[]> {
+    const [managed, ray, reports] = await Promise.all([
+      this.#objects(azureKinds),
+      this.#objects(rayKinds),
+      this.azure.resources(),
+    ]);
+    const rows = overview(managed, reports);
+    if (!this.admin || ray.length === 0) return rows;
+    const { serveUrls = {} } = (await askSupervisor(this.settings)) ?? {};
+    return [
+      ...rows,
+      ...(await rayRows(
+        this.admin,
+        ray.map(({ object }) => object),
+        serveUrls,
+      )),
+    ];
+  }
+
+  /** Those of the head of a RayCluster, or of a RayService's newest cluster. */
+  async rayLogs({ entry }: Row, { container, follow }: LogRequest): Promise<Readable> {
+    const namespace = entry.namespace ?? "";
+    const service =
+      entry.kind === "RayService"
+        ? await this.admin?.get<RayService>(resourceOf(rayServiceKind.definition), { namespace, name: entry.name })
+        : undefined;
+    const { pendingServiceStatus, activeServiceStatus } = service?.status ?? {};
+    const cluster = (pendingServiceStatus ?? activeServiceStatus)?.rayClusterName ?? entry.name;
+    const [head] =
+      (await this.admin?.list<Pod>(pods, namespace, `${LABELS.cluster}=${cluster},${LABELS.nodeType}=head`)) ?? [];
+    if (!head || !this.admin)
+      throw new Error(`${entry.kind}/${entry.name} has no head, so it has no logs. ${entry.message}`);
+    return this.admin.stream(`${pathOf(pods, head.metadata)}/log`, {
+      query: { follow, container: container ?? head.spec.containers[0]?.name },
+    });
+  }
+
+  async #objects<Kind extends ServedKind>(kinds: Kind[]): Promise<{ kind: Kind; object: AnyObject }[]> {
     const lists = kinds.map(async (kind) =>
       ((await this.admin?.list<AnyObject>(resourceOf(kind.definition))) ?? []).map((object) => ({ kind, object })),
     );
     return (await Promise.all(lists)).flat();
-  }
-
-  async rows(): Promise<Row[]> {
-    return overview(await this.objects(), await this.azure.resources());
   }
 }
 

@@ -14,6 +14,7 @@ import { type StackState, serveControl } from "./control.ts";
 import type { Home } from "./home.ts";
 import type { StackOptions } from "./options.ts";
 import { Processes } from "./processes.ts";
+import type { ServeFronts } from "./serve-fronts.ts";
 import type { Supervision } from "./supervision.ts";
 
 export interface SupervisorParts {
@@ -46,11 +47,12 @@ export async function supervise({
     notes: [],
     processes: {},
   };
+  let fronts: ServeFronts | undefined;
   const stopped = new Promise<undefined>((resolve) => stop.signal.addEventListener("abort", () => resolve(undefined)));
   if (
     !(await serveControl(
       settings,
-      () => ({ ...state, processes: processes.pids() }),
+      () => ({ ...state, processes: processes.pids(), serveUrls: fronts?.urls() }),
       () => stop.abort(),
     ))
   )
@@ -62,7 +64,7 @@ export async function supervise({
   };
   let namespaces: Namespaces | undefined;
   const start = async (): Promise<undefined> => {
-    const parts = { home, settings, options, processes, self, env, report };
+    const parts = { home, settings, options, processes, self, env, report, log, signal: stop.signal };
     await prepareAzureTls(home, options.domain);
     if (options.cluster) {
       const tools = await ensureTools(home.cache, env, report);
@@ -71,7 +73,7 @@ export async function supervise({
       namespaces = await openNamespaces(join(home.cluster, "lock"), tools.path);
       void namespaces.closed.then(() => stop.abort());
       state.node = namespaces.node;
-      await startClusterStack(
+      fronts = await startClusterStack(
         { ...parts, options: { ...options, offline: options.offline || obstacle !== undefined } },
         namespaces.node,
         tools,

@@ -6,6 +6,7 @@ import { shapeOf } from "../../arm/shape.ts";
 import type { AzureKind, Standing, Write } from "../azure-kind.ts";
 import { conditionsField } from "../conditions.ts";
 import { type Column, conditionColumn, type KindDefinition, type ValidationRule, withRules } from "../crd.ts";
+import { block, text } from "../described.ts";
 import type { DraftObject, Later } from "../lookup.ts";
 import { memoryField, memoryOf, onceCreated } from "../memory.ts";
 import { Problem } from "../problem.ts";
@@ -15,16 +16,7 @@ import { effectiveParameters, fitted, lateInitialised } from "./parameters.ts";
 import { allows } from "./policies.ts";
 import { RESOURCE_GROUP, referenceFields, type Target } from "./references.ts";
 import { groupOf, SCOPES, type Scope } from "./scope.ts";
-import {
-  block,
-  EXTERNAL_NAME,
-  externalName,
-  FINALIZER,
-  type Managed,
-  type ManagedSpec,
-  managedSpec,
-  text,
-} from "./spec.ts";
+import { EXTERNAL_NAME, externalName, FINALIZER, type Managed, type ManagedSpec, managedSpec } from "./spec.ts";
 
 /** A kind in terms of its parameters. Policies, references, `initProvider` and both scopes are added to it. */
 interface ManagedKind<Parameters> extends Pick<KindDefinition, "kind" | "plural" | "versions" | "description"> {

@@ -1,4 +1,5 @@
 import type { Dialect, MarkFacts, Marks } from "../azure-kind.ts";
+import { timestamp } from "../conditions.ts";
 import { andThen } from "../lookup.ts";
 import { conditionsOf } from "./conditions.ts";
 import { credentialOf } from "./credentials.ts";
@@ -49,6 +50,6 @@ export function crossplaneDialect(targets: Record<string, Target>): Dialect<Mana
 /** Both at once: upstream's provider, should it take the object back, halts on a `pending` that stands alone. */
 function creationMarks({ creation }: MarkFacts): Marks {
   if (!creation) return {};
-  const time = creation.at.toISOString().replace(/\.\d+Z$/, "Z");
+  const time = timestamp(creation.at);
   return { annotations: { [CREATE.pending]: time, [creation.accepted ? CREATE.succeeded : CREATE.failed]: time } };
 }

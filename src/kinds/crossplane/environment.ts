@@ -6,6 +6,7 @@ import { location, tags } from "../../arm/resource-type.ts";
 import { managedEnvironmentType } from "../../arm/types/managed-environment.ts";
 import { workspaceType } from "../../arm/types/workspace.ts";
 import type { Write } from "../azure-kind.ts";
+import { block, blocks, flag, number, text } from "../described.ts";
 import { andThen, type DraftObject, fromAzure, type Later } from "../lookup.ts";
 import { Problem } from "../problem.ts";
 import { armIdIn } from "./arm-id.ts";
@@ -13,7 +14,7 @@ import { defineManagedKinds } from "./define.ts";
 import { armIdentity, identity, identityIn, observedIdentity } from "./identity.ts";
 import { RESOURCE_GROUP } from "./references.ts";
 import { type SecretKey, secretKey, valueAt } from "./scope.ts";
-import { block, blocks, flag, type Managed, number, text } from "./spec.ts";
+import { type Managed } from "./spec.ts";
 import { sharedKeys, WORKSPACE_API_VERSION } from "./workspace.ts";
 
 export const APP_API_VERSION = "2025-07-01";

@@ -2,9 +2,10 @@ import * as z from "zod";
 import { fields } from "../../arm/shape.ts";
 import { conditionsField } from "../conditions.ts";
 import type { ServedKind } from "../crd.ts";
+import { block, flag, text } from "../described.ts";
 import type { ObjectRef } from "../object.ts";
 import { groupOf, type Scope, scopeOf } from "./scope.ts";
-import { block, flag, type Managed, text } from "./spec.ts";
+import { type Managed } from "./spec.ts";
 
 export const IN_USE_FINALIZER = "in-use.crossplane.io";
 

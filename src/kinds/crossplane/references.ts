@@ -2,11 +2,12 @@ import * as z from "zod";
 import { canonical, isUnset, type Json, type JsonObject, textAt } from "../../arm/json.ts";
 import { fields } from "../../arm/shape.ts";
 import { conditionOf } from "../conditions.ts";
+import { block, flag, text, textMap } from "../described.ts";
 import { all, andThen, fromObject, fromSelection, type Later } from "../lookup.ts";
 import { type AnyObject, describeRef, type ObjectRef } from "../object.ts";
 import { Problem } from "../problem.ts";
 import { groupOf, type Scope, scopeOf } from "./scope.ts";
-import { block, externalName, flag, type Managed, resolutionPolicy, text, textMap } from "./spec.ts";
+import { externalName, type Managed, resolutionPolicy } from "./spec.ts";
 
 /** What a parameter may take its value from. */
 export interface Target {

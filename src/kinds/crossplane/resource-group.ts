@@ -3,10 +3,10 @@ import { textAt } from "../../arm/json.ts";
 import { readReply } from "../../arm/read-body.ts";
 import { location, tags } from "../../arm/resource-type.ts";
 import { managedBy, resourceGroupType } from "../../arm/types/resource-group.ts";
+import { block } from "../described.ts";
 import { fromAzure, type Later } from "../lookup.ts";
 import { Problem } from "../problem.ts";
 import { defineManagedKinds } from "./define.ts";
-import { block } from "./spec.ts";
 
 const API_VERSION = "2023-07-01";
 

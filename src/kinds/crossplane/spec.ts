@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { JsonObject } from "../../arm/json.ts";
 import { fields } from "../../arm/shape.ts";
 import { objectName } from "../crd.ts";
+import { block, text, textMap } from "../described.ts";
 import type { CustomObject } from "../object.ts";
 import type { Scope } from "./scope.ts";
 
@@ -30,27 +31,6 @@ export type Managed = CustomObject<ManagedSpec>;
 
 export function externalName({ metadata }: Pick<Managed, "metadata">): string {
   return metadata.annotations?.[EXTERNAL_NAME] || metadata.name;
-}
-
-export const text = (description: string): z.ZodString => z.string().describe(description);
-export const number = (description: string): z.ZodNumber => z.number().describe(description);
-export const flag = (description: string): z.ZodBoolean => z.boolean().describe(description);
-export const texts = (description: string): z.ZodArray<z.ZodString> => z.array(z.string()).describe(description);
-export const textMap = (description: string): z.ZodRecord<z.ZodString, z.ZodString> =>
-  z.record(z.string(), z.string()).describe(description);
-
-type Optional<Members extends z.ZodRawShape> = z.ZodObject<{ [Key in keyof Members]: z.ZodOptional<Members[Key]> }>;
-
-/** Upstream leaves every parameter optional, since `initProvider` or Azure may supply it. */
-export function block<Members extends z.ZodRawShape>(description: string, members: Members): Optional<Members> {
-  return z.object(members).partial().describe(description);
-}
-
-export function blocks<Members extends z.ZodRawShape>(
-  description: string,
-  members: Members,
-): z.ZodArray<Optional<Members>> {
-  return z.array(z.object(members).partial()).describe(description);
 }
 
 export const resolutionPolicy = block("When and how strictly it is resolved.", {

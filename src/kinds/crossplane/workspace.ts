@@ -5,11 +5,11 @@ import { readReply } from "../../arm/read-body.ts";
 import { location, tags } from "../../arm/resource-type.ts";
 import { shapeOf } from "../../arm/shape.ts";
 import { workspaceType } from "../../arm/types/workspace.ts";
+import { block, flag, number, text } from "../described.ts";
 import { andThen, fromAzure, type Later } from "../lookup.ts";
 import { Problem } from "../problem.ts";
 import { defineManagedKinds } from "./define.ts";
 import { armIdentity, identity, identityIn, observedIdentity } from "./identity.ts";
-import { block, flag, number, text } from "./spec.ts";
 
 export const WORKSPACE_API_VERSION = "2023-09-01";
 

@@ -1,9 +1,9 @@
 import * as z from "zod";
 import { location, tags } from "../../../arm/resource-type.ts";
 import { withRules } from "../../crd.ts";
+import { block, blocks, flag, number, text, texts } from "../../described.ts";
 import { identity, observedIdentity } from "../identity.ts";
 import { type Scope, type SecretKey, secretKey } from "../scope.ts";
-import { block, blocks, flag, number, text, texts } from "../spec.ts";
 import { observedTemplate, template } from "./template.ts";
 
 const customDomain = {

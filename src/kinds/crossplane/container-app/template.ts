@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import { block, blocks, number, text, textMap, texts } from "../spec.ts";
+import { block, blocks, number, text, textMap, texts } from "../../described.ts";
 
 const probe = {
   transport: text("TCP, HTTP or HTTPS."),

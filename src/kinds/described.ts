@@ -1,0 +1,25 @@
+import * as z from "zod";
+
+// Every field of a CRD has a description, so these keep the schemas short.
+
+export const text = (description: string): z.ZodString => z.string().describe(description);
+export const number = (description: string): z.ZodNumber => z.number().describe(description);
+export const whole = (description: string): z.ZodInt => z.int().describe(description);
+export const flag = (description: string): z.ZodBoolean => z.boolean().describe(description);
+export const texts = (description: string): z.ZodArray<z.ZodString> => z.array(z.string()).describe(description);
+export const textMap = (description: string): z.ZodRecord<z.ZodString, z.ZodString> =>
+  z.record(z.string(), z.string()).describe(description);
+
+type Optional<Members extends z.ZodRawShape> = z.ZodObject<{ [Key in keyof Members]: z.ZodOptional<Members[Key]> }>;
+
+/** An object whose members are all optional. */
+export function block<Members extends z.ZodRawShape>(description: string, members: Members): Optional<Members> {
+  return z.object(members).partial().describe(description);
+}
+
+export function blocks<Members extends z.ZodRawShape>(
+  description: string,
+  members: Members,
+): z.ZodArray<Optional<Members>> {
+  return z.array(z.object(members).partial()).describe(description);
+}

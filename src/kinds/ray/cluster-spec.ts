@@ -1,0 +1,136 @@
+import * as z from "zod";
+import { fields } from "../../arm/shape.ts";
+import { withRules } from "../crd.ts";
+import { block, blocks, flag, text, textMap, texts, whole } from "../described.ts";
+import { passedThrough } from "./kubernetes.ts";
+import { MANAGERS } from "./names.ts";
+
+export const NO_MAXIMUM = 2 ** 31 - 1;
+
+const defaulted = <T extends z.ZodType>(schema: T, value: unknown): T =>
+  schema.meta({ ...schema.meta(), default: value });
+const listOf = (description: string): z.ZodArray<ReturnType<typeof passedThrough>> =>
+  z.array(passedThrough("As in a pod.")).describe(description);
+
+export const managedBy = withRules(z.enum(MANAGERS).describe("Slipway leaves alone an object that is MultiKueue's."), {
+  rule: "self == oldSelf",
+  message: "managedBy cannot change",
+});
+
+const template = passedThrough("The pod. Ray runs in its first container.");
+const node = {
+  // Ray's autoscaler reads the object itself, and fails on any of the defaulted fields being absent.
+  rayStartParams: defaulted(textMap("Options of `ray start`, without their dashes."), {}),
+  resources: textMap("What Ray is told that each node has, in place of what the limits imply."),
+  labels: textMap("Labels for the Ray nodes and for their pods."),
+};
+
+const headGroupSpec = fields(
+  { template },
+  {
+    ...node,
+    replicas: whole("Has no effect: there is always one head."),
+    serviceType: text("The type of the head's Service. The default is ClusterIP."),
+    headService: passedThrough("A Service to use for the head. Its selector is set, and the head's ports are added."),
+    enableIngress: flag("Makes an Ingress to the dashboard, which runs any code that it is sent."),
+    ingressOptions: block("More of that Ingress.", {
+      host: text("Its host name."),
+      path: text("Its path. The default is /."),
+      pathType: z.enum(["Exact", "Prefix", "ImplementationSpecific"]).describe("The default is Prefix."),
+      tls: blocks("Its certificates.", { hosts: texts("The names covered."), secretName: text("The Secret.") }),
+    }),
+  },
+).describe("The head node.");
+
+const workerGroup = fields(
+  { groupName: text("The group's name."), template },
+  {
+    ...node,
+    replicas: defaulted(whole("How many are wanted. With autoscaling, the autoscaler sets it."), 0),
+    minReplicas: defaulted(whole("The fewest."), 0),
+    maxReplicas: defaulted(whole("The most."), NO_MAXIMUM),
+    numOfHosts: defaulted(whole("The pods in one replica, which come and go together."), 1),
+    suspend: flag("Deletes the group's pods."),
+    idleTimeoutSeconds: whole("For the autoscaler: how long a worker may idle."),
+    priority: whole("For the autoscaler: which group to prefer."),
+    scaleStrategy: defaulted(
+      block("How to scale down.", { workersToDelete: texts("Pods of this group to delete.") }),
+      {},
+    ),
+  },
+);
+
+const autoscalerOptions = block("The autoscaler and its container.", {
+  version: z.enum(["v1", "v2"]).describe("Which of Ray's autoscalers runs. The default is Ray's own."),
+  idleTimeoutSeconds: whole("How long a worker may idle. The default is 60."),
+  upscalingMode: z.enum(["Default", "Aggressive", "Conservative"]).describe("How fast workers are added."),
+  image: text("The default is the head's."),
+  imagePullPolicy: text("The default is IfNotPresent."),
+  command: texts("In place of the usual command."),
+  args: texts("In place of the usual arguments."),
+  resources: passedThrough("The default is half a core and 512Mi."),
+  securityContext: passedThrough("As in a pod."),
+  env: listOf("More variables."),
+  envFrom: listOf("More sources of variables."),
+  volumeMounts: listOf("More mounts."),
+});
+
+const credential = { value: text("The value itself."), valueFrom: passedThrough("As for a variable in a pod.") };
+
+const gcsFaultToleranceOptions = block("Keeps the cluster's state in Redis, so that it outlives the head.", {
+  redisAddress: text("Redis' host and port."),
+  redisUsername: block("The user in Redis.", credential),
+  redisPassword: block("Its password.", credential),
+  externalStorageNamespace: text("The cluster's own part of Redis. The default is its uid."),
+  backend: z.enum(["redis", "rocksdb"]).describe("Only redis is acted on."),
+  storage: passedThrough("Not acted on: it is for rocksdb."),
+});
+
+export const clusterSpec = fields(
+  { headGroupSpec },
+  {
+    rayVersion: text("The version of Ray in the images, which decides the probes."),
+    workerGroupSpecs: defaulted(z.array(workerGroup).describe("The groups of workers."), []),
+    headServiceAnnotations: textMap("Annotations for the head's Service."),
+    enableInTreeAutoscaling: flag("Runs Ray's autoscaler beside the head."),
+    autoscalerOptions,
+    gcsFaultToleranceOptions,
+    authOptions: block("Who may use the cluster.", {
+      mode: z.enum(["disabled", "token"]).describe("With token, every client needs one."),
+      secretName: text("A Secret with the key auth_token. Without it, one is made and named after the cluster."),
+      enableK8sTokenAuth: flag("Takes Kubernetes' service account tokens in its place. Not for a RayService."),
+    }),
+    suspend: flag("Deletes every pod."),
+    upgradeStrategy: block("What an edit does to the pods that exist.", {
+      type: z.enum(["Recreate", "None"]).describe("Recreate replaces them all. The default is None."),
+    }),
+    managedBy,
+    tlsOptions: passedThrough("Not acted on."),
+    networkPolicy: passedThrough("Not acted on."),
+    historyServerOptions: passedThrough("Not acted on."),
+  },
+);
+
+export type ClusterSpec = z.infer<typeof clusterSpec>;
+export type WorkerGroup = z.infer<typeof workerGroup>;
+
+/** The fields that are set and have no effect, by their paths under `prefix`. */
+export function clusterFieldsNotActedOn(spec: ClusterSpec, prefix: string): string[] {
+  const {
+    tlsOptions,
+    networkPolicy,
+    historyServerOptions,
+    gcsFaultToleranceOptions: storage,
+    headGroupSpec: head,
+  } = spec;
+  const present = {
+    tlsOptions: tlsOptions?.enabled,
+    networkPolicy,
+    historyServerOptions,
+    "gcsFaultToleranceOptions.backend": storage?.backend === "rocksdb",
+    "gcsFaultToleranceOptions.storage": storage?.storage,
+    "headGroupSpec.replicas": (head.replicas ?? 1) !== 1,
+    "headGroupSpec.ingressOptions": head.ingressOptions && !head.enableIngress,
+  };
+  return Object.entries(present).flatMap(([path, value]) => (value ? [`${prefix}.${path}`] : []));
+}

@@ -1,0 +1,98 @@
+import { type Cluster, type NodeGroup, portOf } from "./cluster.ts";
+import type { RayCluster } from "./definitions.ts";
+import type { Container, Variable } from "./kubernetes.ts";
+import { ANNOTATIONS, accountName, LABELS } from "./names.ts";
+import { unquoted } from "./shell.ts";
+
+export const TOKEN_KEY = "auth_token";
+
+export function fromField(name: string, fieldPath: string): Variable {
+  return { name, valueFrom: { fieldRef: { fieldPath } } };
+}
+
+export function plain(values: Record<string, string | undefined>): Variable[] {
+  return Object.entries(values).flatMap(([name, value]) => (value === undefined ? [] : [{ name, value }]));
+}
+
+/** A variable that the user has set keeps their value. */
+export function withVariables(container: Container, variables: Variable[]): Container {
+  const own = container.env ?? [];
+  return { ...container, env: [...own, ...variables.filter(({ name }) => !own.some((set) => set.name === name))] };
+}
+
+export const CLUSTER_VARIABLES = [
+  fromField("RAY_CLUSTER_NAME", `metadata.labels['${LABELS.cluster}']`),
+  fromField("RAY_CLUSTER_NAMESPACE", "metadata.namespace"),
+];
+
+export function headAddressVariables({ headServiceName }: Cluster, headHost: string): Variable[] {
+  return plain({ FQ_RAY_IP: headHost, RAY_IP: headServiceName });
+}
+
+/** Those of Ray's own container. */
+export function nodeVariables(cluster: Cluster, group: NodeGroup, headHost: string): Variable[] {
+  const isHead = group.type === "head";
+  const port = String(portOf(cluster.head, "port"));
+  // With these, Serve notices quickly that the head has gone, and goes on answering without it.
+  const forServe = {
+    RAY_timeout_ms_task_wait_for_death_info: "0",
+    RAY_gcs_server_request_timeout_seconds: "5",
+    RAY_SERVE_KV_TIMEOUT_S: "5",
+  };
+  return [
+    ...(isHead ? [] : headAddressVariables(cluster, headHost)),
+    ...CLUSTER_VARIABLES,
+    fromField("RAY_CLOUD_INSTANCE_ID", "metadata.name"),
+    fromField("RAY_NODE_TYPE_NAME", `metadata.labels['${LABELS.group}']`),
+    ...plain({
+      RAY_PORT: port,
+      RAY_ADDRESS: `${isHead ? "127.0.0.1" : headHost}:${port}`,
+      RAY_USAGE_STATS_KUBERAY_IN_USE: "1",
+      RAY_USAGE_STATS_EXTRA_TAGS: isHead
+        ? `kuberay_version=slipway;kuberay_crd=${cluster.serves ? "RayService" : "RayCluster"}`
+        : undefined,
+      RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE: "1",
+      ...(cluster.serves && forServe),
+    }),
+    ...(cluster.usesRedis ? redisVariables(cluster, group) : []),
+    ...authVariables(cluster.object),
+  ];
+}
+
+export function storageNamespace({ metadata, spec }: RayCluster): string {
+  return (
+    spec.gcsFaultToleranceOptions?.externalStorageNamespace ||
+    metadata.annotations?.[ANNOTATIONS.storageNamespace] ||
+    (metadata.uid ?? "")
+  );
+}
+
+function redisVariables({ object }: Cluster, { type, rayStartParams }: NodeGroup): Variable[] {
+  // Workers wait for a new head to take the old one's place.
+  if (type === "worker") return plain({ RAY_gcs_rpc_server_reconnect_timeout_s: "600" });
+  const { redisAddress, redisUsername, redisPassword } = object.spec.gcsFaultToleranceOptions ?? {};
+  // The job that cleans up has no options, so it too needs the password as a variable.
+  const asOption = rayStartParams?.["redis-password"];
+  const password =
+    redisPassword ?? (asOption ? { value: unquoted(asOption).replace(/^\$\{?(\w+)\}?$/, "$($1)") } : undefined);
+  return [
+    ...plain({ RAY_external_storage_namespace: storageNamespace(object), RAY_REDIS_ADDRESS: redisAddress }),
+    ...(redisUsername ? [{ name: "REDIS_USERNAME", ...redisUsername }] : []),
+    ...(password ? [{ name: "REDIS_PASSWORD", ...password }] : []),
+  ];
+}
+
+/** The Secret that holds the cluster's token, if it has one. */
+export function tokenSecretName({ metadata, spec: { authOptions } }: RayCluster): string | undefined {
+  if (authOptions?.mode !== "token" || authOptions.enableK8sTokenAuth) return undefined;
+  return authOptions.secretName || accountName(metadata.name);
+}
+
+export function authVariables(object: RayCluster): Variable[] {
+  if (object.spec.authOptions?.mode !== "token") return [];
+  const name = tokenSecretName(object);
+  const proof = name
+    ? { name: "RAY_AUTH_TOKEN", valueFrom: { secretKeyRef: { name, key: TOKEN_KEY } } }
+    : { name: "RAY_ENABLE_K8S_TOKEN_AUTH", value: "true" };
+  return [{ name: "RAY_AUTH_MODE", value: "token" }, proof];
+}

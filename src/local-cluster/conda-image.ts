@@ -1,0 +1,77 @@
+import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
+import { cp, mkdir, mkdtemp, rename, rm, symlink, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { librariesOf, writeBusyboxRoot } from "./base-images.ts";
+import { writeImageArchive } from "./image-archive.ts";
+import type { PackageContext } from "./system-packages.ts";
+import { ensureCondaPackages } from "./tools.ts";
+
+export interface CondaImage {
+  name: string;
+  /** What it is and how large, for the line that says it is being installed. */
+  what: string;
+  packages: string[];
+  env?: string[];
+  files?: Record<string, string>;
+}
+
+export const RAY_IMAGE: CondaImage = {
+  name: "slipway.local/ray:latest",
+  what: "Ray from conda-forge (once, about 600 MB)",
+  // Ray's probes call wget, which busybox's own does not stand in for.
+  packages: [
+    "ray-default=2.52.1",
+    "python=3.12",
+    "fastapi=0.136.3",
+    "uvicorn=0.48.0",
+    "starlette",
+    "watchfiles",
+    "wget",
+  ],
+  env: ["RAY_USAGE_STATS_ENABLED=0", "RAY_USAGE_STATS_REPORT_URL=http://127.0.0.1:1"],
+  // With this file there, Ray does not ask the clouds' metadata services where it is.
+  files: { "root/ray_bootstrap_config.yaml": "{}\n" },
+};
+
+/** conda-forge's programs bring all they need but the C library. */
+const C_LIBRARY = ["libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1", "libutil.so.1", "libresolv.so.2"];
+
+/** Builds an image from conda-forge's packages, with bash and busybox, once. Returns the path of its archive. */
+export async function ensureCondaImage(cache: string, image: CondaImage, context: PackageContext): Promise<string> {
+  const archive = join(
+    cache,
+    `image-${createHash("sha256").update(JSON.stringify(image)).digest("hex").slice(0, 8)}.tar`,
+  );
+  if (existsSync(archive)) return archive;
+  const prefix = await ensureCondaPackages(cache, { what: image.what, packages: [...image.packages, "bash"] }, context);
+  context.report(`Building ${image.name}`);
+  const scratch = await mkdtemp(`${archive}-`);
+  try {
+    const root = join(scratch, "root");
+    await writeSystem(root, prefix, image, context.env.PATH);
+    // The packages have their own path built in, so it is the same inside the image.
+    const layers = [
+      { root, paths: ["."] },
+      { root: "/", paths: [prefix.slice(1)] },
+    ];
+    const config = { Cmd: ["bash"], Env: [`PATH=${prefix}/bin:/bin`, "HOME=/root", ...(image.env ?? [])] };
+    await rename(await writeImageArchive(scratch, layers, { [image.name]: config }), archive);
+  } finally {
+    await rm(scratch, { recursive: true });
+  }
+  return archive;
+}
+
+async function writeSystem(root: string, prefix: string, { files = {} }: CondaImage, path: string): Promise<void> {
+  await writeBusyboxRoot(root, path);
+  const bash = join(prefix, "bin/bash");
+  const linked = (await librariesOf(bash)).filter((library) => !library.startsWith(prefix));
+  const folder = dirname(linked.find((library) => library.includes("/libc.so")) ?? "");
+  for (const library of [...linked, ...C_LIBRARY.map((name) => join(folder, name))])
+    await cp(library, join(root, library), { dereference: true });
+  for (const made of ["root", "usr/bin"]) await mkdir(join(root, made), { recursive: true });
+  await symlink(bash, join(root, "bin/bash"));
+  await symlink("/bin/env", join(root, "usr/bin/env"));
+  for (const [file, content] of Object.entries(files)) await writeFile(join(root, file), content);
+}

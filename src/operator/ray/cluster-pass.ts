@@ -1,0 +1,142 @@
+import { randomBytes } from "node:crypto";
+import { Problem } from "../../kinds/problem.ts";
+import { autoscalerAccess } from "../../kinds/ray/autoscaler.ts";
+import { type Cluster, readCluster } from "../../kinds/ray/cluster.ts";
+import { type ClusterFacts, clusterStatus, isStopping } from "../../kinds/ray/cluster-status.ts";
+import type { ClusterStatus, RayCluster } from "../../kinds/ray/definitions.ts";
+import { childOf, type Service } from "../../kinds/ray/kubernetes.ts";
+import { FINALIZERS, LABELS } from "../../kinds/ray/names.ts";
+import { clusterNetworking } from "../../kinds/ray/networking.ts";
+import { buildPod, type NewPod, type PodSettings } from "../../kinds/ray/pod.ts";
+import { isDead, isHead } from "../../kinds/ray/pod-state.ts";
+import { essenceOf } from "../../kinds/ray/revision.ts";
+import { DEAD_POD_GRACE_MS, planScaling } from "../../kinds/ray/scaling.ts";
+import { TOKEN_KEY, tokenSecretName } from "../../kinds/ray/variables.ts";
+import { KubeError } from "../../kube/client.ts";
+import { secrets } from "../../kube/object.ts";
+import { setFinalizer } from "../finalizers.ts";
+import { writeStatus } from "../status-writer.ts";
+import { hash, type RayParts, randomSuffix, rayClusters } from "./parts.ts";
+import { cleanUpRedis } from "./redis-cleanup.ts";
+
+/** What is known of a cluster from one pass to the next. A restart forgets it, at the cost of a few requests. */
+export interface ClusterNotes {
+  /** The last that was written, which the watch may not show yet. */
+  status?: ClusterStatus;
+  hasToken?: boolean;
+  failure?: Failure;
+}
+
+interface Failure {
+  problem: Problem;
+  count: number;
+  generation?: number;
+  retryAt: number;
+}
+
+/** A larger cluster goes to the back of the queue for the rest, so that it holds up no other. */
+const BATCH = 16;
+const RETRY_MS = { first: 500, longest: 30_000 };
+
+/** Brings one RayCluster a step closer to its spec, and returns the milliseconds until it needs another. */
+export async function clusterPass(
+  parts: RayParts,
+  cached: RayCluster,
+  notes: ClusterNotes,
+): Promise<number | undefined> {
+  const object = { ...cached, status: notes.status ?? cached.status };
+  const { uid, generation, deletionTimestamp } = object.metadata;
+  const settings = { clusterDomain: parts.clusterDomain, revision: hash(essenceOf(object.spec)) };
+  if (deletionTimestamp) return cleanUpRedis(parts, object, settings);
+
+  const delays = [await parts.pods.settleDoubts(uid)];
+  const facts: Omit<ClusterFacts, "pods" | "now"> = {};
+  const { failure } = notes;
+  const holdingBack = holdsBack(failure, generation);
+  try {
+    facts.cluster = readCluster(object);
+    facts.headService = await provide(parts, facts.cluster, notes);
+    if (await scale(parts, facts.cluster, settings, holdingBack ? 0 : BATCH)) delays.push(0);
+    if (!holdingBack) notes.failure = undefined;
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    notes.failure = failedWith(error, (failure?.count ?? 0) + Number(!holdingBack), generation);
+  }
+
+  const pods = parts.pods.of(uid);
+  const status = clusterStatus(object, { ...facts, pods, problem: notes.failure?.problem, now: new Date() });
+  if (await writeStatus(parts, rayClusters, object, status)) notes.status = status;
+  if (notes.failure) delays.push(Math.max(notes.failure.retryAt - Date.now(), 0) + 5);
+  if (pods.some(isDead)) delays.push(DEAD_POD_GRACE_MS / 2);
+  const soonest = Math.min(...delays.filter((delay) => delay !== undefined));
+  return Number.isFinite(soonest) ? soonest : undefined;
+}
+
+function failedWith(problem: Problem, count: number, generation: number | undefined): Failure {
+  return { problem, count, generation, retryAt: Date.now() + Math.min(RETRY_MS.first * 2 ** count, RETRY_MS.longest) };
+}
+
+/** Every change to a pod brings a pass, and each must not ask again for a pod that was just refused. */
+function holdsBack(failure: Failure | undefined, generation: number | undefined): boolean {
+  return failure !== undefined && failure.generation === generation && Date.now() < failure.retryAt;
+}
+
+/** Makes all that the pods need before they start, and returns the head's Service. */
+async function provide({ kube, owned }: RayParts, cluster: Cluster, notes: ClusterNotes): Promise<Service> {
+  const { object } = cluster;
+  if (cluster.usesRedis) await setFinalizer(kube, rayClusters, object, { name: FINALIZERS.redis, present: true });
+  const name = object.spec.authOptions?.secretName ? undefined : tokenSecretName(object);
+  if (name && !notes.hasToken) {
+    const metadata = childOf(object, name, { labels: { [LABELS.cluster]: object.metadata.name } });
+    const stringData = { [TOKEN_KEY]: randomBytes(32).toString("hex") };
+    await kube.create(secrets, { apiVersion: "v1", kind: "Secret", metadata, stringData }).catch((error: unknown) => {
+      if (!(error instanceof KubeError && error.status === 409)) throw error;
+    });
+    notes.hasToken = true;
+  }
+  const [headService] = await owned.ensure(object, [
+    ...clusterNetworking(cluster),
+    ...(cluster.autoscales ? autoscalerAccess(cluster) : []),
+  ]);
+  return headService as Service;
+}
+
+/** Creates about `batch` pods at most. Returns whether there may be more to do at once. */
+async function scale(
+  { pods: tracked }: RayParts,
+  cluster: Cluster,
+  settings: PodSettings,
+  batch: number,
+): Promise<boolean> {
+  const pods = tracked.of(cluster.object.metadata.uid);
+  const facts = {
+    pods,
+    stopping: isStopping(cluster.object, pods),
+    revision: settings.revision,
+    now: Date.now(),
+    suffix: randomSuffix,
+  };
+  const plan = planScaling(cluster, { ...facts, batch });
+  const [create, remove] = [batch > 0 ? plan.create : [], plan.remove.slice(0, BATCH)];
+  const make = (pod: NewPod): Promise<void> => tracked.create(buildPod(cluster, pod, settings));
+  const outcomes = await Promise.allSettled([
+    ...remove.map((pod) => refusedAs(`FailedDelete${isHead(pod) ? "Head" : "Worker"}Pod`, tracked.delete(pod))),
+    ...create.map((pod) =>
+      refusedAs(`FailedCreate${pod.group.type === "head" ? "Head" : "Worker"}Pod`, make(pod), pod),
+    ),
+  ]);
+  const failed = outcomes.find((outcome) => outcome.status === "rejected");
+  if (failed) throw failed.reason;
+  return outcomes.length > 0;
+}
+
+async function refusedAs(reason: string, request: Promise<void>, pod?: NewPod): Promise<void> {
+  await request.catch((error: unknown) => {
+    if (!(error instanceof KubeError) || error.status >= 500) throw error;
+    // Each try has a name of its own, which would rewrite the status every time.
+    const message = pod
+      ? `A pod of ${pod.group.groupName} was refused: ${error.message.replaceAll(pod.name, `${pod.name.slice(0, -5)}*`)}`
+      : error.message;
+    throw new Problem("retryable", reason, message);
+  });
+}

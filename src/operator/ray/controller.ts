@@ -1,0 +1,160 @@
+import type { Logger } from "pino";
+import { at, canonical } from "../../arm/json.ts";
+import type { AnyObject } from "../../kinds/object.ts";
+import type { RayCluster, RayService } from "../../kinds/ray/definitions.ts";
+import { isManagedElsewhere, RAY_GROUP } from "../../kinds/ray/names.ts";
+import { type KubeClient, KubeError } from "../../kube/client.ts";
+import { controllerOf, type KubeObject, type Manifest } from "../../kube/object.ts";
+import { WorkQueue } from "../../kube/work-queue.ts";
+import { OwnedObjects } from "../owned-objects.ts";
+import { RAY_DEPENDANTS } from "../resources.ts";
+import type { Watches } from "../watches.ts";
+import { type ClusterNotes, clusterPass } from "./cluster-pass.ts";
+import { type RayParts, rayServices } from "./parts.ts";
+import { RayPods } from "./pods.ts";
+import { type ServiceNotes, ServicePass } from "./service-pass.ts";
+
+export interface RayControllerParts {
+  kube: KubeClient;
+  watches: Watches;
+  settings: { targetNamespaces: string[]; clusterDomain: string };
+  log: Logger;
+  signal: AbortSignal;
+}
+
+/** Services wait on Ray, and clusters only on the API server, so each kind has a queue of its own. */
+const CONCURRENCY = { clusters: 8, services: 32 };
+
+/** Turns changes to RayClusters, RayServices and what they own into passes. Everything is kept by uid. */
+export class RayController {
+  readonly #clusters = new Map<string, { object: RayCluster; notes: ClusterNotes }>();
+  readonly #services = new Map<string, { object: RayService; notes: ServiceNotes }>();
+  readonly #queues: Record<"clusters" | "services", WorkQueue>;
+  #parts: RayParts | undefined;
+  #runsClusters = false;
+  #watchesClusters: Promise<boolean> | undefined;
+
+  constructor(private readonly given: RayControllerParts) {
+    const { log, signal } = given;
+    const onError = (uid: string, error: unknown): void => {
+      const name = (this.#clusters.get(uid) ?? this.#services.get(uid))?.object.metadata.name;
+      log[error instanceof KubeError && [404, 409].includes(error.status) ? "debug" : "error"](
+        { name },
+        `Will try again: ${String(error)}`,
+      );
+    };
+    this.#queues = {
+      clusters: new WorkQueue({
+        concurrency: CONCURRENCY.clusters,
+        handle: (uid) => this.#passCluster(uid),
+        onError,
+        signal,
+      }),
+      services: new WorkQueue({
+        concurrency: CONCURRENCY.services,
+        handle: (uid) => this.#passService(uid),
+        onError,
+        signal,
+      }),
+    };
+  }
+
+  /** False if the CRD is not installed. */
+  async serveClusters(): Promise<boolean> {
+    this.#runsClusters = true;
+    const watching = await this.#watchClusters();
+    for (const uid of this.#clusters.keys()) this.#queues.clusters.add(uid);
+    return watching;
+  }
+
+  /** False if either CRD is not installed. The clusters themselves may be another operator's to run. */
+  async serveServices(): Promise<boolean> {
+    if (!(await this.#watchClusters())) return false;
+    return this.given.watches.subscribe(RAY_GROUP, "RayService", (_name, before, after) => {
+      const uid = this.#track(this.#services, before, after);
+      if (uid && (!before || inputs(before) !== inputs(after))) this.#queues.services.add(uid);
+    });
+  }
+
+  async #watchClusters(): Promise<boolean> {
+    this.#watchesClusters ??= this.given.watches.subscribe(RAY_GROUP, "RayCluster", (_name, before, after) => {
+      const uid = this.#track(this.#clusters, before, after);
+      if (uid && (!before || inputs(before) !== inputs(after))) this.#queues.clusters.add(uid);
+      const owner = controllerOf(after ?? before ?? { metadata: {} });
+      if (owner && this.#services.has(owner)) this.#queues.services.add(owner);
+    });
+    const watching = await this.#watchesClusters;
+    if (!watching) this.#watchesClusters = undefined;
+    return watching;
+  }
+
+  /** Returns the object's uid if it is ours to reconcile. */
+  #track(
+    known: Map<string, { object: object; notes: object }>,
+    before: AnyObject | undefined,
+    after: AnyObject | undefined,
+  ): string | undefined {
+    const [old, uid] = [before?.metadata.uid, after?.metadata.uid];
+    if (old && old !== uid) {
+      known.delete(old);
+      this.#parts?.owned.forget(old);
+      this.#parts?.pods.forget(old);
+    }
+    const { targetNamespaces } = this.given.settings;
+    if (!after || !uid || (targetNamespaces.length > 0 && !targetNamespaces.includes(after.metadata.namespace ?? "")))
+      return undefined;
+    known.set(uid, { object: after, notes: known.get(uid)?.notes ?? {} });
+    return uid;
+  }
+
+  async #passCluster(uid: string): Promise<number | undefined> {
+    if (!this.#runsClusters || !this.#clusters.has(uid)) return undefined;
+    const parts = await this.#ready();
+    const entry = this.#clusters.get(uid);
+    return entry && !isManagedElsewhere(entry.object) ? clusterPass(parts, entry.object, entry.notes) : undefined;
+  }
+
+  async #passService(uid: string): Promise<number | undefined> {
+    const entry = this.#services.get(uid);
+    if (!entry || isManagedElsewhere(entry.object)) return undefined;
+    const parts = await this.#ready();
+    // Not from the cache: a status from before the last pass would lead to a second new cluster.
+    const service = await parts.kube.get<RayService>(rayServices, entry.object.metadata);
+    return service?.metadata.uid === uid ? new ServicePass(parts, service, entry.notes).run() : undefined;
+  }
+
+  /** Pods and Services are watched only from the first Ray object on. */
+  async #ready(): Promise<RayParts> {
+    const { kube, settings, log, signal } = this.given;
+    const wake = (uid: string): void => {
+      if (this.#clusters.has(uid)) this.#queues.clusters.add(uid);
+      if (this.#services.has(uid)) this.#queues.services.add(uid);
+    };
+    const clusters = (keep: (cluster: RayCluster) => boolean): RayCluster[] =>
+      [...this.#clusters.values()].map(({ object }) => object).filter(keep);
+    this.#parts ??= {
+      kube,
+      pods: new RayPods(kube, wake, log, signal),
+      owned: new OwnedObjects({ kube, resources: RAY_DEPENDANTS, onDisturbed: wake, fitOver, log, signal }),
+      clustersOf: (uid) => clusters((cluster) => controllerOf(cluster) === uid),
+      clustersIn: (namespace) => clusters(({ metadata }) => metadata.namespace === namespace),
+      clusterDomain: settings.clusterDomain,
+      log,
+    };
+    await this.#parts.pods.synced;
+    return this.#parts;
+  }
+}
+
+/** All but the status, which the operator writes itself. */
+function inputs(object: AnyObject | undefined): string {
+  const { uid, generation, deletionTimestamp, finalizers, annotations } = object?.metadata ?? {};
+  return canonical([uid, generation, deletionTimestamp, finalizers, annotations]);
+}
+
+/** A Service's address cannot change. One that has an address keeps it, and one that needs one is made again. */
+function fitOver(manifest: Manifest, existing: KubeObject): Manifest | undefined {
+  const [wantsNone, hasNone] = [manifest, existing].map((service) => at(service, "spec", "clusterIP") === "None");
+  if (wantsNone === hasNone) return manifest;
+  return hasNone ? undefined : { ...manifest, spec: { ...(manifest.spec as object), clusterIP: undefined } };
+}

@@ -1,0 +1,34 @@
+import { createHash, randomInt } from "node:crypto";
+import type { Logger } from "pino";
+import { type RayCluster, rayClusterKind, rayServiceKind } from "../../kinds/ray/definitions.ts";
+import type { KubeClient } from "../../kube/client.ts";
+import type { ObjectName } from "../../kube/object.ts";
+import type { OwnedObjects } from "../owned-objects.ts";
+import { resourceOf } from "../resources.ts";
+import type { RayPods } from "./pods.ts";
+
+export const rayClusters = resourceOf(rayClusterKind.definition);
+export const rayServices = resourceOf(rayServiceKind.definition);
+
+/** What the passes over clusters and services share. */
+export interface RayParts {
+  kube: KubeClient;
+  pods: RayPods;
+  owned: OwnedObjects;
+  /** From the watch, so perhaps a little behind. */
+  clustersOf(ownerUid: string | undefined): RayCluster[];
+  clustersIn(namespace: ObjectName["namespace"]): RayCluster[];
+  clusterDomain: string;
+  log: Logger;
+}
+
+export function hash(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 16);
+}
+
+/** Kubernetes' own alphabet for generated names, which spells no words. */
+const ALPHABET = "bcdfghjklmnpqrstvwxz2456789";
+
+export function randomSuffix(): string {
+  return Array.from({ length: 5 }, () => ALPHABET.charAt(randomInt(ALPHABET.length))).join("");
+}

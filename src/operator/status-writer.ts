@@ -1,0 +1,32 @@
+import type { Logger } from "pino";
+import { canonical } from "../arm/json.ts";
+import { type Condition, conditionOf } from "../kinds/conditions.ts";
+import type { KubeClient } from "../kube/client.ts";
+import type { KubeObject, Resource } from "../kube/object.ts";
+import { recordEvent } from "./events.ts";
+
+interface Reporting {
+  conditions?: Condition[];
+}
+
+const UNDER_WAY = ["Starting", "Deploying", "NotReady", "Suspended"];
+
+/** Replaces an object's status, unless only its times would change, and makes an Event of each turn of Healthy. */
+export async function writeStatus<Status extends Reporting>(
+  { kube, log }: { kube: KubeClient; log: Logger },
+  resource: Resource,
+  object: KubeObject & { status?: Status },
+  status: Status,
+): Promise<boolean> {
+  if (timeless(status) === timeless(object.status)) return false;
+  const sameObject = { op: "replace", path: "/metadata/uid", value: object.metadata.uid };
+  await kube.patch(resource, object.metadata, [sameObject, { op: "add", path: "/status", value: status }], "status");
+  const { reason, message = "", status: holds } = conditionOf({ status }, "Healthy") ?? {};
+  if (reason && reason !== conditionOf(object, "Healthy")?.reason && !UNDER_WAY.includes(reason))
+    recordEvent(kube, log, object, { type: holds === "True" ? "Normal" : "Warning", reason, message });
+  return true;
+}
+
+function timeless(status: object | undefined): string {
+  return canonical(status).replace(/"(healthL|l)astUpdateTime":"[^"]*"/g, "");
+}

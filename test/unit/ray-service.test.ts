@@ -1,0 +1,277 @@
+import { readdirSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
+import { beginDrain, isDrained, nextStep, toleranceMs } from "../../src/kinds/ray/rollout.ts";
+import { serveConfigOf, withRebuilds } from "../../src/kinds/ray/serve-config.ts";
+import { holds, refusalIn, serveHealth, serveState, singleApplicationState } from "../../src/kinds/ray/serve-state.ts";
+import { readService, resizing } from "../../src/kinds/ray/service.ts";
+import { readTraffic } from "../../src/kinds/ray/traffic.ts";
+import { KUBERNETES_YAML } from "../../src/kinds/yaml.ts";
+import { hash } from "../../src/operator/ray/parts.ts";
+import { clusterSpec, podOf, rayService, workers } from "../support/ray.ts";
+import { readReference, reference } from "../support/reference.ts";
+
+const recording = (context, name) => JSON.parse(readReference(context, `ray/recorded/${name}.json`));
+const old = (...deployments) => ({ serveConfig: { importPath: "a.b", deployments }, rayClusterConfig: {} });
+const translated = (deployment, version = undefined) =>
+  serveConfigOf(old({ name: "D", ...deployment }), version).applications[0];
+
+describe("serveConfig", () => {
+  test("becomes the body that real Ray ran", (context) => {
+    const serveConfig = {
+      importPath: "tiny.app",
+      runtimeEnv: 'env_vars: {A: "1"}',
+      deployments: [
+        {
+          name: "Greeter",
+          numReplicas: 1,
+          routePrefix: "/v",
+          maxConcurrentQueries: 37,
+          userConfig: "word: v050",
+          gracefulShutdownWaitLoopS: 1,
+          gracefulShutdownTimeoutS: 5,
+          healthCheckPeriodS: 3,
+          healthCheckTimeoutS: 9,
+          rayActorOptions: {
+            numCpus: 0.1,
+            numGpus: 0,
+            memory: 1000000,
+            objectStoreMemory: 5,
+            runtimeEnv: 'env_vars: {B: "2"}',
+          },
+        },
+      ],
+    };
+    expect(serveConfigOf({ serveConfig })).toEqual(recording(context, "get-running-translated").afterPut);
+  });
+
+  test("sends nothing for what is empty, and only one way of counting replicas", () => {
+    expect(
+      translated({ rayActorOptions: { runtimeEnv: "" }, userConfig: "", autoscalingConfig: " " }).deployments,
+    ).toEqual([{ name: "D" }]);
+    const scaled = {
+      numReplicas: 2,
+      autoscalingConfig: "target_num_ongoing_requests_per_replica: 9",
+      rayActorOptions: { objectStoreMemory: 1 },
+    };
+    expect(translated(scaled).deployments).toEqual([{ name: "D", autoscaling_config: { target_ongoing_requests: 9 } }]);
+    const { ignored } = readService(rayService("s", { serveConfig: old({ name: "D", ...scaled }).serveConfig }), hash);
+    expect(ignored).toEqual(
+      ["numReplicas", "rayActorOptions.objectStoreMemory"].map((field) => `spec.serveConfig.deployments[0].${field}`),
+    );
+  });
+
+  test("keeps the old names for a Ray that knows only those", () => {
+    const given = { routePrefix: "/r", maxConcurrentQueries: 3 };
+    expect(translated(given, "2.9.0")).toMatchObject({
+      route_prefix: "/r",
+      deployments: [{ max_concurrent_queries: 3 }],
+    });
+    expect(translated(given, "2.3.0")).toEqual({
+      name: "default",
+      import_path: "a.b",
+      deployments: [{ name: "D", route_prefix: "/r", max_concurrent_queries: 3 }],
+    });
+    const state = singleApplicationState.parse({
+      app_status: { status: "RUNNING" },
+      deployment_statuses: [{ name: "D", status: "HEALTHY" }],
+    });
+    expect(serveHealth(state, ["default"]).healthy).toBe(true);
+  });
+
+  test.for([
+    [old({ name: "A", routePrefix: "/a" }, { name: "B", routePrefix: "/b" }), "route prefixes /a and /b"],
+    [
+      old({ name: "A", userConfig: "token: [hunter2" }),
+      /^spec.serveConfig.deployments\[0\].userConfig is not YAML: [^\n]* line 1[^\n]*$/,
+    ],
+    [{ ...old(), serveConfigV2: "applications: []" }, "both serveConfig and serveConfigV2"],
+    [{ serveConfigV2: "import_path: a.b" }, "spec.serveConfigV2, at applications"],
+    [{ serveConfigV2: "applications: [{}, {name: default}]" }, "two applications named default"],
+    [{ serveConfigV2: "applications: &a [*a]" }, "is not YAML"],
+    [{ serveConfigV2: `x: ${"y".repeat(300_000)}` }, "over 200 KiB"],
+  ])("that cannot be sent is refused, by name (%#)", ([spec, message]) => {
+    expect(() => serveConfigOf(spec)).toThrow(message);
+  });
+
+  test("is read as Go reads YAML", () => {
+    const read = parse("[yes, 0644, 0o644, 1_000, 1e3, 1.5, 12:30, 2024-03-01, ., e1]", KUBERNETES_YAML);
+    expect(read).toEqual([true, 420, 420, 1000, 1000, 1.5, "12:30", "2024-03-01", ".", "e1"]);
+  });
+
+  test("has the application built again once, when an override is taken out", () => {
+    const [two, none] = [{ numReplicas: 2 }, {}].map((options) => serveConfigOf(old({ name: "D", ...options })));
+    expect(withRebuilds(two, none)).toEqual(two);
+    const sent = withRebuilds(none, two);
+    expect(sent.applications[0].runtime_env).toEqual({ env_vars: { SLIPWAY_REBUILDS: "1" } });
+    expect(withRebuilds(none, sent)).toEqual(sent);
+  });
+});
+
+describe("the replies of real Ray", () => {
+  const STATES = {
+    "get-deleting": ["Deploying", "DELETING"],
+    "get-deploying": ["Deploying", "DEPLOYING"],
+    "get-deploying-building": ["Deploying", "DEPLOYING"],
+    "get-deploying-unschedulable": ["Deploying", "to be scheduled"],
+    "get-empty": ["Deploying", "not deployed yet"],
+    "get-failed-constructor": ["DeployFailed", "failed to start 3 times"],
+    "get-failed-import": ["DeployFailed", "ModuleNotFoundError"],
+    "get-failed-import-over-running": ["DeployFailed", "ModuleNotFoundError"],
+    "get-failed-unknown-deployment": ["DeployFailed", "does not exist"],
+    "get-legacy-field-ignored": ["Running", "running"],
+    "get-running": ["Running", "running"],
+    "get-running-translated": ["Running", "running"],
+    "get-target-capacity-0": ["NoCapacity", "target_capacity is 0"],
+    "get-target-capacity-50": ["Running", "running"],
+    "get-unhealthy": ["Unhealthy", "health check failed"],
+  };
+
+  test("to a GET are each read for what they say", (context) => {
+    const files = readdirSync(reference(context, "ray/recorded")).filter((file) => file.startsWith("get-"));
+    expect(files.sort()).toEqual(
+      Object.keys(STATES)
+        .map((name) => `${name}.json`)
+        .sort(),
+    );
+    for (const [name, [reason, detail]] of Object.entries(STATES)) {
+      const { response, afterPut } = recording(context, name);
+      const state = serveState.parse(response.body);
+      const health = serveHealth(state, ["default"]);
+      expect(health, name).toMatchObject({
+        healthy: reason === "Running",
+        reason,
+        message: expect.stringContaining(detail),
+      });
+      expect(health.message).not.toContain('File "');
+      if (afterPut?.applications.length)
+        expect(holds(state, serveConfigOf({ serveConfigV2: JSON.stringify(afterPut) })), name).toBe(true);
+    }
+  });
+
+  test("do not count as serving while a declared application is absent", (context) => {
+    const state = serveState.parse(recording(context, "get-running").response.body);
+    expect(serveHealth(state, ["default", "second"])).toMatchObject({
+      healthy: false,
+      message: expect.stringContaining("second"),
+    });
+  });
+
+  test.for([
+    ["duplicate-app", "applications: Found multiple configs"],
+    ["local-working-dir", "applications.0.runtime_env: runtime_envs in the Serve config support only remote URIs"],
+    ["negative-replicas", "applications.0.deployments.0: `num_replicas` must be"],
+    ["replicas-and-autoscaling", "applications.0.deployments.0: Manually setting num_replicas"],
+    ["single-app-body", "applications: field required"],
+  ])("that refuse %s give their reason", ([name, reason], context) => {
+    expect(refusalIn(recording(context, `put-rejected-${name}`).response.body).slice(0, reason.length)).toBe(reason);
+  });
+});
+
+describe("a revision", () => {
+  const revision = (group = {}, container = {}, more = {}) => {
+    const rayClusterConfig = clusterSpec({
+      workerGroupSpecs: [workers("g", 1, { template: podOf(container), ...group })],
+    });
+    return readService(rayService("s", { rayClusterConfig, ...more }), hash).revision();
+  };
+
+  // Were this to change, upgrading the operator would replace every cluster.
+  test("is what it was in every release", () => expect(revision()).toBe("d59434d864b5d000"));
+
+  test("ignores sizes, defaults and spelling, and nothing that takes new pods", () => {
+    expect(
+      revision(
+        { replicas: 5, minReplicas: 2, maxReplicas: 9, numOfHosts: 1, scaleStrategy: {}, rayStartParams: {} },
+        { resources: {} },
+      ),
+    ).toBe(revision());
+    expect(revision({}, { resources: { limits: { cpu: "1000m" } } })).toBe(
+      revision({}, { resources: { limits: { cpu: 1 } } }),
+    );
+    const others = [
+      revision({}, { image: "other" }),
+      revision({ numOfHosts: 2 }),
+      revision({}, {}, { serveConfigV2: "{applications: [], http_options: {port: 9000}}" }),
+    ];
+    expect(new Set([revision(), ...others]).size).toBe(4);
+  });
+
+  test("takes sizes in place, but for the autoscaler's count", () => {
+    const sized = (enableInTreeAutoscaling, replicas) => ({
+      enableInTreeAutoscaling,
+      workerGroupSpecs: [workers("g", replicas, { maxReplicas: replicas })],
+    });
+    const paths = (autoscaled) =>
+      resizing(sized(autoscaled, 3), sized(autoscaled, 1)).map(({ path }) => path.split("/").at(-1));
+    expect([paths(false), paths(true)]).toEqual([["replicas", "maxReplicas"], ["maxReplicas"]]);
+  });
+});
+
+describe("a rollout", () => {
+  const endpoint = {
+    metadata: { labels: { "ray.io/serve": "true" } },
+    status: { phase: "Running", conditions: [{ type: "Ready", status: "True" }] },
+  };
+  const slot = (current, healthy = true, pods = [endpoint]) => ({ current, serve: { healthy }, pods });
+
+  test.for([
+    ["prepare", {}],
+    ["keep", { active: slot(true, false) }],
+    ["prepare", { active: slot(false) }],
+    ["keep", { active: slot(false), pending: slot(true, false) }],
+    ["keep", { active: slot(false), pending: slot(true, true, []) }],
+    ["promote", { active: slot(false), pending: slot(true) }],
+    ["abandon", { active: slot(false), pending: slot(false) }],
+    ["abandon", { active: slot(true), pending: slot(true) }],
+    ["hold", { active: slot(false) }, "None"],
+    ["hold", { active: slot(false) }, "NewClusterWithIncrementalUpgrade"],
+    ["prepare", {}, "NewClusterWithIncrementalUpgrade"],
+  ])("goes on with %s (%#)", ([step, slots, type]) => {
+    expect(nextStep({ spec: { upgradeStrategy: { type } } }, slots, false)).toBe(step);
+  });
+
+  test("replaces a broken cluster only beside serveConfig, and never a slow one", () => {
+    const thresholds = { serviceUnhealthySecondThreshold: 1, deploymentUnhealthySecondThreshold: 2 };
+    const tolerances = (spec) =>
+      [
+        ["Unhealthy", {}],
+        ["Starting", undefined],
+        ["Deploying", {}],
+      ].map(([reason, state]) => toleranceMs({ spec }, { state, serve: { reason }, object: { spec: {} } }));
+    expect(tolerances({ ...thresholds, serveConfig: {} })).toEqual([1000, 2000, undefined]);
+    expect(tolerances(thresholds)).toEqual([undefined, undefined, undefined]);
+  });
+
+  test("keeps the old cluster for its delay, then until it is quiet, and no longer than the deadline", () => {
+    const drain = beginDrain({ spec: {} }, "old", 300_000, 0);
+    const drained = ([busyAt, now]) => isDrained(drain, busyAt * 1000, now * 1000);
+    expect(
+      [
+        [0, 59],
+        [0, 60],
+        [50, 60],
+        [299, 299],
+        [300, 300],
+      ].map(drained),
+    ).toEqual([false, true, false, false, true]);
+  });
+
+  test("counts a request as running until Ray says that it has ended, and health checks not at all", () => {
+    const pages = [
+      'ray_serve_num_http_requests_total{route="/"} 7.0',
+      "ray_serve_num_ongoing_http_requests{} 1.0",
+      "",
+      'ray_serve_num_ongoing_http_requests{} 0.0\nray_serve_num_http_requests_total{route="/"} 8.0',
+      'ray_serve_num_http_requests_total{route="/"} 8.0\nray_serve_num_http_requests_total{route="/-/healthz"} 3.0',
+    ];
+    let last;
+    expect(pages.map((page) => (last = readTraffic(page, last?.readings)).busy)).toEqual([
+      false,
+      true,
+      true,
+      true,
+      false,
+    ]);
+  });
+});
