@@ -9,14 +9,17 @@ const KEPT_MS = 5 * 60_000;
 export class Answers {
   readonly #answers = new Map<string, Promise<JsonObject | undefined>>();
 
-  constructor(private readonly client: Pick<ArmClient, "get">) {}
+  constructor(private readonly client: Pick<ArmClient, "get" | "write">) {}
 
   /** What is missing or still being made is asked about again. Callers share a request that is in flight. */
-  recall(path: string, apiVersion: string): Promise<JsonObject | undefined> {
+  recall(path: string, apiVersion: string, method: "GET" | "POST" = "GET"): Promise<JsonObject | undefined> {
     const key = `${idKey(path)}/?${apiVersion}`;
     const known = this.#answers.get(key);
     if (known) return known;
-    const answer = this.client.get(path, apiVersion);
+    const answer =
+      method === "GET"
+        ? this.client.get(path, apiVersion)
+        : this.client.write(method, path, apiVersion).then(({ body }) => body);
     this.#answers.set(key, answer);
     const drop = (): boolean => this.#answers.get(key) === answer && this.#answers.delete(key);
     answer.then((found) => (found && isLasting(found) ? setTimeout(drop, KEPT_MS).unref() : drop()), drop);

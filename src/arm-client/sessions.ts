@@ -6,7 +6,7 @@ import { Answers } from "./answers.ts";
 import { RequestBudget } from "./budget.ts";
 import { ArmClient } from "./client.ts";
 import { Listings } from "./listings.ts";
-import { tokenSource } from "./tokens.ts";
+import { type TokenSource, tokenSource } from "./tokens.ts";
 
 export interface SessionSettings {
   cloud: Cloud;
@@ -18,6 +18,7 @@ export interface Session {
   client: ArmClient;
   listings: Listings;
   answers: Answers;
+  tokens: TokenSource;
 }
 
 /** Beyond this the least recently used goes, so that rotated credentials do not pile up. */
@@ -32,6 +33,11 @@ export class Sessions {
     private readonly settings: SessionSettings,
     private readonly dispatcher: Dispatcher,
   ) {}
+
+  /** The one that the operator is configured with. */
+  get cloud(): Cloud {
+    return this.settings.cloud;
+  }
 
   for(credential: Credential): Session {
     const key = createHash("sha256").update(canonical(credential)).digest("hex");
@@ -51,6 +57,6 @@ export class Sessions {
     this.#budgets.set(subscription, budget);
     const tokens = tokenSource(credential, cloud, federatedTokenFile);
     const client = new ArmClient({ endpoint: cloud.endpoint, tokens, budget, dispatcher: this.dispatcher, userAgent });
-    return { client, listings: new Listings(client), answers: new Answers(client) };
+    return { client, tokens, listings: new Listings(client), answers: new Answers(client) };
   }
 }

@@ -1,4 +1,4 @@
-import { canonical, isObject, isUnset, type Json, type JsonObject, objectOrEmpty } from "./json.ts";
+import { canonical, isObject, isUnset, type Json, type JsonObject, objectOrEmpty, own } from "./json.ts";
 import { fold, isCaseless, isMap, labelledItems, memberPath, memberShape, type Shape } from "./shape.ts";
 
 export interface Change {
@@ -28,7 +28,7 @@ export function differences(
   sent: (path: string) => boolean,
 ): Change[] {
   const compare = (place: Place, want: Json | undefined, have: Json | undefined): Change[] => {
-    if (want === undefined || want === null) return leftOver(place, have);
+    if (want === undefined || want === null) return place.shape.traits?.keptIfOmitted ? [] : leftOver(place, have);
     if (Array.isArray(want)) return compareLists(place, want, Array.isArray(have) ? have : []);
     if (isObject(want)) return compareObjects(place, want, objectOrEmpty(have));
     return sameScalar(place.shape, want, have) ? [] : [change(place, have, want)];
@@ -47,7 +47,7 @@ export function differences(
   };
 
   const isAnothers = ({ shape: { traits }, path }: Place, label: string): boolean =>
-    traits?.shared ? !sent(`${path}[${label}]`) : (traits?.azureAdds?.includes(label) ?? false);
+    traits?.shared ? traits.keptIfOmitted || !sent(`${path}[${label}]`) : (traits?.azureAdds?.includes(label) ?? false);
 
   const compareObjects = (place: Place, want: JsonObject, have: JsonObject): Change[] => {
     const exact = isMap(place.shape) && !place.shape.traits?.caseless;
@@ -82,7 +82,20 @@ export function differences(
     return changes.length === 0 && reordered ? [change(place, have, want)] : changes;
   };
 
-  return compare({ shape, path: "", immutable: false }, wanted, actual);
+  return compare({ shape, path: "", immutable: false }, wanted, withoutNamesakes(wanted, actual));
+}
+
+/** Paths leave `properties` out, so a pool's `properties.type` having been sent would seem to speak for ARM's own `type`. */
+function withoutNamesakes(wanted: JsonObject, actual: JsonObject): JsonObject {
+  const settings = objectOrEmpty(wanted.properties);
+  const apart = (have: JsonObject, here: JsonObject, elsewhere: JsonObject): JsonObject =>
+    Object.fromEntries(
+      Object.entries(have).filter(([key]) => own(here, key) !== undefined || own(elsewhere, key) === undefined),
+    );
+  const envelope = apart(actual, wanted, settings);
+  return isObject(envelope.properties)
+    ? { ...envelope, properties: apart(envelope.properties, settings, wanted) }
+    : envelope;
 }
 
 /** The path of every field that a body sets: what `differences` needs to know of it later. */

@@ -8,6 +8,8 @@ export interface ResourceId {
   type: string;
   /** One name for each level of the type; none for a resource group. */
   names: string[];
+  /** The resource that it extends, as a role assignment does, if that is not its group. */
+  scope?: ResourceId;
 }
 
 /** Anything else could make an id point somewhere other than it seems to once it is in a URL. */
@@ -20,36 +22,63 @@ export function parseId(id: string): ResourceId | undefined {
     /^\/subscriptions\/([^/]+)\/resourceGroups\/([^/]+)(?:\/providers\/([^/]+)((?:\/[^/]+\/[^/]+)+))?\/?$/i.exec(id);
   const [, subscription, resourceGroup, provider, rest = ""] = match ?? [];
   if (subscription === undefined || resourceGroup === undefined) return undefined;
-  const segments = rest.split("/").slice(1);
-  if (![subscription, resourceGroup, provider ?? "-", ...segments].every(isValidName)) return undefined;
-  const type = provider ? [provider, ...segments.filter((_, index) => index % 2 === 0)].join("/") : RESOURCE_GROUP_TYPE;
-  return { subscription, resourceGroup, type, names: segments.filter((_, index) => index % 2 === 1) };
+  const segments = provider === undefined ? [] : ["providers", provider, ...rest.split("/").slice(1)];
+  if (![subscription, resourceGroup, ...segments].every(isValidName)) return undefined;
+
+  let found = groupId(subscription, resourceGroup);
+  let above = "";
+  for (let index = 0; index < segments.length; index += 2) {
+    const [level = "", name = ""] = segments.slice(index, index + 2);
+    const opensProvider = level.toLowerCase() === "providers";
+    if (opensProvider && index + 2 === segments.length) return undefined;
+    above = opensProvider ? name : `${above}/${level}`;
+    if (!opensProvider) found = childId(found, above, name);
+  }
+  return found;
 }
 
-export function formatId({ subscription, resourceGroup, type, names }: ResourceId): string {
-  const group = `/subscriptions/${subscription}/resourceGroups/${resourceGroup}`;
-  if (names.length === 0) return group;
+export function formatId({ subscription, resourceGroup, type, names, scope }: ResourceId): string {
+  const base = scope ? formatId(scope) : `/subscriptions/${subscription}/resourceGroups/${resourceGroup}`;
+  if (names.length === 0) return base;
   const [provider = "", ...levels] = type.split("/");
-  return `${group}/providers/${provider}${names.map((name, index) => `/${levels[index] ?? ""}/${name}`).join("")}`;
+  return `${base}/providers/${provider}${names.map((name, index) => `/${levels[index] ?? ""}/${name}`).join("")}`;
 }
 
 export function groupId(subscription: string, resourceGroup: string): ResourceId {
   return { subscription, resourceGroup, type: RESOURCE_GROUP_TYPE, names: [] };
 }
 
+/** A top-level type under a resource extends that resource. */
 export function childId(parent: ResourceId, type: string, name: string): ResourceId {
+  if (parent.names.length > 0 && type.split("/").length === 2) return { ...parent, type, names: [name], scope: parent };
   return { ...parent, type, names: [...parent.names, name] };
 }
 
 /** The resource or group that holds this one. A resource group has none. */
 export function parentId(id: ResourceId): ResourceId | undefined {
   if (id.names.length === 0) return undefined;
-  if (id.names.length === 1) return groupId(id.subscription, id.resourceGroup);
+  if (id.names.length === 1) return id.scope ?? groupId(id.subscription, id.resourceGroup);
   return { ...id, type: id.type.slice(0, id.type.lastIndexOf("/")), names: id.names.slice(0, -1) };
+}
+
+/** Whether it is held by its group, and by no other resource. */
+export function isTopLevel(id: string): boolean {
+  const parsed = parseId(id);
+  return parsed?.names.length === 1 && !parsed.scope;
 }
 
 export function nameOf(id: ResourceId): string {
   return id.names.at(-1) ?? id.resourceGroup;
+}
+
+/** `nameOf`, for an id that is known to be well formed. */
+export function lastName(id: string): string {
+  return id.slice(id.lastIndexOf("/") + 1);
+}
+
+/** `parentId`, for the well-formed id of a nested resource. */
+export function parentOf(id: string): string {
+  return id.split("/").slice(0, -2).join("/");
 }
 
 /** ARM matches ids without regard to case, so this is the form to compare and index by. */

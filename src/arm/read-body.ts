@@ -1,7 +1,7 @@
 import { badRequest } from "./errors.ts";
 import { isObject, isUnset, type Json, type JsonObject } from "./json.ts";
 import type { ResourceType } from "./resource-type.ts";
-import { fold, isMap, labelledItems, memberPath, type Shape } from "./shape.ts";
+import { fold, labelledItems, memberPath, type Shape } from "./shape.ts";
 
 export interface ReadBody<Body> {
   body: Body;
@@ -60,7 +60,7 @@ export function conform(
     const entries: [string, Json][] = [];
     for (const [key, member] of Object.entries(object)) {
       if (member === null || member === undefined) continue;
-      const [name, child] = isMap(node) ? [key, node.additionalProperties] : (known.get(key.toLowerCase()) ?? [key]);
+      const [name, child] = known.get(key.toLowerCase()) ?? [key, node.additionalProperties];
       // Generated clients send an empty string for an enum that was not set.
       if (child?.enum && member === "") continue;
       if (child) entries.push([name, walk(child, member, memberPath(path, name, member))]);

@@ -16,7 +16,7 @@ export interface Health {
 /** All that Slipway knows of one ARM type, shared by the operator and the local Azure. */
 export interface ResourceType<Body = unknown> {
   name: string;
-  /** Every published api-version, oldest first. */
+  /** Every published api-version, oldest first. None if they are not known. */
   apiVersions: string[];
   body: z.ZodType<Body>;
   shape: Shape;
@@ -40,7 +40,7 @@ export function defineType<Body>(type: Omit<ResourceType<Body>, "shape">): Resou
   return { ...type, shape: shapeOf(type.body), filledByAzure: [...FILLED_EVERYWHERE, ...type.filledByAzure] };
 }
 
-const FILLED_EVERYWHERE = [
+export const FILLED_EVERYWHERE = [
   "id",
   "name",
   "type",

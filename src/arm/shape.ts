@@ -15,6 +15,8 @@ export interface Traits {
   keyedBy?: string[];
   /** The labels of items that Azure adds to a list by itself. */
   azureAdds?: string[];
+  /** Leaving it out of a PUT leaves it as it is. */
+  keptIfOmitted?: true;
   /** A list that others add to, so that an item counts as left over only if we sent it. */
   shared?: true;
   /** A list that can change in place, but not between empty and not. */
@@ -49,6 +51,13 @@ export function fields<Required extends z.ZodRawShape, Optional extends z.ZodRaw
   return z.object({ ...required, ...z.object(optional).partial().shape }) as never;
 }
 
+/** An object with these optional members, and any others. */
+export function open<Members extends z.ZodRawShape>(
+  members: Members,
+): z.ZodObject<{ [Key in keyof Members]: z.ZodOptional<Members[Key]> }, z.core.$loose> {
+  return z.looseObject(members).partial();
+}
+
 export function shapeOf(schema: z.ZodType): Shape {
   return z.toJSONSchema(schema, { target: "openapi-3.0", io: "input" }) as Shape;
 }
@@ -57,8 +66,9 @@ export function memberShape(shape: Shape, key: string): Shape {
   return own(shape.properties, key) ?? shape.additionalProperties ?? {};
 }
 
+/** As against a loose object, which has members of its own and lets others through. */
 export function isMap(shape: Shape): boolean {
-  return shape.additionalProperties !== undefined;
+  return shape.additionalProperties !== undefined && shape.properties === undefined;
 }
 
 /** Paths read as a manifest does, without ARM's `properties` wrappers: `containers[web].image`. */

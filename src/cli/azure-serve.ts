@@ -9,6 +9,7 @@ import { createLogger, stopOnSignal } from "./foreground.ts";
 
 export interface ServeFlags {
   limits: boolean;
+  strict?: true;
   supervised?: true;
 }
 
@@ -20,7 +21,7 @@ export async function serve({ home, env, print }: Context, flags: ServeFlags): P
 
   const options = flags.supervised
     ? await optionsFromSupervisor(process)
-    : { ...DEFAULT_OPTIONS, limits: flags.limits };
+    : { ...DEFAULT_OPTIONS, limits: flags.limits, strict: flags.strict ?? false };
   const azure = await serveAzure(home, options, createLogger(env)).catch((error: unknown) => {
     throw (error as NodeJS.ErrnoException).code === "EADDRINUSE" ? portTaken(home, settings.ports.arm) : error;
   });

@@ -1,5 +1,6 @@
 import { createReadStream, statSync } from "node:fs";
 import { Images } from "../local-cluster/images.ts";
+import { refreshGuestImages } from "../stack/control.ts";
 import { runningNode } from "../stack/running.ts";
 import type { Context } from "./context.ts";
 import { withProgress } from "./progress.ts";
@@ -13,11 +14,14 @@ export async function load({ home, print }: Context, file: string, flags: { as?:
     report(`Loading ${file}`);
     return images.load(file === "-" ? process.stdin : createReadStream(file), flags.as);
   });
+  await refreshGuestImages(home);
   print(names.join("\n"));
 }
 
 export async function tag({ home, print }: Context, from: string, to: string): Promise<void> {
-  print(await new Images(await runningNode(home)).tag(from, to));
+  const name = await new Images(await runningNode(home)).tag(from, to);
+  await refreshGuestImages(home);
+  print(name);
 }
 
 export async function list({ home, print }: Context): Promise<void> {

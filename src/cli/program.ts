@@ -44,6 +44,7 @@ function addStackCommands(root: Command, context: Context): void {
         .default(300_000, "5m"),
     )
     .option("--no-limits", "lift Azure's limits on request rates")
+    .option("--strict", "refuse the resource types that would only be kept as plain records")
     .option("--domain <suffix>", "the suffix of local host names (default: localhost)", domain)
     .option(
       "--registry-port <port>",
@@ -73,6 +74,17 @@ function addStackCommands(root: Command, context: Context): void {
     .option("-c, --container <name>", "which container, if it has several")
     .option("-f, --follow", "keep printing")
     .action(async (target: string, flags: LogFlags) => (await import("./logs.ts")).logs(context, target, flags));
+  command(
+    root,
+    "kubeconfig",
+    "Print the kubeconfig of a local AKS or hybrid cluster",
+    "kubeconfig demo > demo.kubeconfig",
+  )
+    .argument("<name>", "the cluster's name in Azure, or its ARM id")
+    .option("-n, --resource-group <name>", "its resource group, if several clusters have that name")
+    .action(async (name: string, flags: { resourceGroup?: string }) =>
+      (await import("./kubeconfig.ts")).kubeconfig(context, name, flags),
+    );
 }
 
 function addImageCommands(root: Command, context: Context): void {
@@ -119,6 +131,7 @@ function addAzureCommands(root: Command, context: Context): void {
     "azure serve --no-limits",
   )
     .option("--no-limits", "lift Azure's limits on request rates")
+    .option("--strict", "refuse the resource types that would only be kept as plain records")
     .addOption(new Option("--supervised").hideHelp())
     .action(async (flags: ServeFlags) => (await import("./azure-serve.ts")).serve(context, flags));
   command(azure, "requests", "List the ARM requests that it has answered, oldest first", "azure requests --json")

@@ -17,6 +17,7 @@ export interface UpFlags {
   cluster: boolean;
   timeout: number;
   limits: boolean;
+  strict?: true;
   domain?: string;
   registryPort?: number[];
   allowPrivileged?: true;
@@ -40,7 +41,9 @@ export async function up(context: Context, flags: UpFlags): Promise<void> {
     if (files.length > 0) report(`Applying ${files.join(", ")}`);
     const uids = files.length > 0 ? new Set<string | undefined>(await applyFiles(home, files, stdin)) : undefined;
     const read = async (): Promise<Row[]> =>
-      (await stack.rows()).filter((row) => (uids ? uids.has(row.uid) : row.stage === "working"));
+      (await stack.rows()).filter((row) =>
+        uids ? uids.has(row.uid) || uids.has(row.embeddedIn ?? "") : row.stage === "working",
+      );
     const outcome = await awaitHealthy({
       read,
       report,
@@ -63,6 +66,7 @@ function givenOptions({
   cluster,
   offline,
   limits,
+  strict,
   domain,
   registryPort,
   allowPrivileged,
@@ -70,6 +74,7 @@ function givenOptions({
   const options = {
     cluster,
     offline,
+    strict,
     domain,
     allowPrivileged,
     limits: limits ? undefined : false,

@@ -15,7 +15,9 @@ export interface AzureKind<Spec = unknown> extends ServedKind<Spec> {
   type: ResourceType;
   /** ARM's api-version, unless the object's annotation gives another. */
   apiVersion: string;
-  id(object: CustomObject<Spec>, subscription: string): Later<ResourceId>;
+  id(object: CustomObject<Spec>, subscription: string): Later<ResourceId | string>;
+  /** The kind as it is for one object, where its type or api-version is the object's to choose. */
+  specialised?(object: CustomObject<Spec>): AzureKind<Spec>;
   /** What the resource should be. Azure is compared with this. */
   body(object: CustomObject<Spec>, standing: Standing): DraftObject;
   /** A merge patch over the body, for what a PUT must carry although it is never compared. */
@@ -56,10 +58,12 @@ export interface Dialect<Spec = unknown> {
   preparation?(object: CustomObject<Spec>): Later<Marks>;
   /** `undefined` leaves it to the operator's own credential. */
   credential(object: CustomObject<Spec>, settings: DialectSettings): Later<Credential | undefined>;
+  /** Throws a Problem if the object may not be given the operator's own credential in place of the one that it names. */
+  requireOperatorCredential?(object: CustomObject<Spec>, settings: DialectSettings): void;
   marks(object: CustomObject<Spec>, facts: MarkFacts): Later<Marks>;
   /** The conditions, and any other status fields that are the dialect's. */
   status(object: CustomObject<Spec>, facts: StatusFacts): JsonObject & { conditions: Condition[] };
-  exports?(object: CustomObject<Spec>): ExportRule[];
+  exports?(object: CustomObject<Spec>, standing: Required<Standing>): Later<ExportRule[]>;
 }
 
 export interface DialectSettings {
@@ -67,6 +71,8 @@ export interface DialectSettings {
   defaultReconcilePolicy?: string;
   /** Lets a tenant's credential name a cloud of its own. */
   allowOtherClouds: boolean;
+  /** The types for which an ArmResource may use the operator's own credential. A `*` at the end stands for any text. */
+  armResourceTypes?: string[];
   /** How often a settled resource is compared with Azure; `undefined` is never. */
   syncPeriodMs?: number;
 }
@@ -115,13 +121,11 @@ export interface StatusFacts {
   exists?: boolean;
 }
 
-/** One CEL expression whose result goes to a ConfigMap or Secret beside the object. */
-export interface ExportRule {
-  kind: "ConfigMap" | "Secret";
-  name: string;
-  key?: string;
-  expression: string;
-}
+/** One value for a ConfigMap or Secret beside the object: some text, or a CEL expression and the secrets that it may read. */
+export type ExportRule = { kind: "ConfigMap" | "Secret"; name: string; key?: string } & (
+  | { text: string }
+  | { expression: string; secrets?: Map<string, string> }
+);
 
 /** A ConfigMap or Secret that an object owns. */
 export interface Exported {
@@ -130,6 +134,8 @@ export interface Exported {
   /** The object's own, if absent. */
   namespace?: string;
   type?: string;
+  /** Whether the object is its controller, and not merely an owner. */
+  controlled?: boolean;
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
   data: Record<string, string>;

@@ -1,27 +1,53 @@
 import { asoContainerGroup } from "./aso/container-group.ts";
+import { asoAgentPool, asoManagedCluster } from "./aso/container-service.ts";
+import { asoIdentity } from "./aso/identity.ts";
+import { asoSubnet, asoVirtualNetwork } from "./aso/network.ts";
 import { asoResourceGroup } from "./aso/resource-group.ts";
+import { asoWorkspace } from "./aso/workspace.ts";
 import type { AzureKind } from "./azure-kind.ts";
+import { clusterKind, machinePoolKind } from "./capz/core.ts";
+import { capzTemplateKinds, controlPlaneKind, infrastructureKind, poolKind } from "./capz/definitions.ts";
 import type { ServedKind } from "./crd.ts";
 import { crossplaneContainerApps } from "./crossplane/container-app/kind.ts";
 import { crossplaneEnvironments } from "./crossplane/environment.ts";
 import { providerConfigKinds } from "./crossplane/provider-config.ts";
 import { crossplaneResourceGroups } from "./crossplane/resource-group.ts";
 import { crossplaneWorkspaces } from "./crossplane/workspace.ts";
-
 import { rayClusterKind, rayServiceKind } from "./ray/definitions.ts";
+import { defineArmResource } from "./slipway/arm-resource.ts";
 
-export const azureKinds: AzureKind[] = [
+const asoKinds: AzureKind[] = [
   asoResourceGroup,
   asoContainerGroup,
+  asoManagedCluster,
+  asoAgentPool,
+  asoVirtualNetwork,
+  asoSubnet,
+  asoIdentity,
+  asoWorkspace,
+];
+
+export const azureKinds: AzureKind[] = [
+  ...asoKinds,
   ...crossplaneResourceGroups,
   ...crossplaneWorkspaces,
   ...crossplaneEnvironments,
   ...crossplaneContainerApps,
+  defineArmResource(asoKinds.map(({ definition }) => definition)),
 ];
+
+/** Those that have a status, from the top down. */
+export const capzKinds: ServedKind[] = [clusterKind, infrastructureKind, controlPlaneKind, machinePoolKind, poolKind];
 
 export const rayKinds: ServedKind[] = [rayServiceKind, rayClusterKind];
 
-export const allKinds: ServedKind[] = [...azureKinds, ...providerConfigKinds, ...rayKinds];
+export const allKinds: ServedKind[] = [
+  ...azureKinds,
+  ...providerConfigKinds,
+  ...capzKinds,
+  ...capzTemplateKinds,
+  ...rayKinds,
+];
 
 /** What a user may call a kind: as kubectl would, with or without its group. */
 export function answersTo({ definition }: ServedKind, name: string): boolean {

@@ -28,6 +28,15 @@ export function conditionOf(object: { status?: { conditions?: Condition[] } }, t
   return object.status?.conditions?.find((entry) => entry.type === type);
 }
 
+/** The same, if it speaks of the object's present generation. */
+export function currentCondition(
+  object: { metadata: { generation?: number }; status?: { conditions?: Condition[] } },
+  type: string,
+): Condition | undefined {
+  const condition = conditionOf(object, type);
+  return condition?.observedGeneration === object.metadata.generation ? condition : undefined;
+}
+
 export function severityOf(outlook: Outlook): "Warning" | "Error" {
   return outlook === "fatal" ? "Error" : "Warning";
 }

@@ -25,6 +25,11 @@ export interface KindDefinition<Spec = unknown> {
   namespaced: boolean;
   description: string;
   categories: string[];
+  shortNames?: string[];
+  /** Of the CRD itself. */
+  labels?: Record<string, string>;
+  /** `kubectl scale` sets its `spec.replicas`. */
+  scalable?: boolean;
   spec: z.ZodType<Spec>;
   status: z.ZodType;
   /** Rules over the whole object. */
@@ -47,13 +52,15 @@ export function conditionColumn(name: string, type: string, field: string): Colu
   return { name, jsonPath: `.status.conditions[?(@.type=='${type}')].${field}` };
 }
 
+const SCALE = { specReplicasPath: ".spec.replicas", statusReplicasPath: ".status.replicas" };
+
 export function crdOf(definition: KindDefinition): {
   apiVersion: string;
   kind: string;
-  metadata: { name: string };
+  metadata: { name: string; labels?: Record<string, string> };
   spec: JsonObject;
 } {
-  const { group, kind, plural, categories, rules } = definition;
+  const { group, kind, plural, categories, rules, labels, shortNames, scalable } = definition;
   const openAPIV3Schema = {
     type: "object",
     description: definition.description,
@@ -82,16 +89,16 @@ export function crdOf(definition: KindDefinition): {
   return {
     apiVersion: "apiextensions.k8s.io/v1",
     kind: "CustomResourceDefinition",
-    metadata: { name: `${plural}.${group}` },
+    metadata: { name: `${plural}.${group}`, labels },
     spec: {
       group,
-      names: { kind, plural, singular: kind.toLowerCase(), listKind: `${kind}List`, categories },
+      names: { kind, plural, singular: kind.toLowerCase(), listKind: `${kind}List`, categories, shortNames },
       scope: definition.namespaced ? "Namespaced" : "Cluster",
       versions: definition.versions.map((name, index) => ({
         name,
         served: true,
         storage: index === 0,
-        subresources: { status: {} },
+        subresources: { status: {}, scale: scalable ? SCALE : undefined },
         additionalPrinterColumns,
         schema: { openAPIV3Schema },
       })),
@@ -116,7 +123,10 @@ function structural(schema: JsonObject, dropped: string[]): JsonObject {
       !schema["x-kubernetes-int-or-string"] && { "x-kubernetes-preserve-unknown-fields": true }),
     ...(members.length > 0 && { properties: Object.fromEntries(members) }),
     ...(isObject(items) && { items: structural(items, dropped) }),
-    ...(isObject(additionalProperties) && { additionalProperties: structural(additionalProperties, dropped) }),
+    ...(isObject(additionalProperties) &&
+      (properties
+        ? { "x-kubernetes-preserve-unknown-fields": true }
+        : { additionalProperties: structural(additionalProperties, dropped) })),
   };
 }
 

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { JsonObject } from "../arm/json.ts";
 
 // Every field of a CRD has a description, so these keep the schemas short.
 
@@ -22,4 +23,10 @@ export function blocks<Members extends z.ZodRawShape>(
   members: Members,
 ): z.ZodArray<Optional<Members>> {
   return z.array(z.object(members).partial()).describe(description);
+}
+
+/** A field of a CRD that holds an object of another's type, whole and unchecked. */
+export function passedThrough(description: string): z.ZodType<JsonObject> {
+  const kept = { description, type: "object", "x-kubernetes-preserve-unknown-fields": true };
+  return z.unknown().meta(kept) as z.ZodType<JsonObject>;
 }

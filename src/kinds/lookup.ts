@@ -4,8 +4,8 @@ import { Problem } from "./problem.ts";
 
 /** A question to ARM that changes nothing. The answer to a `list` is `{value: [...]}`, with every page. */
 export interface ArmQuery {
-  /** `recall` is a `get` of something that seldom changes, so that an answer some minutes old will do. */
-  verb: "get" | "recall" | "list" | "post";
+  /** `recall` is a `get`, and `recallPost` a `post`, for which an answer some minutes old will do. */
+  verb: "get" | "recall" | "list" | "post" | "recallPost";
   path: string;
   apiVersion: string;
 }
@@ -111,5 +111,21 @@ export function secretValue(
     if (value === undefined)
       throw new Problem("waiting", "SecretNotFound", `${describeRef(ref)} has no key "${key}". Add it.`);
     return value;
+  });
+}
+
+export function configValue(
+  namespace: string | undefined,
+  { name, key }: { name: string; key: string },
+): Lookup<string> {
+  const ref = { group: "", kind: "ConfigMap", namespace, name };
+  return fromObject(ref, (found) => {
+    const value = own(found?.data, key);
+    if (value !== undefined) return value;
+    throw new Problem(
+      "waiting",
+      "ConfigMapNotFound",
+      `${describeRef(ref)} ${found ? "has no" : "does not exist. Create it with the"} key "${key}".`,
+    );
   });
 }

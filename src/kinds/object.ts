@@ -21,6 +21,7 @@ export interface Metadata {
   annotations?: Record<string, string>;
   finalizers?: string[];
   ownerReferences?: OwnerReference[];
+  managedFields?: unknown[];
 }
 
 /** Any object that a manifest may refer to. */
@@ -40,6 +41,15 @@ export interface CustomObject<Spec = unknown> extends AnyObject {
   spec: Spec;
 }
 
+/** An object of a kind whose status has a type as well. */
+export interface TypedObject<Spec, Status> {
+  apiVersion: string;
+  kind: string;
+  metadata: Metadata;
+  spec: Spec;
+  status?: Status;
+}
+
 export interface ObjectRef {
   /** Empty for Kubernetes' core kinds. */
   group: string;
@@ -55,4 +65,15 @@ export function describeRef({ kind, namespace, name }: ObjectRef): string {
 /** The objects of one kind that carry some labels. */
 export interface Selection extends Omit<ObjectRef, "name"> {
   labels: Record<string, string>;
+}
+
+/** The metadata of an object that lives and dies with `owner`. */
+export function childOf(
+  owner: Pick<AnyObject, "apiVersion" | "kind" | "metadata">,
+  name: string,
+  more: Partial<Metadata> = {},
+): Metadata {
+  const { apiVersion, kind, metadata } = owner;
+  const reference = { apiVersion, kind, name: metadata.name, uid: metadata.uid ?? "", controller: true };
+  return { ...more, name, namespace: metadata.namespace, ownerReferences: [reference] };
 }

@@ -60,13 +60,16 @@ export class KubeClient {
   }
 
   /** Server-side apply, taking over any field that another manager holds. */
-  async apply<T = KubeObject>(object: Manifest, known?: Resource): Promise<T> {
-    const resource = known ?? (await this.#resourceIn(object.apiVersion, object.kind));
+  async apply<T = KubeObject>(
+    object: Manifest,
+    options: { resource?: Resource; fieldManager?: string } = {},
+  ): Promise<T> {
+    const resource = options.resource ?? (await this.#resourceIn(object.apiVersion, object.kind));
     if (!resource) throw new KubeError(404, `The cluster does not serve ${object.kind} in ${object.apiVersion}.`);
     return this.json("PATCH", pathOf(resource, object.metadata), {
       body: object,
       contentType: "application/apply-patch+yaml",
-      query: { fieldManager: this.fieldManager, force: true },
+      query: { fieldManager: options.fieldManager ?? this.fieldManager, force: true },
     });
   }
 

@@ -58,6 +58,10 @@ export const serviceAccounts = core("ServiceAccount", "serviceaccounts");
 export const services = core("Service", "services");
 export const ingresses: Resource = { ...core("Ingress", "ingresses"), apiVersion: "networking.k8s.io/v1" };
 export const jobs: Resource = { ...core("Job", "jobs"), apiVersion: "batch/v1" };
+export const crds: Resource = {
+  ...core("CustomResourceDefinition", "customresourcedefinitions", false),
+  apiVersion: "apiextensions.k8s.io/v1",
+};
 export const roles: Resource = { ...core("Role", "roles"), apiVersion: "rbac.authorization.k8s.io/v1" };
 export const roleBindings: Resource = { ...roles, kind: "RoleBinding", plural: "rolebindings" };
 

@@ -21,8 +21,15 @@ export function evaluateExports(definition: KindDefinition, object: CustomObject
     const data = destinations.get(`${rule.kind}/${rule.name}`) ?? new Map<string, string>();
     destinations.set(`${rule.kind}/${rule.name}`, data);
     try {
-      const variables = rule.kind === "Secret" ? { self, secret: new Map() } : { self };
-      add(data, entriesOf(rule, evaluate(rule.expression, variables, deadline)));
+      const result =
+        "text" in rule
+          ? rule.text
+          : evaluate(
+              rule.expression,
+              rule.kind === "Secret" ? { self, secret: rule.secrets ?? new Map() } : { self },
+              deadline,
+            );
+      add(data, entriesOf(rule, result));
     } catch (error) {
       if (!(error instanceof CelError)) throw error;
       const place = `${rule.kind} ${rule.name}${rule.key ? `, key ${rule.key},` : ""}`;

@@ -2,7 +2,14 @@ import { secretsOf } from "../arm/credential.ts";
 import type { JsonObject } from "../arm/json.ts";
 import { provisioningState } from "../arm/resource-type.ts";
 import type { Session, Sessions } from "../arm-client/sessions.ts";
-import { API_VERSION_ANNOTATION, type Exported, type Marks, type Policy, type Progress } from "../kinds/azure-kind.ts";
+import {
+  API_VERSION_ANNOTATION,
+  type Exported,
+  type Marks,
+  type Policy,
+  type Progress,
+  type Standing,
+} from "../kinds/azure-kind.ts";
 import { resolve, type Sources } from "../kinds/lookup.ts";
 import { knownId } from "../kinds/memory.ts";
 import type { CustomObject } from "../kinds/object.ts";
@@ -190,15 +197,17 @@ export class Lifecycle {
     const { kind, records } = this.turn;
     const { object, resource, listed } = this.#findings;
     const actual = resource ?? listed;
-    const outputs =
-      actual && (await resolve(kind.outputs?.(object, { id, actual }, this.parts.settings), this.#sources));
-    for (const exported of [...(outputs ?? []), ...(await this.#evaluateExports())])
+    if (!actual) return;
+    const outputs = await resolve(kind.outputs?.(object, { id, actual }, this.parts.settings), this.#sources);
+    for (const exported of [...(outputs ?? []), ...(await this.#evaluateExports({ id, actual }))])
       await records.publish(object, exported);
   }
 
-  async #evaluateExports(): Promise<Exported[]> {
+  async #evaluateExports(standing: Required<Standing>): Promise<Exported[]> {
     const { kind } = this.turn;
-    const rules = kind.dialect.exports?.(this.object) ?? [];
+    const rules = (await resolve(kind.dialect.exports?.(this.object, standing), this.#sources)) ?? [];
+    for (const rule of rules)
+      for (const value of ("secrets" in rule && rule.secrets?.values()) || []) this.#findings.secrets.add(value);
     if (rules.length === 0) return [];
     const { evaluateExports } = await import("./exports.ts");
     const { slipway, ...status } = this.#findings.status({ state: "settled" });

@@ -35,6 +35,8 @@ async function ask(
       return client.get(path, apiVersion);
     case "recall":
       return answers.recall(path, apiVersion);
+    case "recallPost":
+      return answers.recall(path, apiVersion, "POST");
     case "list":
       return { value: await client.list(path, apiVersion) };
     case "post":

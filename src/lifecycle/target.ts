@@ -21,6 +21,7 @@ export async function chooseCredential(
   const named = async (): Promise<Credential | undefined> =>
     resolve(kind.dialect.credential(object, settings), sources);
   if (own && settings.credentialOverride) {
+    kind.dialect.requireOperatorCredential?.(object, settings);
     const ignored = await named().catch((error: unknown) => {
       if (!(error instanceof Problem)) throw error;
     });
@@ -38,6 +39,7 @@ export async function chooseCredential(
 /** The ARM id that the spec stands for. Throws while its owner is not there. */
 export async function idFromSpec({ kind, object, sources }: Subject, credential: Credential): Promise<string> {
   const id = await resolve(kind.id(object, credential.subscription), sources);
+  if (typeof id === "string") return id;
   if ([id.subscription, id.resourceGroup, nameOf(id)].every(isValidName)) return formatId(id);
   throw new Problem(
     "fatal",

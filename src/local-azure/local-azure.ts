@@ -2,10 +2,14 @@ import { once } from "node:events";
 import { createServer } from "node:https";
 import { getRequestListener } from "@hono/node-server";
 import type { Logger } from "pino";
+import type { Clusters } from "./clusters/clusters.ts";
+import { RealClusters } from "./clusters/real-clusters.ts";
 import { startAppProvider } from "./container-apps/provider.ts";
 import { Runner } from "./container-instance/runner.ts";
 import { containerGroups } from "./container-instance/service.ts";
 import { Terminals } from "./container-instance/terminals.ts";
+import { aks } from "./container-service/offering.ts";
+import { aksServices } from "./container-service/provider.ts";
 import { gateway } from "./gateway/http.ts";
 import { Journal } from "./gateway/journal.ts";
 import { Resources } from "./gateway/resources.ts";
@@ -14,9 +18,16 @@ import type { Service } from "./gateway/service.ts";
 import type { Directory } from "./gateway/sign-in.ts";
 import { Store } from "./gateway/store.ts";
 import { Throttle } from "./gateway/throttle.ts";
+import { hybrid } from "./hybrid/offering.ts";
+import { hybridServices } from "./hybrid/provider.ts";
 import { Ingress } from "./ingress/ingress.ts";
 import type { KeyPair } from "./ingress/site.ts";
 import type { Machine } from "./machine.ts";
+import { conduct } from "./managed-kubernetes/conductor.ts";
+import { Estate } from "./managed-kubernetes/estate.ts";
+import { networkServices } from "./network/service.ts";
+import { userAssignedIdentities } from "./records/identities.ts";
+import { plainRecords } from "./records/service.ts";
 import { resourceGroups } from "./resource-groups/service.ts";
 import { workspaces } from "./workspaces/service.ts";
 
@@ -32,7 +43,11 @@ export interface LocalAzureOptions {
   domain: string;
   /** Whether Azure's limits on request rates apply. */
   limits: boolean;
+  /** Whether a type that no service serves is refused, and not kept as a record. */
+  strict: boolean;
   machine?: Machine;
+  /** In place of the machine's own. */
+  clusters?: Clusters;
   log: Logger;
 }
 
@@ -53,13 +68,29 @@ export async function startLocalAzure(options: LocalAzureOptions): Promise<Local
   const runner = machine && (await Runner.start({ machine, ingress, domain, ingressPort, resources, log, signal }));
   const { tenant, subscription } = directory;
   const cluster = machine && { machine, ingress };
+  const clusters =
+    options.clusters ?? (machine && new RealClusters({ machine, rosters: store.table("rosters"), log, signal }));
+  const estate = new Estate(resources, [aks, hybrid], clusters);
+  conduct(estate, log, signal);
   const members: Service[] = [
+    userAssignedIdentities(directory),
+    ...networkServices({ resources, log, signal }, (id) => estate.userOf(id)),
+    ...aksServices({ estate, directory, domain }),
+    ...hybridServices(estate, directory),
     containerGroups({ resources, terminals, runner, kube: machine?.kube, domain, tenant }),
     workspaces({ resources, log, signal }, tenant),
     ...(await startAppProvider({ resources, cluster, directory, domain, log, signal })),
   ];
   const services = [resourceGroups(resources, members, log, signal), ...members];
-  const router = new Router({ resources, services, throttle: new Throttle(options.limits), tenant, subscription });
+  const fallback = options.strict ? undefined : plainRecords(directory);
+  const router = new Router({
+    resources,
+    services,
+    fallback,
+    throttle: new Throttle(options.limits),
+    tenant,
+    subscription,
+  });
 
   const app = gateway({ directory, router, resources, journal: new Journal(store), log });
   const listener = getRequestListener(app.fetch);

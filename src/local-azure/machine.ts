@@ -1,4 +1,5 @@
 import type { KubeClient } from "../kube/client.ts";
+import type { Guests } from "./clusters/guests.ts";
 
 export const WORKLOAD_NAMESPACE = "slipway-azure";
 
@@ -34,6 +35,9 @@ export interface Machine {
   announce(names: Map<string, string>): Promise<void>;
   /** Runs a program inside the node, where it has the cluster's network and no other. */
   run(argv: [string, ...string[]], env: Record<string, string>): Promise<void>;
+  /** Of Kubernetes, in this cluster and in every guest. */
+  version: string;
+  guests: Guests;
 }
 
 /** What the local Azure needs to be allowed in its namespace. */

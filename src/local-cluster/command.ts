@@ -43,6 +43,12 @@ export function run(argv: Argv, { env, cwd, input, timeoutMs }: CommandOptions =
   });
 }
 
+/** One command that runs these in order and stops at the first failure, which saves starting a process for each. */
+export function inSequence(steps: Argv[]): Argv {
+  const quote = (word: string): string => (/^[\w./,=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+  return ["sh", "-c", steps.map((step) => step.map(quote).join(" ")).join(" && ")];
+}
+
 /** PATH with the administrator's folders added, which ordinary users often lack. */
 export function systemPath(env: NodeJS.ProcessEnv): string {
   return [env.PATH, "/usr/sbin", "/sbin"].filter(Boolean).join(delimiter);

@@ -1,16 +1,16 @@
-import { join } from "node:path";
+import { mkdir, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import type { Argv } from "./command.ts";
-import type { Identities } from "./identities.ts";
+import { type Identities, nodeFile } from "./identities.ts";
 import {
   type ClusterSettings,
-  NODE_ADDRESS,
-  NODE_NAME,
+  GUEST_MIRROR,
+  type NodeSettings,
   PAUSE_IMAGE,
   POD_BRIDGE,
-  POD_RANGE,
-  SERVICE_RANGE,
   UPLINK_DNS,
 } from "./layout.ts";
+import { insideNode, type NodeHandle } from "./namespaces.ts";
 import type { Tools } from "./tools.ts";
 
 /** A program of the cluster, and the configuration files that it reads. */
@@ -24,6 +24,27 @@ export interface ComponentContext {
   settings: ClusterSettings;
   identities: Identities;
   tools: Tools;
+}
+
+export interface NodeContext extends ComponentContext {
+  node: NodeSettings;
+}
+
+/** Open namespaces, and a way to keep programs running. */
+export interface Site {
+  handle: NodeHandle;
+  /** Starts a program, and starts it again whenever it ends. One of the same name is restarted. */
+  keepRunning(name: string, argv: Argv): void;
+}
+
+export async function startComponents(site: Site, components: Component[]): Promise<void> {
+  for (const { name, argv, files = {} } of components) {
+    for (const [path, content] of Object.entries(files)) {
+      await mkdir(dirname(path), { recursive: true });
+      await writeFile(path, content);
+    }
+    site.keepRunning(name, insideNode(site.handle, argv));
+  }
 }
 
 function flags(values: Record<string, string | number | boolean>): string[] {
@@ -51,8 +72,10 @@ export function apiServer({ settings, identities }: ComponentContext): Component
   const options = flags({
     "etcd-servers": "unix:///run/etcd.sock:0",
     "secure-port": settings.apiPort,
-    "advertise-address": NODE_ADDRESS,
-    "service-cluster-ip-range": SERVICE_RANGE,
+    "advertise-address": settings.network.address,
+    "service-cluster-ip-range": settings.network.serviceRange,
+    // No kube-proxy runs beside a guest's API server, so it calls a webhook's pods and not their Service.
+    "enable-aggregator-routing": settings.guest,
     "tls-cert-file": identities.file("apiserver.crt"),
     "tls-private-key-file": identities.file("apiserver.key"),
     "client-ca-file": identities.file("ca.crt"),
@@ -94,10 +117,15 @@ export function scheduler({ identities }: ComponentContext): Component {
   return { name: "kube-scheduler", argv: ["kube-scheduler", ...options] };
 }
 
-export function containerd({ settings, tools }: ComponentContext): Component {
-  const [config, networks] = [join(settings.folder, "containerd.toml"), join(settings.folder, "cni")];
+export function containerd({ settings, node, tools }: NodeContext): Component {
+  const [config, networks] = [join(node.folder, "containerd.toml"), join(node.folder, "cni")];
+  const mirror = `[plugins."io.containerd.grpc.v1.cri".registry]
+config_path = ""
+[plugins."io.containerd.grpc.v1.cri".registry.mirrors."*"]
+endpoint = ["http://${GUEST_MIRROR.address}:${GUEST_MIRROR.port}"]
+`;
   const toml = `version = 2
-root = ${JSON.stringify(join(settings.folder, "containerd"))}
+root = ${JSON.stringify(join(node.folder, "containerd"))}
 imports = []
 [plugins."io.containerd.internal.v1.opt"]
 path = "/run/containerd-opt"
@@ -111,13 +139,13 @@ enable_unprivileged_ports = true
 [plugins."io.containerd.grpc.v1.cri".cni]
 bin_dir = ${JSON.stringify(tools.cniPlugins)}
 conf_dir = ${JSON.stringify(networks)}
-`;
+${settings.guest ? mirror : ""}`;
   const bridge = {
     type: "bridge",
     bridge: POD_BRIDGE,
     isDefaultGateway: true,
     hairpinMode: true,
-    ipam: { type: "host-local", subnet: POD_RANGE },
+    ipam: { type: "host-local", subnet: node.podRange },
   };
   return {
     name: "containerd",
@@ -129,8 +157,8 @@ conf_dir = ${JSON.stringify(networks)}
   };
 }
 
-export function kubelet({ settings, identities }: ComponentContext): Component {
-  const config = join(settings.folder, "kubelet.json");
+export function kubelet({ settings, identities, node }: NodeContext): Component {
+  const config = join(node.folder, "kubelet.json");
   const configuration = {
     apiVersion: "kubelet.config.k8s.io/v1beta1",
     kind: "KubeletConfiguration",
@@ -139,12 +167,15 @@ export function kubelet({ settings, identities }: ComponentContext): Component {
     cgroupsPerQOS: false,
     enforceNodeAllocatable: [],
     failSwapOn: false,
+    maxPods: node.maxPods,
+    // A kubelet may not give itself every label, and its Node must never be seen without them.
+    registerNode: !settings.guest,
     volumePluginDir: "/run/flex-volumes",
-    tlsCertFile: identities.file("kubelet.crt"),
-    tlsPrivateKeyFile: identities.file("kubelet.key"),
+    tlsCertFile: nodeFile(node, "kubelet.crt"),
+    tlsPrivateKeyFile: nodeFile(node, "kubelet.key"),
     authentication: { anonymous: { enabled: false }, x509: { clientCAFile: identities.file("ca.crt") } },
     authorization: { mode: "Webhook" },
-    clusterDNS: [NODE_ADDRESS],
+    clusterDNS: [settings.network.address],
     clusterDomain: "cluster.local",
     resolvConf: "",
     serializeImagePulls: false,
@@ -152,15 +183,20 @@ export function kubelet({ settings, identities }: ComponentContext): Component {
     imageGCHighThresholdPercent: 100,
     evictionHard: { "nodefs.available": "0%", "imagefs.available": "0%" },
   };
-  const options = flags({ config, kubeconfig: identities.file("kubelet.kubeconfig"), "node-ip": NODE_ADDRESS });
+  const options = flags({
+    config,
+    kubeconfig: nodeFile(node, "kubelet.kubeconfig"),
+    "hostname-override": node.name,
+    "node-ip": node.address,
+  });
   return { name: "kubelet", argv: ["kubelet", ...options], files: { [config]: JSON.stringify(configuration) } };
 }
 
-export function proxy({ identities }: ComponentContext): Component {
+export function proxy({ settings, node }: NodeContext): Component {
   const options = flags({
-    kubeconfig: identities.file("proxy.kubeconfig"),
-    "hostname-override": NODE_NAME,
-    "cluster-cidr": POD_RANGE,
+    kubeconfig: nodeFile(node, "proxy.kubeconfig"),
+    "hostname-override": node.name,
+    "cluster-cidr": settings.network.podRange,
     // Zero leaves these settings, which belong to the host, as they are.
     "conntrack-max-per-core": 0,
     "conntrack-tcp-timeout-established": 0,
@@ -173,7 +209,8 @@ export function proxy({ identities }: ComponentContext): Component {
 
 export function dns({ settings, identities }: ComponentContext): Component {
   const config = join(settings.folder, "Corefile");
-  const zone = (name: string, plugin: string): string => `${name}:53 {\nbind ${NODE_ADDRESS}\n${plugin}\n}\n`;
+  const zone = (name: string, plugin: string): string =>
+    `${name}:53 {\nbind ${settings.network.address}\n${plugin}\n}\n`;
   const hosts = (otherwise = ""): string => `hosts "${settings.hostsFile}" {\nttl 1\nreload 200ms\n${otherwise}\n}`;
   const zones = [
     zone("cluster.local", `kubernetes cluster.local {\nkubeconfig "${identities.file("dns.kubeconfig")}" slipway\n}`),

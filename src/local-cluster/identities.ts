@@ -2,8 +2,9 @@ import { generateKeyPairSync } from "node:crypto";
 import { existsSync } from "node:fs";
 import { mkdir, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { type Credentials, kubeconfigOf } from "../kube/credentials.ts";
 import { issue, type KeyPair, openAuthority, type Subject } from "./certificates.ts";
-import { API_SERVICE_ADDRESS, type ClusterSettings, NODE_ADDRESS, NODE_NAME } from "./layout.ts";
+import type { ClusterSettings, NodeSettings } from "./layout.ts";
 
 export const DNS_USER = "slipway:dns";
 const ADMINISTRATORS = "system:masters";
@@ -15,22 +16,10 @@ const API_NAMES = [
   "kubernetes.default.svc.cluster.local",
 ];
 
-/** Written as NAME.crt and NAME.key. */
-const KEY_PAIRS: Record<string, Subject> = {
-  apiserver: {
-    name: "kube-apiserver",
-    hosts: ["127.0.0.1", "localhost", NODE_ADDRESS, API_SERVICE_ADDRESS, ...API_NAMES],
-  },
-  "apiserver-client": { name: "kube-apiserver", group: ADMINISTRATORS },
-  kubelet: { name: NODE_NAME, hosts: [NODE_ADDRESS, NODE_NAME] },
-};
-
 /** Written as NAME.kubeconfig. */
 const CLIENTS: Record<string, Subject> = {
   "controller-manager": { name: "system:kube-controller-manager", group: ADMINISTRATORS },
   scheduler: { name: "system:kube-scheduler" },
-  kubelet: { name: `system:node:${NODE_NAME}`, group: "system:nodes" },
-  proxy: { name: "system:kube-proxy" },
   dns: { name: DNS_USER },
 };
 
@@ -47,7 +36,7 @@ export class Identities {
     const folder = join(settings.folder, "pki");
     await mkdir(folder, { recursive: true, mode: 0o700 });
     const identities = new Identities(settings, await openAuthority(join(folder, "authority.json"), "Slipway cluster"));
-    await identities.#writeAll();
+    await identities.#writeControlPlane();
     return identities;
   }
 
@@ -55,30 +44,39 @@ export class Identities {
     return join(this.settings.folder, "pki", name);
   }
 
-  async writeKubeconfig(path: string, subject: Subject): Promise<void> {
-    const { cert, key } = await issue(this.authority, subject);
-    const cluster = {
-      server: `https://127.0.0.1:${this.settings.apiPort}`,
-      "certificate-authority-data": btoa(this.authority.cert),
-    };
-    const kubeconfig = {
-      apiVersion: "v1",
-      kind: "Config",
-      "current-context": "slipway",
-      contexts: [{ name: "slipway", context: { cluster: "slipway", user: subject.name } }],
-      clusters: [{ name: "slipway", cluster }],
-      users: [{ name: subject.name, user: { "client-certificate-data": btoa(cert), "client-key-data": btoa(key) } }],
-    };
+  /** The server is the API server on loopback, unless another address is given. */
+  async credentials(subject: Subject, address = "127.0.0.1"): Promise<Credentials> {
+    const server = `https://${address}:${this.settings.apiPort}`;
+    return { server, ca: this.authority.cert, ...(await issue(this.authority, subject)) };
+  }
+
+  async writeKubeconfig(path: string, subject: Subject, address?: string): Promise<void> {
+    const kubeconfig = kubeconfigOf(await this.credentials(subject, address), "slipway", subject.name);
     await writePrivate(path, JSON.stringify(kubeconfig, null, 2));
   }
 
-  async #writeAll(): Promise<void> {
+  async writeNode(node: NodeSettings): Promise<void> {
+    const { name, address } = node;
+    const api = this.settings.network.address;
+    await mkdir(nodeFile(node, "."), { recursive: true, mode: 0o700 });
+    await this.#writeKeyPair(nodeFile(node, "kubelet"), { name, hosts: [address, name] });
+    const kubelet = { name: `system:node:${name}`, group: "system:nodes" };
+    await this.writeKubeconfig(nodeFile(node, "kubelet.kubeconfig"), kubelet, api);
+    await this.writeKubeconfig(nodeFile(node, "proxy.kubeconfig"), { name: "system:kube-proxy" }, api);
+  }
+
+  async #writeKeyPair(stem: string, subject: Subject): Promise<void> {
+    const { cert, key } = await issue(this.authority, subject);
+    await writePrivate(`${stem}.crt`, cert);
+    await writePrivate(`${stem}.key`, key);
+  }
+
+  async #writeControlPlane(): Promise<void> {
+    const { address, apiService } = this.settings.network;
+    const hosts = ["127.0.0.1", "localhost", address, apiService, ...API_NAMES];
     await writePrivate(this.file("ca.crt"), this.authority.cert);
-    for (const [name, subject] of Object.entries(KEY_PAIRS)) {
-      const { cert, key } = await issue(this.authority, subject);
-      await writePrivate(this.file(`${name}.crt`), cert);
-      await writePrivate(this.file(`${name}.key`), key);
-    }
+    await this.#writeKeyPair(this.file("apiserver"), { name: "kube-apiserver", hosts });
+    await this.#writeKeyPair(this.file("apiserver-client"), { name: "kube-apiserver", group: ADMINISTRATORS });
     for (const [name, subject] of Object.entries(CLIENTS)) {
       await this.writeKubeconfig(this.file(`${name}.kubeconfig`), subject);
     }
@@ -93,7 +91,11 @@ export class Identities {
   }
 }
 
-async function writePrivate(path: string, content: string): Promise<void> {
+export function nodeFile({ folder }: NodeSettings, name: string): string {
+  return join(folder, "pki", name);
+}
+
+export async function writePrivate(path: string, content: string): Promise<void> {
   await writeFile(`${path}.new`, content, { mode: 0o600 });
   await rename(`${path}.new`, path);
 }

@@ -8,8 +8,19 @@ export class Images {
   constructor(private readonly node: NodeHandle) {}
 
   async list(): Promise<string[]> {
-    const names = (await this.#ctr(["list", "--quiet"])).split("\n");
-    return names.filter((name) => name && !name.startsWith("sha256:")).sort();
+    return [...(await this.digests()).keys()].sort();
+  }
+
+  /** The digest of the manifest that each name stands for. */
+  async digests(): Promise<Map<string, string>> {
+    const rows = (await this.#ctr(["list"])).matchAll(/^(?!sha256:)(\S+) +\S+ +(sha256:[0-9a-f]{64}) /gm);
+    return new Map([...rows].map(([, name = "", digest = ""]) => [name, digest]));
+  }
+
+  /** Drops the names that mean another image at the source, so that their next use pulls them anew. */
+  async dropOutdated(source: Map<string, string>): Promise<void> {
+    const outdated = [...(await this.digests())].filter(([name, digest]) => (source.get(name) ?? digest) !== digest);
+    if (outdated.length > 0) await this.#ctr(["remove", ...outdated.map(([name]) => name)]);
   }
 
   /** Loads what `docker save` writes, and returns the names that it now has. */

@@ -20,44 +20,64 @@ export interface Namespaces {
 }
 
 /**
- * Opens private user, network, mount, process, host-name and IPC namespaces.
- *
  * Their first process only reads a pipe from this one. However this process ends, the pipe closes, that
  * process exits, and the kernel kills everything else inside. It is a shell because shells reap orphans.
  */
-export async function openNamespaces(lockFile: string, path: string): Promise<Namespaces> {
-  const others = ["unshare", "--net", "--mount", "--pid", "--uts", "--ipc", "--fork", "--kill-child", "--mount-proc"];
-  const firstProcess = ["sh", "-c", "echo open; cat; exit"];
+const UNSHARE: Argv = [
+  "unshare",
+  ...["--net", "--mount", "--pid", "--uts", "--ipc", "--fork", "--kill-child", "--mount-proc"],
+  ...["sh", "-c", "echo open; cat; exit"],
+];
+
+/** Opens private user, network, mount, process, host-name and IPC namespaces. */
+export function openNamespaces(lockFile: string, path: string): Promise<Namespaces> {
   // Root has no subordinate ids for unshare to map, so the shell waits while we write an identity map.
   const user = isRealRoot()
     ? ["unshare", "--user", "sh", "-c", 'echo unmapped; read _ && exec "$@"', "-"]
     : AS_MAPPED_ROOT;
   // The lock outlasts a killed supervisor for as long as its node takes to die, so two etcds never meet.
-  const args = ["--no-fork", "--wait", "20", "--verbose", lockFile, ...user, ...others, ...firstProcess];
-  const holder = spawn("flock", args, { env: { PATH: path }, cwd: "/" });
+  const argv: Argv = ["flock", "--no-fork", "--wait", "20", "--verbose", lockFile, ...user, ...UNSHARE];
+  return hold(argv, path, `the cluster's namespaces (is another cluster using ${lockFile}?)`);
+}
+
+/**
+ * Opens namespaces that have the parent's users, and whose processes end with the parent's, so its lock covers
+ * them too. Their mounts start from the host's: a copy of the parent's would keep its pods' volumes in use.
+ */
+export function openNestedNamespaces(parent: NodeHandle): Promise<Namespaces> {
+  // nsenter forks, and only the host's /proc, which is still mounted, knows the child by an id that we can use.
+  const tellPid = ["sh", "-c", 'read pid _ </proc/self/stat && echo "$pid" && exec "$@"', "-"];
+  const argv: Argv = [...enter(parent), processesOf(parent), "--", ...tellPid, ...UNSHARE];
+  return hold(argv, parent.path, "nested namespaces");
+}
+
+async function hold([program, ...args]: Argv, path: string, what: string): Promise<Namespaces> {
+  const holder = spawn(program, args, { env: { PATH: path }, cwd: "/" });
   const stderr = text(holder.stderr);
   const closed = new Promise<void>((resolve) => holder.on("close", () => resolve()).on("error", () => resolve()));
   holder.stdin.on("error", () => undefined);
 
+  let { pid } = holder;
   for await (const line of createInterface({ input: holder.stdout })) {
     if (line === "unmapped") {
-      for (const map of ["uid_map", "gid_map"]) await writeFile(`/proc/${String(holder.pid)}/${map}`, "0 0 65536");
+      for (const map of ["uid_map", "gid_map"]) await writeFile(`/proc/${String(pid)}/${map}`, "0 0 65536");
       holder.stdin.write("\n");
-    } else if (line === "open" && holder.pid) {
+    } else if (/^\d+$/.test(line)) pid = Number(line);
+    else if (line === "open" && pid) {
       holder.stdout.resume();
       const close = (): Promise<void> => {
         holder.stdin.end();
         return closed;
       };
-      return { node: { pid: holder.pid, path }, closed, close };
+      return { node: { pid, path }, closed, close };
     }
   }
-  throw new Error(`Could not open the cluster's namespaces (is another cluster using ${lockFile}?): ${await stderr}`);
+  throw new Error(`Could not open ${what}: ${await stderr}`);
 }
 
 /** The command that runs `argv` wholly inside the node. It ends with the node. */
 export function insideNode(node: NodeHandle, argv: Argv): Argv {
-  return [...enter(node), "--mount", "--uts", "--ipc", `--pid=/proc/${node.pid}/ns/pid_for_children`, "--", ...argv];
+  return [...enter(node), "--mount", "--uts", "--ipc", processesOf(node), "--", ...argv];
 }
 
 /** The command that runs `argv` on the node's network, with the host's files and process ids. */
@@ -71,4 +91,8 @@ export function runInNode(node: NodeHandle, argv: Argv, options: CommandOptions 
 
 function enter({ pid }: NodeHandle): Argv {
   return ["nsenter", `--target=${pid}`, "--user", "--preserve-credentials", "--net"];
+}
+
+function processesOf({ pid }: NodeHandle): string {
+  return `--pid=/proc/${pid}/ns/pid_for_children`;
 }

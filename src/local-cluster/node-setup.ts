@@ -1,41 +1,44 @@
 import { mkdir, readlink, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import type { Argv } from "./command.ts";
+import { type Argv, inSequence } from "./command.ts";
 import { isRealRoot } from "./host.ts";
-import {
-  type ClusterSettings,
-  NODE_ADDRESS,
-  NODE_NAME,
-  NODE_VOLUMES,
-  POD_BRIDGE,
-  POD_RANGE,
-  SERVICE_RANGE,
-  SPARE_RANGE,
-  UPLINK_DEVICE,
-  UPLINK_DNS,
-} from "./layout.ts";
+import { UPLINK_DNS } from "./layout.ts";
 import { type NodeHandle, runInNode } from "./namespaces.ts";
 
-/** Turns fresh namespaces into a machine that a kubelet can live on. Nothing here is visible to the host. */
-export async function setUpNode(node: NodeHandle, settings: ClusterSettings): Promise<void> {
-  const steps = [
-    ...(await mounts(settings)),
-    ...(await resolver(settings.folder)),
-    ...(isRealRoot() ? await shieldHost(node) : []),
-    ...network(settings.offline),
+/** The longest host name that Linux takes is 64 characters. */
+const HOST_NAME_LENGTH = 63;
+
+/**
+ * Turns fresh namespaces into a machine that Kubernetes can live on, and takes the further steps there.
+ * Nothing here is visible to the host.
+ */
+export async function setUpMachine(
+  handle: NodeHandle,
+  { name, folder }: { name: string; folder: string },
+  further: Argv[],
+): Promise<void> {
+  const steps: Argv[] = [
+    ...(await mounts(folder)),
+    ...(await resolver(folder)),
+    ...(isRealRoot() ? await shieldHost(handle) : []),
+    ["hostname", name.slice(0, HOST_NAME_LENGTH).replace(/[.-]+$/, "")],
+    ["ip", "link", "set", "lo", "up"],
+    // On a cloud machine, this range holds the metadata service and with it the machine's own credentials.
+    ["ip", "route", "add", "unreachable", "169.254.0.0/16"],
+    ["sh", "-c", "echo 1 >/proc/sys/net/ipv4/ip_forward"],
+    ...further,
   ];
-  for (const step of steps) await runInNode(node, step);
+  await runInNode(handle, inSequence(steps));
 }
 
-async function mounts({ folder, volumesFolder }: ClusterSettings): Promise<Argv[]> {
+async function mounts(folder: string): Promise<Argv[]> {
   const [lib, log] = [join(folder, "var/lib"), join(folder, "var/log")];
-  for (const path of [lib, log, volumesFolder]) await mkdir(path, { recursive: true });
+  for (const path of [lib, log]) await mkdir(path, { recursive: true });
   return [
     ["mount", "--make-rshared", "/"],
     ["mount", "--types", "tmpfs", "tmpfs", "/run"],
     ["mount", "--bind", lib, "/var/lib"],
     ["mount", "--bind", log, "/var/log"],
-    ["mount", "--bind", "--mkdir", volumesFolder, NODE_VOLUMES],
   ];
 }
 
@@ -57,35 +60,5 @@ async function shieldHost(node: NodeHandle): Promise<Argv[]> {
   return [
     ...settings.map((path): Argv => ["mount", "--bind", path, path]),
     ...[...settings, ...cgroups].map((path): Argv => ["mount", "--options", "remount,bind,ro", path]),
-  ];
-}
-
-function network(offline: boolean): Argv[] {
-  const masquerade: Argv = [
-    "iptables",
-    "-t",
-    "nat",
-    "-A",
-    "POSTROUTING",
-    "-s",
-    POD_RANGE,
-    "-o",
-    UPLINK_DEVICE,
-    "-j",
-    "MASQUERADE",
-  ];
-  return [
-    ["hostname", NODE_NAME],
-    ["ip", "link", "set", "lo", "up"],
-    ["ip", "link", "add", POD_BRIDGE, "type", "bridge"],
-    ["ip", "address", "add", `${NODE_ADDRESS}/16`, "dev", POD_BRIDGE],
-    ["ip", "link", "set", POD_BRIDGE, "up"],
-    ["ip", "route", "add", "local", SPARE_RANGE, "dev", "lo", "src", NODE_ADDRESS],
-    // Lets the node itself reach Services when it has no default route.
-    ["ip", "route", "add", SERVICE_RANGE, "dev", POD_BRIDGE],
-    // On a cloud machine, this range holds the metadata service and with it the machine's own credentials.
-    ["ip", "route", "add", "unreachable", "169.254.0.0/16"],
-    ["sh", "-c", "echo 1 >/proc/sys/net/ipv4/ip_forward"],
-    ...(offline ? [] : [masquerade]),
   ];
 }

@@ -4,10 +4,10 @@ import { NODE_VOLUMES } from "./layout.ts";
 const GROUP = "admissionregistration.k8s.io";
 
 /** JSON patches, because an apply configuration is refused for a pod that names a variable twice, which is allowed. */
-function fitting(field: "containers" | "initContainers"): object[] {
+function fitting(field: "containers" | "initContainers", mustPull: boolean): object[] {
   const changes = {
     "resources/requests": '{"cpu": "0", "memory": "0"}',
-    imagePullPolicy: 'c.imagePullPolicy == "Never" ? "Never" : "IfNotPresent"',
+    imagePullPolicy: mustPull ? '"IfNotPresent"' : 'c.imagePullPolicy == "Never" ? "Never" : "IfNotPresent"',
   };
   return Object.entries(changes).map(([path, value]) => {
     const patch = `JSONPatch{op: "add", path: "/spec/${field}/" + string(i) + "/${path}", value: ${value}}`;
@@ -18,8 +18,11 @@ function fitting(field: "containers" | "initContainers"): object[] {
   });
 }
 
-/** Lets pods sized for the cloud start on one small node, and loaded `:latest` images start without a registry. */
-export function fitOnOneMachine(): Manifest[] {
+/**
+ * Lets pods sized for the cloud start on one small node, and loaded `:latest` images start without a registry.
+ * Where nodes `mustPull` even a loaded image, from the mirror, the policy `Never` would keep it from them.
+ */
+export function fitOnOneMachine(mustPull: boolean): Manifest[] {
   const common = { apiVersion: `${GROUP}/v1beta1`, metadata: { name: "slipway-fit-on-one-machine" } };
   return [
     {
@@ -31,7 +34,7 @@ export function fitOnOneMachine(): Manifest[] {
         matchConstraints: {
           resourceRules: [{ apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE"], resources: ["pods"] }],
         },
-        mutations: [...fitting("containers"), ...fitting("initContainers")],
+        mutations: [...fitting("containers", mustPull), ...fitting("initContainers", mustPull)],
       },
     },
     { ...common, kind: "MutatingAdmissionPolicyBinding", spec: { policyName: common.metadata.name } },

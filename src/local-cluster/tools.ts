@@ -7,10 +7,12 @@ import { checkFolder, checkNamespaces, checkPlatform } from "./host.ts";
 import { downloadMicromamba } from "./micromamba.ts";
 import { ensureInstalledPackages, ensureUnpackedPackages, type PackageContext } from "./system-packages.ts";
 
+export const KUBERNETES_VERSION = "1.34.3";
+
 const CONDA_PACKAGES = [
-  "kubernetes-server=1.34.3",
-  "kubernetes-node=1.34.3",
-  "kubernetes-client=1.34.3",
+  `kubernetes-server=${KUBERNETES_VERSION}`,
+  `kubernetes-node=${KUBERNETES_VERSION}`,
+  `kubernetes-client=${KUBERNETES_VERSION}`,
   "etcd=3.4.16",
   "runc=1.4.1",
   "cni-plugins=1.3.0",

@@ -2,6 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { Dispatcher } from "undici";
 import { Sessions } from "../arm-client/sessions.ts";
+import { clusterKind, machinePoolKind } from "../kinds/capz/core.ts";
+import { controlPlaneKind, infrastructureKind, poolKind } from "../kinds/capz/definitions.ts";
 import { azureKinds } from "../kinds/catalogue.ts";
 import type { ServedKind } from "../kinds/crd.ts";
 import { providerConfigKinds } from "../kinds/crossplane/provider-config.ts";
@@ -10,7 +12,14 @@ import type { KubeClient } from "../kube/client.ts";
 import { Claims } from "../lifecycle/claims.ts";
 import { keyedHasher } from "../lifecycle/hasher.ts";
 import { AzureController } from "./azure/controller.ts";
+import { clusterTokens } from "./capz/cluster-token.ts";
+import { controlPlanePass } from "./capz/control-plane.ts";
+import { infrastructurePass } from "./capz/infrastructure.ts";
+import type { CapzParts } from "./capz/parts.ts";
+import { poolPass } from "./capz/pool.ts";
+import { clusterPass, machinePoolPass } from "./capz/stand-in.ts";
 import { ensureHashKey } from "./hash-key.ts";
+import { ObjectController, type Turn } from "./object-controller.ts";
 import { ProviderConfigController } from "./provider-configs.ts";
 import { RayController } from "./ray/controller.ts";
 import type { OperatorSettings } from "./settings.ts";
@@ -51,6 +60,13 @@ export async function startOperator({ kube, kinds, settings, dispatcher, log, si
 
   const ray = new RayController({ kube, watches, settings, log, signal });
 
+  const objects = new ObjectController({ kube, watches, targetNamespaces: settings.targetNamespaces, log, signal });
+  const capz = { kube, log, clusterToken: clusterTokens(lifecycle.sessions, settings) };
+  const serveCapz = <T>(
+    kind: ServedKind,
+    pass: (parts: CapzParts, turn: Turn<T>) => Promise<number | undefined>,
+  ): Promise<void> => each([kind], () => objects.serve<T>(kind, (turn) => pass(capz, turn)));
+
   /** Starts each of the candidates that was asked for, as soon as its CRD is there. */
   const each = async <Kind extends ServedKind>(
     candidates: Kind[],
@@ -70,6 +86,11 @@ export async function startOperator({ kube, kinds, settings, dispatcher, log, si
   const managed = azureKinds.filter(({ api }) => api === "crossplane");
   await Promise.all([
     each(azureKinds, (kind) => azure.serve(kind)),
+    serveCapz(infrastructureKind, infrastructurePass),
+    serveCapz(controlPlaneKind, controlPlanePass),
+    serveCapz(poolKind, poolPass),
+    serveCapz(clusterKind, clusterPass),
+    serveCapz(machinePoolKind, machinePoolPass),
     each([rayClusterKind], () => ray.serveClusters()),
     each([rayServiceKind], () => ray.serveServices()),
     each(providerConfigKinds, (kind) => configs.serve(kind)),

@@ -48,7 +48,17 @@ export class OwnedObjects {
       this.#entries(uid).delete(key);
     }
     const objects: KubeObject[] = [];
-    for (const manifest of manifests) objects.push(await this.#apply(uid, manifest, predecessors));
+    const refusals: Problem[] = [];
+    // One that is refused must not leave the others out of date.
+    for (const manifest of manifests) {
+      try {
+        objects.push(await this.#apply(uid, manifest, predecessors));
+      } catch (error) {
+        if (!(error instanceof Problem)) throw error;
+        refusals.push(error);
+      }
+    }
+    if (refusals[0]) throw refusals[0];
     return objects;
   }
 
@@ -69,7 +79,7 @@ export class OwnedObjects {
     try {
       const existing = await kube.get(resource, metadata);
       const fitted = existing && (await this.#takeOver(resource, existing, labelled, [uid, ...predecessors]));
-      const object = await kube.apply(fitted ?? labelled, resource);
+      const object = await kube.apply(fitted ?? labelled, { resource });
       this.#entries(uid).set(entryKey(manifest), { resource, object: withoutManagedFields(object), hash });
       return object;
     } catch (error) {

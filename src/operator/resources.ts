@@ -1,9 +1,13 @@
+import { controlPlaneKind, infrastructureKind, poolKind } from "../kinds/capz/definitions.ts";
+import { CAPI_GROUP, CAPZ_GROUP } from "../kinds/capz/names.ts";
 import type { KindDefinition } from "../kinds/crd.ts";
 import { groupOf, SCOPES } from "../kinds/crossplane/scope.ts";
 import { AUTOSCALER_RULES } from "../kinds/ray/autoscaler.ts";
 import { rayClusterKind } from "../kinds/ray/definitions.ts";
 import { RAY_GROUP } from "../kinds/ray/names.ts";
+import { SLIPWAY_GROUP } from "../kinds/slipway/spec.ts";
 import {
+  crds,
   ingresses,
   jobs,
   pods,
@@ -36,6 +40,25 @@ function rayRules(): PolicyRule[] {
   ];
 }
 
+/** The groups whose kinds CAPZ's may embed, whoever serves them. */
+const EMBEDDABLE = [
+  ...["resources", "containerservice", "network", "managedidentity", "operationalinsights"].map(
+    (service) => `${service}.azure.com`,
+  ),
+  SLIPWAY_GROUP,
+];
+
+function capzRules(): PolicyRule[] {
+  return [
+    { apiGroups: EMBEDDABLE, resources: ["*"], verbs: [...READ_VERBS, "create", "patch", "delete"] },
+    { apiGroups: [CAPI_GROUP], resources: ["clusters", "machinepools"], verbs: [...READ_VERBS, "patch", "delete"] },
+    ...[infrastructureKind, controlPlaneKind, poolKind].map(({ definition }) =>
+      ruleFor(resourceOf(definition), ["delete"]),
+    ),
+    ruleFor(crds, ["get"]),
+  ];
+}
+
 /** All that the operator needs to be allowed, for these kinds. */
 export function operatorRules(definitions: KindDefinition[]): PolicyRule[] {
   return [
@@ -45,6 +68,7 @@ export function operatorRules(definitions: KindDefinition[]): PolicyRule[] {
       verbs: [...READ_VERBS, "patch"],
     })),
     ...(definitions.some(({ group }) => group === RAY_GROUP) ? rayRules() : []),
+    ...(definitions.some(({ group }) => group === CAPZ_GROUP) ? capzRules() : []),
     { apiGroups: [""], resources: ["secrets", "configmaps"], verbs: [...READ_VERBS, "create", "patch"] },
     { apiGroups: [""], resources: ["namespaces"], verbs: READ_VERBS },
     { apiGroups: [""], resources: ["events"], verbs: ["create"] },

@@ -36,12 +36,17 @@ export function settingsFrom(
     federatedTokenFile: env.AZURE_FEDERATED_TOKEN_FILE || undefined,
     userAgent: `slipway/${options.version} ${env.AZURE_USER_AGENT_SUFFIX ?? ""}`.trim(),
     operatorNamespace: env.POD_NAMESPACE || DEFAULT_NAMESPACE,
-    targetNamespaces: (env.AZURE_TARGET_NAMESPACES ?? "").split(/[,\s]+/).filter(Boolean),
+    targetNamespaces: listIn(env.AZURE_TARGET_NAMESPACES),
     clusterDomain: env.CLUSTER_DOMAIN || "cluster.local",
     defaultReconcilePolicy: env.DEFAULT_RECONCILE_POLICY,
+    armResourceTypes: listIn(env.ARM_RESOURCE_TYPES),
     allowOtherClouds: env.ALLOW_MULTI_ENV_MANAGEMENT === "true",
     syncPeriodMs: period === "never" ? undefined : parseDuration(period, "AZURE_SYNC_PERIOD"),
   };
+}
+
+function listIn(text = ""): string[] {
+  return text.split(/[,\s]+/).filter(Boolean);
 }
 
 function httpsUrl(env: NodeJS.ProcessEnv, name: string): string | undefined {

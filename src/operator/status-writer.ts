@@ -11,7 +11,7 @@ interface Reporting {
 
 const UNDER_WAY = ["Starting", "Deploying", "NotReady", "Suspended"];
 
-/** Replaces an object's status, unless only its times would change, and makes an Event of each turn of Healthy. */
+/** Replaces an object's status, unless only its times would change, and makes an Event of each new trouble and each turn of Healthy. */
 export async function writeStatus<Status extends Reporting>(
   { kube, log }: { kube: KubeClient; log: Logger },
   resource: Resource,
@@ -21,10 +21,18 @@ export async function writeStatus<Status extends Reporting>(
   if (timeless(status) === timeless(object.status)) return false;
   const sameObject = { op: "replace", path: "/metadata/uid", value: object.metadata.uid };
   await kube.patch(resource, object.metadata, [sameObject, { op: "add", path: "/status", value: status }], "status");
-  const { reason, message = "", status: holds } = conditionOf({ status }, "Healthy") ?? {};
-  if (reason && reason !== conditionOf(object, "Healthy")?.reason && !UNDER_WAY.includes(reason))
-    recordEvent(kube, log, object, { type: holds === "True" ? "Normal" : "Warning", reason, message });
+  const now = [conditionOf({ status }, "Ready"), conditionOf({ status }, "Healthy")];
+  for (const condition of now.filter(isNews)) {
+    const { type, reason, message = "" } = condition;
+    if (reason !== conditionOf(object, type)?.reason)
+      recordEvent(kube, log, object, { type: condition.status === "True" ? "Normal" : "Warning", reason, message });
+  }
   return true;
+}
+
+function isNews(condition: Condition | undefined): condition is Condition {
+  if (condition?.type === "Healthy") return !UNDER_WAY.includes(condition.reason);
+  return condition?.severity === "Warning" || condition?.severity === "Error";
 }
 
 function timeless(status: object | undefined): string {

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import type { Readable } from "node:stream";
-import { json } from "node:stream/consumers";
+import { json, text } from "node:stream/consumers";
 import { Agent, request } from "undici";
 import { ArmError } from "../arm/errors.ts";
 import type { Json } from "../arm/json.ts";
@@ -25,6 +25,10 @@ export class LocalAzureClient {
 
   async requests(): Promise<JournalEntry[]> {
     return (await json(await this.#get("requests"))) as JournalEntry[];
+  }
+
+  async kubeconfig(id: string): Promise<string> {
+    return text(await this.#get("kubeconfig", { id }));
   }
 
   logs(id: string, { container, follow }: LogRequest): Promise<Readable> {

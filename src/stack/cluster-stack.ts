@@ -1,26 +1,32 @@
 import { rename, writeFile } from "node:fs/promises";
-import { connect } from "node:net";
 import { join } from "node:path";
 import type { Logger } from "pino";
 import { KubeClient } from "../kube/client.ts";
 import { connectionFromKubeconfig } from "../kube/connection.ts";
-import { splice } from "../local-azure/ingress/splice.ts";
 import { Cluster } from "../local-cluster/cluster.ts";
 import { type Argv, CommandError } from "../local-cluster/command.ts";
 import { ADMINISTRATOR, Identities } from "../local-cluster/identities.ts";
-import type { ClusterSettings } from "../local-cluster/layout.ts";
+import {
+  type ClusterSettings,
+  MAIN_NETWORK,
+  NODE_ADDRESS,
+  NODE_NAME,
+  type NodeSettings,
+} from "../local-cluster/layout.ts";
 import { type NodeHandle, onNodeNetwork, runInNode } from "../local-cluster/namespaces.ts";
-import type { Tools } from "../local-cluster/tools.ts";
-import { callsOver, offer } from "./channel.ts";
+import { KUBERNETES_VERSION, type Tools } from "../local-cluster/tools.ts";
+import { offer } from "./channel.ts";
 import { azureEnvironment } from "./environment.ts";
+import { GuestClusters } from "./guests/guest-clusters.ts";
 import { type Home, type HomeSettings, portTaken } from "./home.ts";
 import { HostPorts } from "./host-ports.ts";
 import { AZURE_USER, installSlipway, OPERATOR_USER } from "./install.ts";
 import type { NodeSockets } from "./node-sockets.ts";
 import type { StackOptions } from "./options.ts";
 import type { Processes } from "./processes.ts";
-import { relayTcp } from "./relay.ts";
+import { relayTcp, relayToHost } from "./relay.ts";
 import { ServeFronts } from "./serve-fronts.ts";
+import { SupervisedSite } from "./site.ts";
 import type { Supervision } from "./supervision.ts";
 
 export interface StackParts {
@@ -37,6 +43,11 @@ export interface StackParts {
   signal: AbortSignal;
 }
 
+export interface ClusterStack {
+  fronts: ServeFronts;
+  guests: GuestClusters;
+}
+
 /** What containerd and git need of the user's environment to reach the outside. */
 const OUTWARD_VARIABLES = /^((https?|no)_proxy|SSL_CERT_FILE)$/i;
 /** The operator's own settings, which a user may give to `up`. Credentials and endpoints are not among them. */
@@ -44,14 +55,23 @@ const OPERATOR_VARIABLES = /^(AZURE_SYNC_PERIOD|AZURE_TARGET_NAMESPACES|DEFAULT_
 const RUN_TIMEOUT_MS = 5 * 60_000;
 
 /** Starts the embedded cluster in open namespaces, then the local Azure and the operator on its network. */
-export async function startClusterStack(parts: StackParts, node: NodeHandle, tools: Tools): Promise<ServeFronts> {
+export async function startClusterStack(parts: StackParts, node: NodeHandle, tools: Tools): Promise<ClusterStack> {
   const { home, settings, options, processes, report } = parts;
   const clusterSettings: ClusterSettings = {
     ...options,
     folder: home.cluster,
-    volumesFolder: join(home.azure, "volumes"),
+    network: MAIN_NETWORK,
+    guest: false,
     apiPort: settings.ports.api,
     hostsFile: join(home.cluster, "hosts"),
+  };
+  const nodeSettings: NodeSettings = {
+    name: NODE_NAME,
+    address: NODE_ADDRESS,
+    podRange: MAIN_NETWORK.podRange,
+    maxPods: 110,
+    folder: home.cluster,
+    volumesFolder: join(home.azure, "volumes"),
   };
   const identities = await Identities.open(clusterSettings);
   const [operatorKubeconfig, azureKubeconfig] = [
@@ -64,11 +84,11 @@ export async function startClusterStack(parts: StackParts, node: NodeHandle, too
 
   report("Starting Kubernetes");
   const outward = pick(parts.env, OUTWARD_VARIABLES);
-  const keepRunning = (name: string, argv: Argv): void =>
-    processes.keep({ name, argv, env: { PATH: node.path, ...(name === "containerd" && outward) } });
-  const cluster = new Cluster({ node, tools, identities, settings: clusterSettings, keepRunning });
+  const site = new SupervisedSite(node, processes, { self: parts.self, outward });
+  const cluster = new Cluster(site, { node: nodeSettings, tools, identities, settings: clusterSettings });
   await cluster.boot();
-  const sockets = await bridgeNetworks(parts, node);
+  const sockets = site.openSockets();
+  await bridgeNetworks(parts, sockets);
   const admin = new KubeClient(await connectionFromKubeconfig(home.kubeconfig));
   await cluster.join(admin);
 
@@ -78,14 +98,25 @@ export async function startClusterStack(parts: StackParts, node: NodeHandle, too
 
   report("Starting the local Azure and the operator");
   const hostPorts = new HostPorts(sockets);
+  const main = { handle: node, folder: nodeSettings.folder, sockets };
+  const guests = new GuestClusters(join(home.cluster, "guests"), {
+    main,
+    tools,
+    options,
+    outward,
+    self: parts.self,
+    log: parts.log,
+  });
   const supervision: Supervision = {
+    ...guests.api,
     describe: () =>
       Promise.resolve({
         options,
         cluster: {
           kubeconfig: azureKubeconfig,
           bootedAt: cluster.bootedAt,
-          volumesFolder: clusterSettings.volumesFolder,
+          volumesFolder: nodeSettings.volumesFolder,
+          version: KUBERNETES_VERSION,
         },
       }),
     publish: (owner, forwards) => hostPorts.publish(owner, forwards),
@@ -112,42 +143,25 @@ export async function startClusterStack(parts: StackParts, node: NodeHandle, too
       PATH: node.path,
       KUBECONFIG: operatorKubeconfig,
       AZURE_SYNC_PERIOD: "30s",
+      ARM_RESOURCE_TYPES: "*",
       ...pick(parts.env, OPERATOR_VARIABLES),
       ...azureEnvironment(home, settings),
     },
     onChannel: () => undefined,
   });
-  return new ServeFronts({ admin, node: sockets, seed: home.root, log: parts.log, signal: parts.signal });
+  const fronts = new ServeFronts({ admin, node: sockets, seed: home.root, log: parts.log, signal: parts.signal });
+  return { fronts, guests };
 }
 
 /** Gives the API server, ARM and the ingress the same addresses on the host that they have inside. */
-async function bridgeNetworks(
-  { processes, self, settings, options, home }: StackParts,
-  node: NodeHandle,
-): Promise<NodeSockets> {
-  let call: ReturnType<typeof callsOver<NodeSockets>>;
-  processes.keep({
-    name: "node-sockets",
-    argv: onNodeNetwork(node, [...self, "internal", "sockets"]),
-    env: { PATH: node.path },
-    onChannel: (child) => (call = callsOver<NodeSockets>(child)),
-  });
-  const sockets: NodeSockets = {
-    connect: (host, port) => call("connect", host, port),
-    listen: (port) => call("listen", port),
-    udp: () => call("udp"),
-  };
+async function bridgeNetworks({ settings, options, home }: StackParts, sockets: NodeSockets): Promise<void> {
   const { api, arm, ingress } = settings.ports;
   for (const port of [api, arm, ingress]) {
     await relayTcp("127.0.0.1", port, () => ({ host: "127.0.0.1", port }), sockets).catch(() => {
       throw portTaken(home, port);
     });
   }
-  for (const port of options.registryPorts) {
-    const inside = await sockets.listen(port);
-    inside.on("connection", (client) => splice(client, connect(port, "127.0.0.1")));
-  }
-  return sockets;
+  for (const port of options.registryPorts) await relayToHost(port, sockets);
 }
 
 async function writeHosts(file: string, names: [string, string][]): Promise<void> {

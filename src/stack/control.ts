@@ -3,7 +3,7 @@ import { createServer } from "node:http";
 import { request } from "undici";
 import { sameSecret } from "../local-azure/gateway/sign-in.ts";
 import type { NodeHandle } from "../local-cluster/namespaces.ts";
-import type { HomeSettings } from "./home.ts";
+import type { Home, HomeSettings } from "./home.ts";
 import type { StackOptions } from "./options.ts";
 
 /** Every later build must be able to read `version`, `pid` and `options`, and to stop an earlier supervisor. */
@@ -21,6 +21,12 @@ export interface StackState {
   serveUrls?: Record<string, string>;
 }
 
+export interface ControlActions {
+  stop(): void;
+  /** Resolves once the guests' nodes know that the main cluster's images have changed. */
+  refreshImages(): Promise<void>;
+}
+
 /**
  * The control socket is a TCP port on loopback, which makes it the home's lock as well: only one process can
  * hold it, on any system, and the kernel frees it however that process ends. Resolves false if it is taken.
@@ -28,12 +34,14 @@ export interface StackState {
 export async function serveControl(
   settings: HomeSettings,
   state: () => StackState,
-  stop: () => void,
+  actions: ControlActions,
 ): Promise<boolean> {
   const server = createServer(({ headers, method }, response) => {
     if (!sameSecret(headers.authorization ?? "", `Bearer ${settings.controlToken}`))
       return void response.writeHead(401).end();
-    response.end(JSON.stringify(state()), () => method === "DELETE" && stop());
+    const answer = (): void => void response.end(JSON.stringify(state()), () => method === "DELETE" && actions.stop());
+    if (method === "POST") actions.refreshImages().then(answer, answer);
+    else answer();
   });
   try {
     await once(server.listen(settings.ports.control, "127.0.0.1"), "listening");
@@ -46,10 +54,10 @@ export async function serveControl(
 
 const ANSWER_TIMEOUT_MS = 15_000;
 
-/** The supervisor's state, or `undefined` if this home has none running. DELETE also stops it. */
+/** The supervisor's state, or `undefined` if this home has none running. DELETE also stops it, and POST refreshes images. */
 export async function askSupervisor(
   settings: HomeSettings,
-  method: "GET" | "DELETE" = "GET",
+  method: "GET" | "POST" | "DELETE" = "GET",
 ): Promise<StackState | undefined> {
   const signal = AbortSignal.timeout(ANSWER_TIMEOUT_MS);
   try {
@@ -69,4 +77,9 @@ export async function askSupervisor(
       { cause },
     );
   }
+}
+
+/** A guest's node that has copied an image would go on using it after its name has been given to another. */
+export async function refreshGuestImages(home: Home): Promise<void> {
+  await askSupervisor(await home.requireSettings(), "POST");
 }

@@ -126,7 +126,7 @@ async function newSettings(): Promise<HomeSettings> {
 }
 
 /** The first of a run of free ports, below the ranges that the kernel and NodePorts hand out. */
-async function freePorts(count: number): Promise<number> {
+export async function freePorts(count: number): Promise<number> {
   for (let attempt = 0; attempt < 100; attempt += 1) {
     const first = randomInt(20_000, 29_990);
     const servers = Array.from({ length: count }, (_, index) => createServer().listen(first + index, "127.0.0.1"));

@@ -1,11 +1,13 @@
+import { CAPI_GROUP } from "../kinds/capz/names.ts";
 import { allKinds } from "../kinds/catalogue.ts";
-import { crdOf } from "../kinds/crd.ts";
+import { crdOf, type KindDefinition } from "../kinds/crd.ts";
 import { providerConfigKinds } from "../kinds/crossplane/provider-config.ts";
 import type { KubeClient } from "../kube/client.ts";
 import { grant } from "../kube/rbac.ts";
 import { until } from "../kube/until.ts";
 import type { Directory } from "../local-azure/gateway/sign-in.ts";
 import { WORKLOAD_NAMESPACE, WORKLOAD_RULES } from "../local-azure/machine.ts";
+import { standsIn } from "../operator/capz/stand-in.ts";
 import { operatorRules, resourceOf } from "../operator/resources.ts";
 import { DEFAULT_NAMESPACE } from "../operator/settings.ts";
 
@@ -15,6 +17,8 @@ export const AZURE_USER = "slipway:local-azure";
 /** Puts into the cluster what the operator and the local Azure need. Neither is given more than that. */
 export async function installSlipway(admin: KubeClient, directory: Directory): Promise<void> {
   const definitions = allKinds.map(({ definition }) => definition);
+  const install = async (definition: KindDefinition): Promise<unknown> =>
+    (definition.group !== CAPI_GROUP || (await standsIn(admin, definition))) && admin.apply(crdOf(definition));
   const manifests = [
     ...[DEFAULT_NAMESPACE, WORKLOAD_NAMESPACE].map((name) => ({
       apiVersion: "v1",
@@ -26,7 +30,7 @@ export async function installSlipway(admin: KubeClient, directory: Directory): P
     ...grant(OPERATOR_USER, operatorRules(definitions)),
     ...grant(AZURE_USER, WORKLOAD_RULES, WORKLOAD_NAMESPACE),
   ];
-  await Promise.all(definitions.map((definition) => admin.apply(crdOf(definition))));
+  await Promise.all(definitions.map(install));
   for (const manifest of manifests) await admin.apply(manifest);
   for (const { group, kind } of definitions)
     await until(`the kind ${kind}`, async () => (await admin.discover(group, kind)) !== undefined);

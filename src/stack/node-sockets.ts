@@ -8,7 +8,8 @@ import { connect, createServer, type Server, type Socket } from "node:net";
  */
 export interface NodeSockets {
   connect(host: string, port: number): Promise<Socket>;
-  listen(port: number): Promise<Server>;
+  /** On loopback, unless another address is given. */
+  listen(port: number, address?: string): Promise<Server>;
   udp(): Promise<UdpSocket>;
 }
 
@@ -27,8 +28,8 @@ export const localSockets: NodeSockets = {
     }
     return socket.on("error", () => undefined);
   },
-  async listen(port) {
-    const server = createServer().listen(port, "127.0.0.1");
+  async listen(port, address) {
+    const server = createServer().listen(port, address ?? "127.0.0.1");
     await once(server, "listening");
     return server;
   },

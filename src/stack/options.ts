@@ -4,6 +4,7 @@ export interface StackOptions {
   offline: boolean;
   allowPrivileged: boolean;
   limits: boolean;
+  strict: boolean;
   domain: string;
   /** Ports on the host's loopback that the node sees on its own. */
   registryPorts: number[];
@@ -14,6 +15,7 @@ export const DEFAULT_OPTIONS: StackOptions = {
   offline: false,
   allowPrivileged: false,
   limits: true,
+  strict: false,
   domain: "localhost",
   registryPorts: [],
 };

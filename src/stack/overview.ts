@@ -1,10 +1,12 @@
 import { formatId, idKey, nameOf, parentId, parseId } from "../arm/id.ts";
+import { at } from "../arm/json.ts";
 import { outcomeOf } from "../arm/resource-type.ts";
 import type { AzureKind } from "../kinds/azure-kind.ts";
-import { type Condition, conditionOf } from "../kinds/conditions.ts";
+import { type Condition, currentCondition } from "../kinds/conditions.ts";
 import { causeOf } from "../kinds/crossplane/conditions.ts";
 import { knownId, memoryOf } from "../kinds/memory.ts";
-import type { AnyObject } from "../kinds/object.ts";
+import type { AnyObject, CustomObject } from "../kinds/object.ts";
+import { controllerOf } from "../kube/object.ts";
 import type { ResourceReport } from "../local-azure/gateway/http.ts";
 
 /** One line of `slipway status --json`. */
@@ -24,6 +26,8 @@ export interface StatusEntry {
 export interface Row {
   entry: StatusEntry;
   uid?: string;
+  /** The uid of the object that embeds it. */
+  embeddedIn?: string;
   /** Its ARM id as a key, and its parent's. */
   key?: string;
   parent?: string;
@@ -46,7 +50,9 @@ const UNDER_WAY = [
 /** Joins what the operator says of each object with what the local Azure knows. Resources that no object stands for are added. */
 export function overview(objects: { kind: AzureKind; object: AnyObject }[], reports: ResourceReport[]): Row[] {
   const byKey = new Map(reports.map((report) => [idKey(report.id), report]));
-  const rows = objects.map(({ kind, object }) => objectRow(kind, object, byKey));
+  const rows = objects.map(({ kind, object }) =>
+    objectRow(kind.specialised?.(object as CustomObject) ?? kind, object, byKey),
+  );
   const claimed = new Set(rows.map(({ key }) => key));
   return [...rows, ...reports.filter(({ id }) => !claimed.has(idKey(id))).map(resourceRow)];
 }
@@ -55,10 +61,7 @@ function objectRow({ type }: AzureKind, object: AnyObject, reports: Map<string, 
   const { apiVersion, kind, metadata } = object;
   const id = knownId(object);
   const report = reports.get(idKey(id ?? ""));
-  const current = (name: string): Condition | undefined => {
-    const condition = conditionOf(object, name);
-    return condition?.observedGeneration === metadata.generation ? condition : undefined;
-  };
+  const current = (name: string): Condition | undefined => currentCondition(object, name);
   const ready = current("Ready");
   const health = type.health && liveHealth(current("Healthy"), report);
   const { stage, reason, message = "" } = verdict(standing(object, ready, current("Synced")), health);
@@ -74,7 +77,32 @@ function objectRow({ type }: AzureKind, object: AnyObject, reports: Map<string, 
     urls: report?.urls ?? [],
     warnings: report?.warnings ?? [],
   };
-  return { entry, stage, uid: metadata.uid, ...keysOf(id) };
+  return { entry, stage, uid: metadata.uid, embeddedIn: controllerOf(object), ...keysOf(id) };
+}
+
+/** The line of one of Cluster API's objects, under its owner. */
+export function capiRow(object: AnyObject): Row {
+  const { apiVersion, kind, metadata } = object;
+  const [ready, health] = ["Ready", "Healthy"].map((type) => currentCondition(object, type));
+  const paused = at(object.spec, "paused") === true || ready?.reason === "Paused";
+  const {
+    stage,
+    reason,
+    message = "",
+  } = paused ? { stage: "done" as const, reason: "Paused" } : verdict(ready, health);
+  const entry = {
+    apiVersion,
+    kind,
+    namespace: metadata.namespace ?? null,
+    name: metadata.name,
+    ready: ready?.status === "True",
+    healthy: health ? health.status === "True" : null,
+    reason,
+    message,
+    urls: [],
+    warnings: [currentCondition(object, "FieldsIgnored")?.message ?? []].flat(),
+  };
+  return { entry, stage, uid: metadata.uid, key: metadata.uid, parent: metadata.ownerReferences?.[0]?.uid };
 }
 
 /** Crossplane's Ready says only that the resource exists, and leaves trouble to Synced and work under way unsaid. */

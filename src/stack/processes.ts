@@ -18,18 +18,22 @@ const FAILED_STARTS_TO_REPORT = 5;
 
 /** Keeps programs running, each with a log of its own. */
 export class Processes {
-  readonly #children = new Map<string, { child: ChildProcess; exited: Promise<void> }>();
+  readonly #children = new Map<string, { child: ChildProcess; startedAt: number; exited: Promise<void> }>();
+  readonly #troubles = new Map<string, Error>();
   #stopping = false;
   #report: (error: Error) => void = () => undefined;
   /** Resolves with the reason when a program keeps failing to start. It is still restarted. */
   readonly failing = new Promise<Error>((resolve) => (this.#report = resolve));
 
   constructor(
-    private readonly home: Home,
+    private readonly home: Pick<Home, "root" | "logOf">,
     private readonly log: Logger,
   ) {}
 
+  /** A program that is kept already is only restarted, so that it reads its files again. */
   keep(spec: ProcessSpec): void {
+    const running = this.#children.get(spec.name);
+    if (running) return void running.child.kill("SIGKILL");
     const file = this.home.logOf(spec.name);
     if (existsSync(file)) renameSync(file, `${file}.previous`);
     this.#start(spec, 0);
@@ -37,6 +41,15 @@ export class Processes {
 
   pids(): Record<string, number | undefined> {
     return Object.fromEntries([...this.#children].map(([name, { child }]) => [name, child.pid]));
+  }
+
+  /** Why a program that keeps failing to start does so, until it runs steadily. */
+  trouble(): Error | undefined {
+    for (const [name, { child, startedAt }] of this.#children) {
+      const alive = child.exitCode === null && child.signalCode === null;
+      if (alive && Date.now() - startedAt >= STEADY_MS) this.#troubles.delete(name);
+    }
+    return [...this.#troubles.values()][0];
   }
 
   /** Stops restarting, and ends those that are ours to signal. What runs inside the node ends with the node. */
@@ -69,16 +82,32 @@ export class Processes {
       if (this.#stopping) return;
       const failures = Date.now() - startedAt < STEADY_MS ? failedStarts + 1 : 0;
       this.log.warn(`${spec.name} ended (${cause}); starting it again`);
-      if (failures === FAILED_STARTS_TO_REPORT) this.#report(this.#failure(spec.name, cause));
-      setTimeout(() => this.#start(spec, failures), Math.min(100 * 2 ** failures, 10_000));
+      this.#startLater(spec, failures, cause);
     });
-    this.#children.set(spec.name, { child, exited });
+    this.#children.set(spec.name, { child, startedAt, exited });
     spec.onChannel?.(child);
+  }
+
+  #startLater(spec: ProcessSpec, failures: number, cause: string): void {
+    if (failures === FAILED_STARTS_TO_REPORT) {
+      const error = this.#failure(spec.name, cause);
+      this.#troubles.set(spec.name, error);
+      this.#report(error);
+    }
+    const start = (): void => {
+      try {
+        this.#start(spec, failures);
+      } catch (error) {
+        // A log that cannot be opened, on a full disk say, is this program's failure and not the supervisor's.
+        this.#startLater(spec, failures + 1, (error as Error).message);
+      }
+    };
+    setTimeout(start, Math.min(100 * 2 ** failures, 10_000));
   }
 
   #failure(name: string, cause: string): Error {
     const file = this.home.logOf(name);
-    const tail = readFileSync(file, "utf8").trimEnd().split("\n").slice(-5).join("\n");
+    const tail = (existsSync(file) ? readFileSync(file, "utf8") : "").trimEnd().split("\n").slice(-5).join("\n");
     return new Error(`${name} keeps ending (${cause}). The end of ${file}:\n${tail}`);
   }
 }

@@ -1,5 +1,5 @@
 import { request } from "undici";
-import { type Condition, conditionOf } from "../kinds/conditions.ts";
+import { type Condition, currentCondition } from "../kinds/conditions.ts";
 import type { AnyObject } from "../kinds/object.ts";
 import type { RayService } from "../kinds/ray/definitions.ts";
 import type { KubeClient } from "../kube/client.ts";
@@ -37,10 +37,7 @@ async function answering(url: string | undefined): Promise<{ url?: string; answe
 
 function rayRow(object: AnyObject, { url, answers }: { url?: string; answers: boolean }): Row {
   const { apiVersion, kind, metadata } = object;
-  const current = (type: string): Condition | undefined => {
-    const condition = conditionOf(object, type);
-    return condition?.observedGeneration === metadata.generation ? condition : undefined;
-  };
+  const current = (type: string): Condition | undefined => currentCondition(object, type);
   const stale = kind === "RayService" && current("Healthy")?.status === "True" && !answers;
   const health = stale
     ? { type: "Healthy", status: "False" as const, reason: "NotReady", message: "Serve does not answer yet." }

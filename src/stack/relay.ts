@@ -1,6 +1,6 @@
 import { createSocket, type Socket as UdpSocket } from "node:dgram";
 import { once } from "node:events";
-import { createServer, type Socket } from "node:net";
+import { connect, createServer, type ListenOptions, type Server, type Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { splice } from "../local-azure/ingress/splice.ts";
 import type { NodeSockets } from "./node-sockets.ts";
@@ -18,9 +18,13 @@ const REFUSAL_PATIENCE_MS = 2000;
 const UDP_FLOW = { idleMs: 60_000, most: 1024 };
 
 /** Listens on the host, and carries each connection to the node's network. */
-export async function relayTcp(
-  address: string,
-  port: number,
+export function relayTcp(address: string, port: number, destination: Destination, node: NodeSockets): Promise<Relay> {
+  return relayFrom({ host: address, port }, destination, node);
+}
+
+/** The same from anywhere, such as a server that listens on another network and has been handed over. */
+export async function relayFrom(
+  front: ListenOptions | Server,
   destination: Destination,
   node: NodeSockets,
 ): Promise<Relay> {
@@ -40,11 +44,18 @@ export async function relayTcp(
       () => client.destroyed || client.resetAndDestroy(),
     );
   });
-  await once(server.listen(port, address), "listening");
+  await once(server.listen(front), "listening");
   return { port: (server.address() as { port: number }).port, close: () => server.close() };
 }
 
-/** The same for datagrams. Each client gets a socket of its own inside, so that replies find their way back. */
+/** The other way: lets the node see a port of the host's loopback on its own. */
+export async function relayToHost(port: number, node: NodeSockets): Promise<Relay> {
+  const inside = await node.listen(port);
+  inside.on("connection", (client) => splice(client, connect(port, "127.0.0.1")));
+  return { port, close: () => inside.close() };
+}
+
+/** The same as `relayTcp`, for datagrams. Each client gets a socket of its own inside, so that replies find their way back. */
 export async function relayUdp(
   address: string,
   port: number,

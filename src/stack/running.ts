@@ -1,5 +1,5 @@
 import type { Readable } from "node:stream";
-import { azureKinds, rayKinds } from "../kinds/catalogue.ts";
+import { azureKinds, capzKinds, rayKinds } from "../kinds/catalogue.ts";
 import type { ServedKind } from "../kinds/crd.ts";
 import type { AnyObject } from "../kinds/object.ts";
 import { type RayService, rayServiceKind } from "../kinds/ray/definitions.ts";
@@ -14,7 +14,7 @@ import { resourceOf } from "../operator/resources.ts";
 import { LocalAzureClient } from "./azure-client.ts";
 import { askSupervisor } from "./control.ts";
 import { type Home, type HomeSettings, NotRunningError } from "./home.ts";
-import { overview, type Row } from "./overview.ts";
+import { capiRow, overview, type Row } from "./overview.ts";
 import { rayRows } from "./ray-rows.ts";
 
 /** A stack as the commands see it. With no supervisor, it may still be a local Azure in the foreground. */
@@ -34,12 +34,13 @@ export class RunningStack {
   }
 
   async rows(): Promise<Row[]> {
-    const [managed, ray, reports] = await Promise.all([
+    const [managed, capi, ray, reports] = await Promise.all([
       this.#objects(azureKinds),
+      this.#objects(capzKinds),
       this.#objects(rayKinds),
       this.azure.resources(),
     ]);
-    const rows = overview(managed, reports);
+    const rows = [...capi.map(({ object }) => capiRow(object)), ...overview(managed, reports)];
     if (!this.admin || ray.length === 0) return rows;
     const { serveUrls = {} } = (await askSupervisor(this.settings)) ?? {};
     return [

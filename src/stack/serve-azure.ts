@@ -11,12 +11,12 @@ import type { Home } from "./home.ts";
 import type { StackOptions } from "./options.ts";
 import type { Supervision } from "./supervision.ts";
 
-export type AzureOptions = Pick<StackOptions, "domain" | "limits"> & { machine?: Machine };
+export type AzureOptions = Pick<StackOptions, "domain" | "limits" | "strict"> & { machine?: Machine };
 
 /** Starts the local Azure of a home in this process. */
 export async function serveAzure(
   home: Home,
-  { domain, limits, machine }: AzureOptions,
+  { domain, limits, strict, machine }: AzureOptions,
   log: Logger,
 ): Promise<LocalAzure> {
   const { directory, ports } = await home.ensureSettings();
@@ -31,6 +31,7 @@ export async function serveAzure(
     ingressPort: ports.ingress,
     domain,
     limits,
+    strict,
     machine,
     log,
   });
@@ -49,6 +50,14 @@ export async function optionsFromSupervisor(channel: Channel): Promise<AzureOpti
     publish: (owner, forwards) => call("publish", owner, forwards),
     announce: (names) => call("announce", [...names]),
     run: (argv, env) => call("run", argv, env),
+    version: cluster.version,
+    guests: {
+      listGuests: () => call("listGuests"),
+      runGuest: (id, nodes) => call("runGuest", id, nodes),
+      stopGuest: (id) => call("stopGuest", id),
+      deleteGuest: (id) => call("deleteGuest", id),
+      guestCredentials: (id) => call("guestCredentials", id),
+    },
   };
   return { ...options, machine };
 }

@@ -1,11 +1,12 @@
+import type { Guests } from "../local-azure/clusters/guests.ts";
 import type { Forward } from "../local-azure/machine.ts";
 import type { StackOptions } from "./options.ts";
 
 /** What the supervisor does for the local Azure, over the channel between them. */
-export interface Supervision {
+export interface Supervision extends Guests {
   describe(): Promise<{
     options: StackOptions;
-    cluster?: { kubeconfig: string; bootedAt: number; volumesFolder: string };
+    cluster?: { kubeconfig: string; bootedAt: number; volumesFolder: string; version: string };
   }>;
   publish(owner: string, forwards: Forward[]): Promise<number[]>;
   announce(names: [host: string, address: string][]): Promise<void>;

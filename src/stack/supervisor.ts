@@ -9,12 +9,11 @@ import { LocalAzureClient } from "./azure-client.ts";
 import { prepareAzureTls } from "./azure-trust.ts";
 import { VERSION } from "./build.ts";
 import { offer } from "./channel.ts";
-import { type StackParts, startClusterStack } from "./cluster-stack.ts";
+import { type ClusterStack, type StackParts, startClusterStack } from "./cluster-stack.ts";
 import { type StackState, serveControl } from "./control.ts";
 import type { Home } from "./home.ts";
 import type { StackOptions } from "./options.ts";
 import { Processes } from "./processes.ts";
-import type { ServeFronts } from "./serve-fronts.ts";
 import type { Supervision } from "./supervision.ts";
 
 export interface SupervisorParts {
@@ -47,13 +46,17 @@ export async function supervise({
     notes: [],
     processes: {},
   };
-  let fronts: ServeFronts | undefined;
+  let cluster: ClusterStack | undefined;
   const stopped = new Promise<undefined>((resolve) => stop.signal.addEventListener("abort", () => resolve(undefined)));
   if (
     !(await serveControl(
       settings,
-      () => ({ ...state, processes: processes.pids(), serveUrls: fronts?.urls() }),
-      () => stop.abort(),
+      () => ({
+        ...state,
+        processes: { ...processes.pids(), ...cluster?.guests.pids() },
+        serveUrls: cluster?.fronts.urls(),
+      }),
+      { stop: () => stop.abort(), refreshImages: async () => cluster?.guests.refreshImages() },
     ))
   )
     return "taken";
@@ -73,7 +76,7 @@ export async function supervise({
       namespaces = await openNamespaces(join(home.cluster, "lock"), tools.path);
       void namespaces.closed.then(() => stop.abort());
       state.node = namespaces.node;
-      fronts = await startClusterStack(
+      cluster = await startClusterStack(
         { ...parts, options: { ...options, offline: options.offline || obstacle !== undefined } },
         namespaces.node,
         tools,
@@ -92,7 +95,7 @@ export async function supervise({
     return "stopped";
   } finally {
     state.phase = "stopping";
-    await processes.stop(async () => namespaces?.close());
+    await Promise.all([cluster?.guests.close(), processes.stop(async () => namespaces?.close())]);
     log.info("Stopped");
   }
 }

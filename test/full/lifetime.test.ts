@@ -2,7 +2,8 @@ import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, symli
 import { networkInterfaces } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { container, containerGroup, shell } from "../support/manifests.ts";
+import { aksBody, GuestCluster, webPod } from "../support/guest-cluster.ts";
+import { BUSYBOX, container, containerGroup, shell } from "../support/manifests.ts";
 import { alive, family } from "../support/processes.ts";
 import { curl, exec, Stack, scratch, succeeds } from "../support/stack.ts";
 
@@ -141,6 +142,18 @@ test("an ordinary user runs it too, and can delete what its containers leave", a
   try {
     const output = await slipway("up", "--offline", "-f", "examples/quickstart");
     expect(await curl(/ContainerGroup\/hello .*(http\S+)/.exec(output)[1])).toContain("Hello");
+
+    const theirs = new Stack(env.SLIPWAY_HOME);
+    const [deleted, kept] = ["deleted", "kept"].map((name) => new GuestCluster(theirs, "guests", name));
+    await theirs.arm("PUT", theirs.idOf("guests"), { location: "westeurope" });
+    for (const guest of [deleted, kept]) {
+      await guest.create(aksBody(1));
+      const command = ["sh", "-c", "mkdir /tmp/own && touch /tmp/own/file && sleep 999"];
+      const containers = [{ name: "main", image: BUSYBOX, command, securityContext: { runAsUser: 1000 } }];
+      await guest.run(webPod("user", { containers }));
+    }
+    await deleted.change("DELETE");
+    expect(readdirSync(join(theirs.home, "cluster/guests"))).toHaveLength(1);
   } finally {
     await slipway("down", "--purge");
   }

@@ -5,10 +5,11 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { ensureTools } from "../../src/local-cluster/tools.ts";
 import { Home } from "../../src/stack/home.ts";
-import { container, containerGroup, resourceGroup, shell } from "../support/manifests.ts";
+import { AKS_VERSION, aksBody } from "../support/guest-cluster.ts";
+import { BUSYBOX, container, containerGroup, resourceGroup, shell } from "../support/manifests.ts";
 import { CLI, exec, scratch, succeeds } from "../support/stack.ts";
 
-test("with an uplink, pods reach the outside, but not the host's loopback or link-local addresses", async ({
+test("with an uplink, pods, a guest's too, reach the outside, but not the host's loopback or link-local addresses", async ({
   skip,
 }) => {
   skip(process.getuid() !== 0, "making a network with no way out needs root");
@@ -22,8 +23,8 @@ test("with an uplink, pods reach the outside, but not the host's loopback or lin
   const world = spawn("unshare", ["--net", "sh", "-ec", network, process.execPath, server]);
   await once(world.stdout, "data");
   const env = { ...process.env, SLIPWAY_HOME: join(folder, "home") };
-  const slipway = (...args) =>
-    succeeds(exec("nsenter", [`--target=${world.pid}`, "--net", process.execPath, CLI, ...args], { env }));
+  const inWorld = (...argv) => succeeds(exec("nsenter", [`--target=${world.pid}`, "--net", ...argv], { env }));
+  const slipway = (...args) => inWorld(process.execPath, CLI, ...args);
   onTestFinished(async () => {
     await slipway("down", "--purge");
     world.kill();
@@ -41,7 +42,40 @@ test("with an uplink, pods reach the outside, but not the host's loopback or lin
     JSON.stringify({ apiVersion: "v1", kind: "List", items: [resourceGroup("uplink"), job] }),
   );
   await slipway("up", "-f", join(folder, "job.json"));
-  await expect
-    .poll(() => slipway("logs", "containergroup/caller"))
-    .toBe("192.0.2.1 reached\n10.0.2.2 refused\n169.254.7.7 refused\n");
+  const expected = "192.0.2.1 reached\n10.0.2.2 refused\n169.254.7.7 refused\n";
+  await expect.poll(() => slipway("logs", "containergroup/caller")).toBe(expected);
+
+  // This process is outside that world, so ARM is called with curl.
+  const azure = JSON.parse(await slipway("env", "--json"));
+  const arm = (path, ...args) =>
+    inWorld(
+      "curl",
+      "--silent",
+      "--fail",
+      "--noproxy",
+      "*",
+      "--cacert",
+      azure.SSL_CERT_FILE,
+      ...args,
+      new URL(path, azure.AZURE_RESOURCE_MANAGER_ENDPOINT).href,
+    );
+  const form = `grant_type=client_credentials&client_id=${azure.AZURE_CLIENT_ID}&client_secret=${azure.AZURE_CLIENT_SECRET}`;
+  const token = JSON.parse(await arm(`/${azure.AZURE_TENANT_ID}/oauth2/v2.0/token`, "--data", form)).access_token;
+  const group = `/subscriptions/${azure.AZURE_SUBSCRIPTION_ID}/resourceGroups/uplink`;
+  const id = `${group}/providers/Microsoft.ContainerService/managedClusters/guest${AKS_VERSION}`;
+  await arm(id, "--request", "PUT", "--oauth2-bearer", token, "--json", JSON.stringify(aksBody(1)));
+  await expect.poll(() => arm(id, "--oauth2-bearer", token), { timeout: 120_000 }).not.toContain("Creating");
+  writeFileSync(join(folder, "kubeconfig"), await slipway("kubeconfig", "guest"));
+  const kubectl = (...args) =>
+    inWorld(
+      "env",
+      `PATH=${azure.PATH}`,
+      `HOME=${folder}`,
+      "kubectl",
+      "--kubeconfig",
+      join(folder, "kubeconfig"),
+      ...args,
+    );
+  await kubectl("run", "caller", "--image", BUSYBOX, "--restart=Never", "--", "sh", "-c", script);
+  await expect.poll(() => kubectl("logs", "caller")).toBe(expected);
 });

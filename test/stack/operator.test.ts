@@ -195,20 +195,20 @@ describe.concurrent("ASO's behaviour", () => {
     expect,
   }) => {
     const identityId = `${stack.idOf("ops")}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/worker`;
-    const target = { group: "managedidentity.azure.com", kind: "UserAssignedIdentity", name: "worker" };
+    const target = { group: "managedidentity.azure.com", kind: "FederatedIdentityCredential", name: "worker" };
     const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
     await stack.apply({
       apiVersion: "apiextensions.k8s.io/v1",
       kind: "CustomResourceDefinition",
-      metadata: { name: `userassignedidentities.${target.group}` },
+      metadata: { name: `federatedidentitycredentials.${target.group}` },
       spec: {
         group: target.group,
         scope: "Namespaced",
-        names: { kind: target.kind, plural: "userassignedidentities" },
+        names: { kind: target.kind, plural: "federatedidentitycredentials" },
         versions: [{ name: "v1", served: true, storage: true, schema }],
       },
     });
-    await stack.kubectl("wait", "--for=condition=Established", `crd/userassignedidentities.${target.group}`);
+    await stack.kubectl("wait", "--for=condition=Established", `crd/federatedidentitycredentials.${target.group}`);
     const object = group("referring", {
       identity: { type: "UserAssigned", userAssignedIdentities: [{ reference: target }] },
     });
@@ -217,7 +217,7 @@ describe.concurrent("ASO's behaviour", () => {
       .poll(() => stack.condition(object, "Ready"))
       .toMatchObject({
         reason: "ReferenceNotFound",
-        message: expect.stringContaining("UserAssignedIdentity default/worker"),
+        message: expect.stringContaining("FederatedIdentityCredential default/worker"),
       });
     await running(expect, object, {
       apiVersion: `${target.group}/v1`,

@@ -58,7 +58,7 @@ describe.concurrent("up -f", () => {
     ],
     ["a missing owner", { owner: { name: "nobody" } }, /WaitingForOwner.*nobody, does not exist/],
     ["a refusal", { location: undefined }, /LocationRequired/],
-    ["a crash", { containers: [container("main", shell("sleep 1; exit 9"))] }, /CrashLoopBackOff.*code 9/],
+    ["a crash", { containers: [container("main", shell("sleep 0.3; exit 9"))] }, /CrashLoopBackOff.*code 9/],
   ])("stops early on %s", async ([what, spec, reason], { expect }) => {
     const object = containerGroup(what.replaceAll(" ", "-"), "ups", spec);
     const { code, stderr } = await stack.up([object], "--timeout", "1h");
@@ -113,9 +113,9 @@ describe.concurrent("the embedded cluster", () => {
     expect((await request(`https://127.0.0.1:${stack.settings.ports.api}/version`, { dispatcher })).statusCode).toBe(
       401,
     );
-    expect((await stack.tryKubectl(["auth", "can-i", "create", "pods", "--as", "slipway:operator"])).stdout).toBe(
-      "no\n",
-    );
+    expect(
+      (await stack.tryKubectl(["auth", "can-i", "create", "deployments", "--as", "slipway:operator"])).stdout,
+    ).toBe("no\n");
   });
 
   test("resolves Services, and has no route out or to link-local addresses", async ({ expect }) => {

@@ -29,7 +29,7 @@ export async function startRegistry({ port, folder, password = "", slowMs = 0 })
   const manifestOf = (name) => {
     // A configuration of its own keeps the node from finding the image among those that it has.
     const config = { ...JSON.parse(readFileSync(join(folder, "1.json"), "utf8")), author: name };
-    const layers = [describe("layer.v1.tar", readFileSync(join(folder, "layer.tar")))];
+    const layers = [describe("layer.v1.tar", readFileSync(join(folder, "layer-0.tar")))];
     return Buffer.from(
       JSON.stringify({
         schemaVersion: 2,

@@ -29,6 +29,9 @@ const VERSIONS: [RegExp, string][] = [
   [/containerGroups/i, "2023-05-01"],
   [/Microsoft\.App\//i, "2025-07-01"],
   [/Microsoft\.OperationalInsights\//i, "2023-09-01"],
+  [/Microsoft\.HybridContainerService\//i, "2022-09-01-preview"],
+  [/Microsoft\.ContainerService\//i, "2025-08-01"],
+  [/Microsoft\.ManagedIdentity\//i, "2023-01-31"],
 ];
 
 /** Calls ARM at `endpoint` as the home's service principal. */
@@ -136,7 +139,9 @@ export class Stack {
 
   get({ apiVersion, kind, metadata: { namespace = "default", name } }) {
     const scope = /azure\.upbound\.io/.test(apiVersion) ? "" : `/namespaces/${namespace}`;
-    return this.api(`/${apiVersion === "v1" ? "api" : "apis"}/${apiVersion}${scope}/${kind.toLowerCase()}s/${name}`);
+    return this.api(
+      `/${apiVersion === "v1" ? "api" : "apis"}/${apiVersion}${scope}/${kind.toLowerCase().replace(/y$/, "ie")}s/${name}`,
+    );
   }
 
   /** A condition that speaks of the object's present generation. */

@@ -4,6 +4,7 @@ import { among, differences, fieldPaths } from "../../src/arm/diff.ts";
 import { formatId, parseId } from "../../src/arm/id.ts";
 import { readBody } from "../../src/arm/read-body.ts";
 import { scrub, splitSecrets } from "../../src/arm/secrets.ts";
+import { agentPoolType } from "../../src/arm/types/agent-pool.ts";
 import { containerGroupType as type } from "../../src/arm/types/container-group/type.ts";
 import { armGroup, container } from "../support/manifests.ts";
 
@@ -168,4 +169,13 @@ test("ids are read in any case, and never when they could point elsewhere", () =
   ]) {
     expect(parseId(bad)).toBeUndefined();
   }
+});
+
+test("a property that shares its name with a field of the envelope is compared with itself alone", () => {
+  const wanted = { properties: { type: "VirtualMachineScaleSets" } };
+  const sent = among(fieldPaths(agentPoolType.shape, wanted));
+  const changes = (type) =>
+    differences(agentPoolType.shape, wanted, { type: agentPoolType.name, properties: { type } }, sent);
+  expect(changes("VirtualMachineScaleSets")).toEqual([]);
+  expect(changes("VirtualMachines")).toMatchObject([{ path: "type", from: "VirtualMachines" }]);
 });

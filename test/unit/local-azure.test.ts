@@ -121,7 +121,7 @@ describe("ARM's verbs", () => {
     ["GET", GROUPS.replace("Main", "absent"), "404 ResourceGroupNotFound"],
     ["GET", `${RG}?x=1`, "400 MissingApiVersionParameter"],
     ["GET", `${GROUPS}/a?api-version=1999-01-01`, "400 NoRegisteredProviderFound"],
-    ["GET", `${RG}/providers/Microsoft.Sql/servers/a`, "400 InvalidResourceType"],
+    ["GET", `${RG}/providers/Microsoft.Sql/servers/a`, "404 ResourceNotFound"],
     ["GET", `${GROUPS}/a%2Fb`, "400 InvalidRequestUri"],
     ["GET", `${GROUPS}/%zz`, "400 InvalidRequestUri"],
     ["GET", `${GROUPS}/${"a".repeat(3000)}`, "400 InvalidRequestUri"],

@@ -12,6 +12,7 @@ import { parseQuantity } from "../../src/kinds/ray/quantity.ts";
 import { planScaling } from "../../src/kinds/ray/scaling.ts";
 import { clusterFor } from "../../src/kinds/ray/service.ts";
 import { quote, word } from "../../src/kinds/ray/shell.ts";
+import { storageNamespace } from "../../src/kinds/ray/variables.ts";
 import { clusterSpec, podOf, rayCluster, rayService, workers } from "../support/ray.ts";
 import { reference } from "../support/reference.ts";
 import { schemaOf } from "../support/schemas.ts";
@@ -169,6 +170,19 @@ describe("a pod", () => {
   });
 
   test.for([
+    [{ value: "pinned" }, "pinned-s-1"],
+    [{ valueFrom: { configMapKeyRef: { name: "m", key: "k" } } }, "$(SLIPWAY_PINNED_STORAGE)-s-1"],
+  ])("has that part to itself when the head's own variable pins it (%#)", ([source, expected]) => {
+    const template = podOf({ env: [{ name: "RAY_external_storage_namespace", ...source }] });
+    const rayClusterConfig = clusterSpec({ gcsFaultToleranceOptions: { redisAddress: "redis:6379" } }, { template });
+    const service = rayService("s", { rayClusterConfig });
+    clusterFor(service, "s-0", "r");
+    const object = clusterFor(service, "s-1", "r");
+    const [head] = podsOf(readCluster(object))[0].spec.containers;
+    expect([variables(head).RAY_external_storage_namespace, storageNamespace(object)]).toEqual([expected, expected]);
+  });
+
+  test.for([
     [clusterSpec({}, { template: { spec: { containers: [] } } }), "spec.headGroupSpec.template.spec.containers"],
     [clusterSpec({ workerGroupSpecs: [workers("a", 1), workers("a", 1)] }), "two groups named a"],
     [
@@ -258,6 +272,14 @@ describe("scaling", () => {
       ),
       { seed: 4, numRuns: 150 },
     );
+  });
+
+  test("makes up a replica of several hosts whose pods do not name it", () => {
+    const sized = (numOfHosts) => read(clusterSpec({ workerGroupSpecs: [workers("g", 3, { numOfHosts })] }));
+    const before = settle(sized(1));
+    const after = settle(sized(2), before);
+    expect(after).toHaveLength(7);
+    expect(after).toEqual(expect.arrayContaining(before));
   });
 
   test("under the autoscaler removes only the workers that it names", () => {

@@ -1,14 +1,20 @@
+import { once } from "node:events";
 import { readdirSync } from "node:fs";
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
+import { readCluster } from "../../src/kinds/ray/cluster.ts";
 import { beginDrain, isDrained, nextStep, toleranceMs } from "../../src/kinds/ray/rollout.ts";
 import { serveConfigOf, withRebuilds } from "../../src/kinds/ray/serve-config.ts";
 import { holds, refusalIn, serveHealth, serveState, singleApplicationState } from "../../src/kinds/ray/serve-state.ts";
 import { readService, resizing } from "../../src/kinds/ray/service.ts";
+import { serviceSpec } from "../../src/kinds/ray/service-spec.ts";
 import { readTraffic } from "../../src/kinds/ray/traffic.ts";
 import { KUBERNETES_YAML } from "../../src/kinds/yaml.ts";
 import { hash } from "../../src/operator/ray/parts.ts";
-import { clusterSpec, podOf, rayService, workers } from "../support/ray.ts";
+import { ServeDriver } from "../../src/operator/ray/serve-driver.ts";
+import { clusterSpec, podOf, rayCluster, rayService, workers } from "../support/ray.ts";
 import { readReference, reference } from "../support/reference.ts";
 
 const recording = (context, name) => JSON.parse(readReference(context, `ray/recorded/${name}.json`));
@@ -59,6 +65,11 @@ describe("serveConfig", () => {
     expect(ignored).toEqual(
       ["numReplicas", "rayActorOptions.objectStoreMemory"].map((field) => `spec.serveConfig.deployments[0].${field}`),
     );
+  });
+
+  test("has the port that KubeRay added after 0.5.0", () => {
+    const { spec } = rayService("s", { serveConfig: { importPath: "a.b", port: 9000 } });
+    expect(serveConfigOf(serviceSpec.parse(spec)).http_options).toEqual({ port: 9000 });
   });
 
   test("keeps the old names for a Ray that knows only those", () => {
@@ -168,6 +179,30 @@ describe("the replies of real Ray", () => {
   });
 });
 
+test("a Serve config that is taken back is sent again, if Ray may have taken the one in between", async (context) => {
+  const received = [];
+  const server = createServer(async (request, response) => {
+    if (request.method === "GET") {
+      const applications = { app: { status: "RUNNING" } };
+      return response.end(JSON.stringify({ ray_version: "2.52.1", applications }));
+    }
+    const { word } = (await json(request)).applications[0].args;
+    received.push(word);
+    return word === "unanswered" ? response.destroy() : response.end();
+  }).listen(0, "127.0.0.1");
+  context.onTestFinished(() => void server.close());
+  await once(server, "listening");
+  const rayStartParams = { "dashboard-port": String(server.address().port) };
+  const cluster = readCluster(rayCluster("c", clusterSpec({}, { rayStartParams })));
+  const status = { phase: "Running", podIP: "127.0.0.1", conditions: [{ type: "Ready", status: "True" }] };
+  const driver = new ServeDriver({ patch: async () => undefined });
+  for (const word of ["first", "unanswered", "first", "first"]) {
+    const serveConfigV2 = `applications: [{name: app, args: {word: ${word}}}]`;
+    await driver.drive(cluster, { metadata: {}, status }, { serveConfigV2 });
+  }
+  expect(received).toEqual(["first", "unanswered", "first"]);
+});
+
 describe("a revision", () => {
   const revision = (group = {}, container = {}, more = {}) => {
     const rayClusterConfig = clusterSpec({
@@ -205,6 +240,12 @@ describe("a revision", () => {
     const paths = (autoscaled) =>
       resizing(sized(autoscaled, 3), sized(autoscaled, 1)).map(({ path }) => path.split("/").at(-1));
     expect([paths(false), paths(true)]).toEqual([["replicas", "maxReplicas"], ["maxReplicas"]]);
+  });
+
+  test("does not shrink the serving cluster to sizes that are meant for the next", () => {
+    const sized = (replicas, more = {}) => ({ workerGroupSpecs: [workers("g", replicas)], ...more });
+    expect(resizing(sized(1), sized(8), true)).toEqual([]);
+    expect(resizing(sized(0, { enableInTreeAutoscaling: true }), sized(8))).toEqual([]);
   });
 });
 

@@ -11,3 +11,9 @@ export function repeated(values: string[]): string[] {
   const seen = new Set<string>();
   return values.filter((value) => seen.size === seen.add(value).size);
 }
+
+export const CLUSTER_NAME_RULE = "Use up to 63 letters, digits, and inner hyphens or underscores.";
+
+export function isClusterName(name: string): boolean {
+  return /^[a-z0-9]([-\w]{0,61}[a-z0-9])?$/i.test(name);
+}

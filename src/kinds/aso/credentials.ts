@@ -1,6 +1,6 @@
 import type { Cloud, Credential, SignIn } from "../../arm/credential.ts";
 import type { DialectSettings } from "../azure-kind.ts";
-import { fromObject, type Later, secretRef } from "../lookup.ts";
+import { andThen, fromObject, type Later, secretRef } from "../lookup.ts";
 import { type AnyObject, describeRef, type ObjectRef } from "../object.ts";
 import { Problem } from "../problem.ts";
 import { CREDENTIAL_FROM } from "./names.ts";
@@ -15,13 +15,22 @@ const WORKLOAD_IDENTITY: SignIn = {
 };
 
 /** The Secret that the annotation names, else the namespace's, else the operator's, else none. */
-export function credentialFor({ metadata }: AnyObject, settings: DialectSettings): Later<Credential | undefined> {
+export function credentialFor(object: AnyObject, settings: DialectSettings): Later<Credential | undefined> {
+  const own = tenantCredential(object, object.metadata.annotations?.[CREDENTIAL_FROM], settings);
+  return andThen(own, (found) => found ?? operatorCredential(settings));
+}
+
+/** From the Secret that is `named`, else from the namespace's own if it has one. */
+export function tenantCredential(
+  { metadata }: AnyObject,
+  named: string | undefined,
+  settings: DialectSettings,
+): Later<Credential | undefined> {
   const scoped = (ref: ObjectRef, values: Values): Credential => {
     const credential = credentialFrom(values, describeRef(ref));
     return { ...credential, cloud: scopedCloud(values, credential.signIn, describeRef(ref), settings) };
   };
 
-  const named = metadata.annotations?.[CREDENTIAL_FROM];
   if (named !== undefined) {
     if (!/^[a-z0-9][a-z0-9.-]*$/.test(named)) {
       throw new Problem(
@@ -41,15 +50,14 @@ export function credentialFor({ metadata }: AnyObject, settings: DialectSettings
     });
   }
 
-  const [ofNamespace, global] = [
-    secretRef(metadata.namespace, "aso-credential"),
-    secretRef(settings.operatorNamespace, "aso-controller-settings"),
-  ];
-  const fromGlobal = fromObject(global, (secret) =>
-    secret?.data?.AZURE_SUBSCRIPTION_ID ? credentialFrom(valuesOf(secret), describeRef(global)) : undefined,
-  );
-  return fromObject<Credential | undefined>(ofNamespace, (secret) =>
-    secret ? scoped(ofNamespace, valuesOf(secret)) : fromGlobal,
+  const ofNamespace = secretRef(metadata.namespace, "aso-credential");
+  return fromObject(ofNamespace, (secret) => secret && scoped(ofNamespace, valuesOf(secret)));
+}
+
+export function operatorCredential({ operatorNamespace }: DialectSettings): Later<Credential | undefined> {
+  const ref = secretRef(operatorNamespace, "aso-controller-settings");
+  return fromObject(ref, (secret) =>
+    secret?.data?.AZURE_SUBSCRIPTION_ID ? credentialFrom(valuesOf(secret), describeRef(ref)) : undefined,
   );
 }
 

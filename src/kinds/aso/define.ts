@@ -4,26 +4,31 @@ import { isObject, type Json, type JsonObject, objectOrEmpty } from "../../arm/j
 import { conform } from "../../arm/read-body.ts";
 import type { ResourceType } from "../../arm/resource-type.ts";
 import { isMap, memberShape, type Shape, shapeOf } from "../../arm/shape.ts";
-import type { AzureKind } from "../azure-kind.ts";
+import type { AzureKind, Standing } from "../azure-kind.ts";
 import { conditionsField } from "../conditions.ts";
 import { conditionColumn, type KindDefinition, type ValidationRule } from "../crd.ts";
 import { andThen, type DraftObject, type Later } from "../lookup.ts";
 import { memoryField, onceCreated } from "../memory.ts";
 import type { CustomObject } from "../object.ts";
 import { asoDialect, azureNameOf } from "./dialect.ts";
+import type { Exportables } from "./exports.ts";
 import type { AsoSpec } from "./fields.ts";
 import { type OwnerKind, ownerId } from "./references.ts";
 
-interface AsoKind<Spec>
-  extends Pick<KindDefinition<Spec>, "group" | "kind" | "plural" | "versions" | "description" | "spec"> {
+export interface AsoKind<Spec>
+  extends Pick<KindDefinition<Spec>, "group" | "kind" | "plural" | "versions" | "description" | "spec">,
+    Pick<AzureKind<Spec>, "additions" | "beforeDelete"> {
   type: ResourceType;
   apiVersion: string;
   /** Absent only for the resource group. */
   owner?: OwnerKind;
   /** The status fields that are the kind's own. */
   status: z.ZodRawShape;
+  /** Whether its status also has every other field that Azure gives. */
+  showsAll?: boolean;
+  exportables?: Exportables;
   /** The ARM body, but for its name. */
-  body(object: CustomObject<Spec>): DraftObject;
+  body(object: CustomObject<Spec>, standing: Standing): DraftObject;
 }
 
 const effectiveName = (object: string): string =>
@@ -40,7 +45,7 @@ const OWNER_IS_FROZEN: ValidationRule = {
 
 export function defineAsoKind<Spec extends AsoSpec>(kind: AsoKind<Spec>): AzureKind<Spec> {
   const { group, plural, versions, description, spec, type, apiVersion, owner } = kind;
-  const observed = z.object({
+  const observed = (kind.showsAll ? z.looseObject : z.object)({
     id: z.string().describe("The resource's ARM id."),
     name: z.string().describe("Its name in Azure."),
     type: z.string().describe("Its ARM type."),
@@ -73,11 +78,13 @@ export function defineAsoKind<Spec extends AsoSpec>(kind: AsoKind<Spec>): AzureK
         conditionColumn("Message", "Ready", "message"),
       ],
     },
-    dialect: asoDialect(owner),
+    dialect: asoDialect(owner, kind.exportables ?? {}),
+    additions: kind.additions,
+    beforeDelete: kind.beforeDelete,
     type,
     apiVersion,
     id,
-    body: (object) => ({ name: azureNameOf(object), ...kind.body(object) }),
+    body: (object, standing) => ({ name: azureNameOf(object), ...kind.body(object, standing) }),
     status: (resource) => objectOrEmpty(conform(observedShape, flatten(observedShape, resource))),
   };
 }
@@ -86,7 +93,13 @@ export function defineAsoKind<Spec extends AsoSpec>(kind: AsoKind<Spec>): AzureK
 function flatten(shape: Shape, value: Json): Json {
   if (Array.isArray(value)) return value.map((item) => flatten(shape.items ?? {}, item));
   if (!isObject(value) || isMap(shape)) return value;
-  const lifted: JsonObject = shape.properties?.properties ? value : { ...objectOrEmpty(value.properties), ...value };
+  const { properties, ...outer } = value;
+  // An agent pool has a `type` on both levels.
+  const inner = Object.entries(objectOrEmpty(properties)).map(
+    ([key, member]) => [key in outer ? `properties_${key}` : key, member] as const,
+  );
+  const lifted: JsonObject =
+    shape.properties?.properties || !isObject(properties) ? value : { ...Object.fromEntries(inner), ...outer };
   return Object.fromEntries(
     Object.entries(lifted).map(([key, member]) => [key, flatten(memberShape(shape, key), member ?? null)]),
   );

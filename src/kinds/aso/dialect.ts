@@ -1,8 +1,9 @@
-import type { Dialect, DialectSettings, ExportRule, MarkFacts, Marks, Policy } from "../azure-kind.ts";
+import type { Dialect, DialectSettings, MarkFacts, Marks, Policy } from "../azure-kind.ts";
 import { conditionOf } from "../conditions.ts";
 import { fromObject, type Later } from "../lookup.ts";
 import type { AnyObject, CustomObject } from "../object.ts";
 import { credentialFor } from "./credentials.ts";
+import { type Exportables, exportRules } from "./exports.ts";
 import type { AsoSpec } from "./fields.ts";
 import { FINALIZER, RECONCILE_POLICY, WRITTEN_ANNOTATIONS, WRITTEN_LABELS } from "./names.ts";
 import { readyCondition } from "./ready.ts";
@@ -16,7 +17,7 @@ const POLICIES = new Map<string | undefined, Policy>([
   ["detach-on-delete", { ...MANAGE, delete: false }],
 ]);
 
-export function asoDialect(ownerKind?: OwnerKind): Dialect<AsoSpec> {
+export function asoDialect(ownerKind: OwnerKind | undefined, exportables: Exportables): Dialect<AsoSpec> {
   return {
     finalizer: FINALIZER,
     ownAnnotations: Object.values(WRITTEN_ANNOTATIONS).filter((name) => name !== WRITTEN_ANNOTATIONS.operatorNamespace),
@@ -29,16 +30,7 @@ export function asoDialect(ownerKind?: OwnerKind): Dialect<AsoSpec> {
     status: (object, { progress }) => ({
       conditions: [readyCondition(progress, object.metadata.generation, conditionOf(object, "Ready"))],
     }),
-    exports({ spec }) {
-      const rules = (
-        kind: ExportRule["kind"],
-        list: { name: string; key?: string; value: string }[] = [],
-      ): ExportRule[] => list.map(({ name, key, value }) => ({ kind, name, key, expression: value }));
-      return [
-        ...rules("ConfigMap", spec.operatorSpec?.configMapExpressions),
-        ...rules("Secret", spec.operatorSpec?.secretExpressions),
-      ];
-    },
+    exports: (object, standing) => exportRules(object, standing, exportables),
   };
 }
 
@@ -46,15 +38,24 @@ export function azureNameOf({ metadata, spec }: CustomObject<AsoSpec>): string {
   return spec.azureName || metadata.name;
 }
 
-function policy({ metadata }: AnyObject, settings: DialectSettings): Later<Policy> {
+function policy(object: AnyObject, settings: DialectSettings): Later<Policy> {
+  const { metadata } = object;
   const managedFrom = metadata.annotations?.[WRITTEN_ANNOTATIONS.operatorNamespace];
   if (managedFrom && managedFrom !== settings.operatorNamespace) {
     const cure = `Remove the annotation ${WRITTEN_ANNOTATIONS.operatorNamespace} to hand it to the one in ${settings.operatorNamespace}.`;
     return { ...SKIP, foreign: `The operator in namespace ${managedFrom} manages this object. ${cure}` };
   }
+  return reconcilePolicy(object, metadata.annotations?.[RECONCILE_POLICY], settings);
+}
+
+/** The object's `own`, else its namespace's, else the operator's. */
+export function reconcilePolicy(
+  { metadata }: AnyObject,
+  own: string | undefined,
+  settings: DialectSettings,
+): Later<Policy> {
   const named = (name: string | undefined): Policy =>
     POLICIES.get(name) ?? POLICIES.get(settings.defaultReconcilePolicy) ?? MANAGE;
-  const own = metadata.annotations?.[RECONCILE_POLICY];
   if (own) return named(own);
   const namespace = { group: "", kind: "Namespace", name: metadata.namespace ?? "" };
   return fromObject(namespace, (found) => named(found?.metadata.annotations?.[RECONCILE_POLICY]));

@@ -1,6 +1,6 @@
 import { parseId, type ResourceId } from "../../arm/id.ts";
 import { conditionOf } from "../conditions.ts";
-import { fromObject, type Later } from "../lookup.ts";
+import { andThen, fromObject, type Later } from "../lookup.ts";
 import { knownId, memoryOf } from "../memory.ts";
 import { type AnyObject, type CustomObject, describeRef, type ObjectRef } from "../object.ts";
 import { Problem } from "../problem.ts";
@@ -14,27 +14,49 @@ export interface OwnerKind {
   type: string;
 }
 
-export function referencedId(from: AnyObject, { armId, group = "", kind = "", name = "" }: Reference): Later<string> {
-  if (armId !== undefined) return armId;
+function refTo(from: AnyObject, { group = "", kind = "", name = "" }: Reference): ObjectRef {
   // Otherwise a tenant could make the operator read and watch any kind in the cluster.
-  if (!/^[a-z0-9.]+\.azure\.com$/.test(group)) {
-    throw new Problem(
-      "fatal",
-      "Failed",
-      `A reference must be to a kind in a group ending in .azure.com, not "${group}".`,
-    );
-  }
-  const ref = { group, kind, namespace: from.metadata.namespace, name };
+  if (/^[a-z0-9.]+\.azure\.com$/.test(group)) return { group, kind, namespace: from.metadata.namespace, name };
+  throw new Problem(
+    "fatal",
+    "Failed",
+    `A reference must be to a kind in a group ending in .azure.com, not "${group}".`,
+  );
+}
+
+function notFound(ref: ObjectRef, why: string): Problem {
+  return new Problem("waiting", "ReferenceNotFound", `${describeRef(ref)} ${why}.`);
+}
+
+export function referencedId(from: AnyObject, reference: Reference): Later<string> {
+  if (reference.armId !== undefined) return reference.armId;
+  const ref = refTo(from, reference);
   return fromObject(ref, (target) => {
     // The annotation comes before any status does. Trusting it gives nothing away: an armId can name any id.
     const id = target && (knownId(target) ?? target.metadata.annotations?.[WRITTEN_ANNOTATIONS.resourceId]);
     if (id) return id;
-    throw new Problem(
-      "waiting",
-      "ReferenceNotFound",
-      `${describeRef(ref)} ${target ? "has no Azure id yet" : "does not exist. Create it"}.`,
-    );
+    throw notFound(ref, target ? "has no Azure id yet" : "does not exist. Create it");
   });
+}
+
+/** The same, for a resource that Azure would refuse to build on before it is made. */
+export function readyId(from: AnyObject, reference: Reference): Later<string> {
+  return reference.armId ?? readyIdAt(from, refTo(from, reference));
+}
+
+export function readyIdAt(from: AnyObject, ref: ObjectRef): Later<string> {
+  return fromObject(ref, (target) => {
+    const id = target && usableId(from, target);
+    if (id) return id;
+    throw notFound(ref, target ? "is not Ready yet" : "does not exist. Create it");
+  });
+}
+
+/** The target must be Ready once; its later troubles do not hold up what was already built on it. */
+function usableId(from: AnyObject, target: AnyObject): string | undefined {
+  return conditionOf(target, "Ready")?.status === "True" || memoryOf(from).id !== undefined
+    ? knownId(target)
+    : undefined;
 }
 
 export function ownerRef({ metadata, spec }: CustomObject<AsoSpec>, { group, kind }: OwnerKind): ObjectRef | undefined {
@@ -44,23 +66,23 @@ export function ownerRef({ metadata, spec }: CustomObject<AsoSpec>, { group, kin
 }
 
 export function ownerId(object: CustomObject<AsoSpec>, ownerKind: OwnerKind): Later<ResourceId> {
-  const parse = (id: string): ResourceId => {
+  const ref = ownerRef(object, ownerKind);
+  return andThen(ref ? ownerIdAt(object, ref, "spec.owner.name") : (object.spec.owner?.armId ?? ""), (id) => {
     const parsed = parseId(id);
     if (parsed?.type.toLowerCase() === ownerKind.type.toLowerCase()) return parsed;
     throw new Problem("fatal", "Failed", `The owner must be a ${ownerKind.type}, and "${id}" is not the id of one.`);
-  };
-  const ref = ownerRef(object, ownerKind);
-  if (!ref) return parse(object.spec.owner?.armId ?? "");
+  });
+}
 
+/** `field` is where the object names its owner. */
+export function ownerIdAt(object: AnyObject, ref: ObjectRef, field: string): Later<string> {
   return fromObject(ref, (owner) => {
     const waiting = (why: string): Problem =>
       new Problem("waiting", "WaitingForOwner", `The owner, ${describeRef(ref)}, ${why}`);
-    if (!owner) throw waiting("does not exist. Create it, or correct spec.owner.name.");
+    if (!owner) throw waiting(`does not exist. Create it, or correct ${field}.`);
     if (owner.metadata.deletionTimestamp) throw waiting("is being deleted.");
-    const id = knownId(owner);
-    // The owner must be Ready once; its later troubles do not hold up what it already owns.
-    const usable = conditionOf(owner, "Ready")?.status === "True" || memoryOf(object).id !== undefined;
-    if (!id || !usable) throw waiting("is not Ready yet.");
-    return parse(id);
+    const id = usableId(object, owner);
+    if (id) return id;
+    throw waiting("is not Ready yet.");
   });
 }

@@ -31,6 +31,12 @@ export function connectionSecrets(
     const entries = Object.entries(known).flatMap(([name, value]): [string, string][] =>
       value === undefined ? [] : [[`attribute.${name}`, value]],
     );
-    return places.map((place) => ({ kind: "Secret", type: SECRET_TYPE, ...place, data: Object.fromEntries(entries) }));
+    return places.map((place) => ({
+      kind: "Secret",
+      type: SECRET_TYPE,
+      controlled: true,
+      ...place,
+      data: Object.fromEntries(entries),
+    }));
   });
 }

@@ -9,13 +9,14 @@ import type { Write } from "../azure-kind.ts";
 import { block, blocks, flag, number, text } from "../described.ts";
 import { andThen, type DraftObject, fromAzure, type Later } from "../lookup.ts";
 import { Problem } from "../problem.ts";
+import { sharedKeys } from "../workspace-keys.ts";
 import { armIdIn } from "./arm-id.ts";
 import { defineManagedKinds } from "./define.ts";
 import { armIdentity, identity, identityIn, observedIdentity } from "./identity.ts";
 import { RESOURCE_GROUP } from "./references.ts";
 import { type SecretKey, secretKey, valueAt } from "./scope.ts";
 import { type Managed } from "./spec.ts";
-import { sharedKeys, WORKSPACE_API_VERSION } from "./workspace.ts";
+import { WORKSPACE_API_VERSION } from "./workspace.ts";
 
 export const APP_API_VERSION = "2025-07-01";
 

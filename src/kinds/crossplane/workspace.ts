@@ -6,8 +6,9 @@ import { location, tags } from "../../arm/resource-type.ts";
 import { shapeOf } from "../../arm/shape.ts";
 import { workspaceType } from "../../arm/types/workspace.ts";
 import { block, flag, number, text } from "../described.ts";
-import { andThen, fromAzure, type Later } from "../lookup.ts";
+import { andThen } from "../lookup.ts";
 import { Problem } from "../problem.ts";
+import { sharedKeys } from "../workspace-keys.ts";
 import { defineManagedKinds } from "./define.ts";
 import { armIdentity, identity, identityIn, observedIdentity } from "./identity.ts";
 
@@ -71,13 +72,6 @@ export const crossplaneWorkspaces = defineManagedKinds({
     })),
   fieldNames: { "sku.name": "sku", "workspaceCapping.dailyQuotaGb": "dailyQuotaGb" },
 });
-
-export function sharedKeys(workspaceId: string): Later<{ primary?: string; secondary?: string }> {
-  return fromAzure({ verb: "post", path: `${workspaceId}/sharedKeys`, apiVersion: "2020-08-01" }, (keys) => ({
-    primary: textAt(keys, "primarySharedKey"),
-    secondary: textAt(keys, "secondarySharedKey"),
-  }));
-}
 
 function body(given: Parameters): JsonObject {
   const access = (enabled = true): string => (enabled ? "Enabled" : "Disabled");

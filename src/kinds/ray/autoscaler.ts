@@ -1,5 +1,6 @@
+import { childOf } from "../object.ts";
 import { type Cluster, rayContainer } from "./cluster.ts";
-import { type Container, childOf, type Manifest, type Variable } from "./kubernetes.ts";
+import { type Container, type Manifest, type Variable } from "./kubernetes.ts";
 import { accountName, KUBERAY_LABELS, LABELS, RAY_GROUP } from "./names.ts";
 import { authVariables, CLUSTER_VARIABLES, fromField, plain, withVariables } from "./variables.ts";
 

@@ -1,8 +1,7 @@
 import * as z from "zod";
 import { fields } from "../../arm/shape.ts";
 import { withRules } from "../crd.ts";
-import { block, blocks, flag, text, textMap, texts, whole } from "../described.ts";
-import { passedThrough } from "./kubernetes.ts";
+import { block, blocks, flag, passedThrough, text, textMap, texts, whole } from "../described.ts";
 import { MANAGERS } from "./names.ts";
 
 export const NO_MAXIMUM = 2 ** 31 - 1;

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { conditionsField } from "../conditions.ts";
 import { type Column, conditionColumn, type ServedKind } from "../crd.ts";
 import { block, blocks, flag, text, textMap, whole } from "../described.ts";
-import type { Metadata } from "../object.ts";
+import type { TypedObject } from "../object.ts";
 import { type ClusterSpec, clusterSpec } from "./cluster-spec.ts";
 import { RAY_GROUP } from "./names.ts";
 import { type ServiceSpec, serviceSpec } from "./service-spec.ts";
@@ -98,16 +98,8 @@ export type SlotStatus = NonNullable<ServiceStatus["activeServiceStatus"]>;
 export type ServiceMemory = z.infer<typeof memory>;
 export type Drain = z.infer<typeof drain>;
 
-interface RayObject<Spec, Status> {
-  apiVersion: string;
-  kind: string;
-  metadata: Metadata;
-  spec: Spec;
-  status?: Status;
-}
-
-export type RayCluster = RayObject<ClusterSpec, ClusterStatus>;
-export type RayService = RayObject<ServiceSpec, ServiceStatus>;
+export type RayCluster = TypedObject<ClusterSpec, ClusterStatus>;
+export type RayService = TypedObject<ServiceSpec, ServiceStatus>;
 
 const column = (name: string, field: string, wide = false): Column => ({ name, jsonPath: `.status.${field}`, wide });
 const last: Column[] = [

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { isObject, type JsonObject } from "../../arm/json.ts";
-import type { AnyObject, Metadata } from "../object.ts";
+import { isObject } from "../../arm/json.ts";
+import type { Metadata } from "../object.ts";
 import { Problem } from "../problem.ts";
 
 // Kubernetes' own types, as far as Slipway reads them. All their other fields pass through, for the API server to judge.
@@ -98,13 +98,7 @@ export interface Service {
   };
 }
 
-/** A field of a CRD that holds one of Kubernetes' own types, whole and unchecked. */
-export function passedThrough(description: string): z.ZodType<JsonObject> {
-  const kept = { description, type: "object", "x-kubernetes-preserve-unknown-fields": true };
-  return z.unknown().meta(kept) as z.ZodType<JsonObject>;
-}
-
-/** Reads such a field. A null in it means nothing, as it does to Kubernetes. */
+/** Reads a field that the CRD passed through. A null in it means nothing, as it does to Kubernetes. */
 export function readPassed<T>(schema: z.ZodType<T>, value: unknown, path: string): T {
   const parsed = schema.safeParse(withoutNulls(value));
   if (parsed.success) return parsed.data;
@@ -112,7 +106,7 @@ export function readPassed<T>(schema: z.ZodType<T>, value: unknown, path: string
   throw invalid(`${[path, ...(issue?.path ?? [])].join(".")}: ${issue?.message ?? ""}.`);
 }
 
-function withoutNulls(value: unknown): unknown {
+export function withoutNulls(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withoutNulls);
   if (!isObject(value)) return value;
   const members = Object.entries(value).filter(([, member]) => member !== null);
@@ -121,11 +115,4 @@ function withoutNulls(value: unknown): unknown {
 
 export function invalid(message: string): Problem {
   return new Problem("fatal", "ValidationFailed", message);
-}
-
-/** The metadata of an object that lives and dies with `owner`. */
-export function childOf(owner: Omit<AnyObject, "status">, name: string, more: Partial<Metadata> = {}): Metadata {
-  const { apiVersion, kind, metadata } = owner;
-  const reference = { apiVersion, kind, name: metadata.name, uid: metadata.uid ?? "", controller: true };
-  return { ...more, name, namespace: metadata.namespace, ownerReferences: [reference] };
 }

@@ -1,13 +1,7 @@
+import { childOf } from "../object.ts";
 import { type Cluster, identityLabels, portOf, rayContainer, servePort } from "./cluster.ts";
 import type { RayCluster, RayService } from "./definitions.ts";
-import {
-  childOf,
-  type Manifest,
-  readPassed,
-  type ServicePort,
-  type ServiceTemplate,
-  serviceTemplate,
-} from "./kubernetes.ts";
+import { type Manifest, readPassed, type ServicePort, type ServiceTemplate, serviceTemplate } from "./kubernetes.ts";
 import { ANNOTATIONS, fit, inheritedAnnotations, isTrue, KUBERAY_LABELS, LABELS } from "./names.ts";
 
 interface Front {

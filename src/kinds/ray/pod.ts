@@ -1,6 +1,7 @@
+import { childOf } from "../object.ts";
 import { autoscalerContainer, BASH, headAccount } from "./autoscaler.ts";
 import { type Cluster, identityLabels, type NodeGroup, portOf, rayContainer } from "./cluster.ts";
-import { type Container, childOf, type Manifest, type PodTemplate, type Variable } from "./kubernetes.ts";
+import { type Container, type Manifest, type PodTemplate, type Variable } from "./kubernetes.ts";
 import { ANNOTATIONS, isTrue, KUBERAY_LABELS, LABELS } from "./names.ts";
 import { probesOf } from "./probes.ts";
 import { quote } from "./shell.ts";

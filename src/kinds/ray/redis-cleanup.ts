@@ -1,5 +1,6 @@
+import { childOf } from "../object.ts";
 import type { Cluster } from "./cluster.ts";
-import { childOf, type Manifest } from "./kubernetes.ts";
+import { type Manifest } from "./kubernetes.ts";
 import { fit, LABELS } from "./names.ts";
 import { buildPod, type PodSettings, SMALL_SHARE } from "./pod.ts";
 import { plain, withVariables } from "./variables.ts";

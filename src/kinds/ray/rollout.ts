@@ -28,14 +28,17 @@ export function isServing({ serve, pods }: Slot): boolean {
   return serve.healthy && pods.some(isEndpoint);
 }
 
+export function allowsNewCluster({ upgradeStrategy }: RayService["spec"]): boolean {
+  return (upgradeStrategy?.type ?? "NewCluster") === "NewCluster";
+}
+
 /** What to do about the clusters. `failed` says that the active one has been broken for longer than is allowed. */
 export function nextStep(
   { spec }: RayService,
   { active, pending }: { active?: Slot; pending?: Slot },
   failed: boolean,
 ): Step {
-  const mayReplace = (spec.upgradeStrategy?.type ?? "NewCluster") === "NewCluster";
-  const needsNew = !active || (mayReplace && (!active.current || failed));
+  const needsNew = !active || (allowsNewCluster(spec) && (!active.current || failed));
   if (pending && (!needsNew || !pending.current)) return "abandon";
   if (pending) return isServing(pending) ? "promote" : "keep";
   if (needsNew) return "prepare";

@@ -77,16 +77,19 @@ function planGroup({ object, autoscales }: Cluster, group: Workers, facts: Scali
 
   const taken = new Set(kept.map(([pod]) => pod?.metadata.labels?.[LABELS.replicaIndex]));
   const missing = Math.min(group.wanted - kept.length, Math.ceil(facts.batch / group.hosts));
+  const newName = (): string => podName(`${object.metadata.name}-${group.groupName}`, "worker", facts.suffix());
   const create: NewPod[] = [];
   for (let index = 0; create.length < missing * group.hosts; index++) {
     if (taken.has(String(index))) continue;
     const replicaName = fit(`${group.groupName}-${facts.suffix()}`);
     for (let host = 0; host < group.hosts; host++) {
       const place = group.hosts > 1 && { [LABELS.replicaName]: replicaName, [LABELS.hostIndex]: String(host) };
-      const name = podName(`${object.metadata.name}-${group.groupName}`, "worker", facts.suffix());
-      create.push({ name, group, labels: { [LABELS.replicaIndex]: String(index), ...place } });
+      create.push({ name: newName(), group, labels: { [LABELS.replicaIndex]: String(index), ...place } });
     }
   }
+  // Pods with no replica's name, as KubeRay once made them, cannot be replaced together, so their number is made up.
+  const short = kept.length * group.hosts - kept.flat().length;
+  create.push(...Array.from({ length: short }, () => ({ name: newName(), group })));
   return { create, remove: replicas.filter((replica) => !keptSet.has(replica)).flat() };
 }
 

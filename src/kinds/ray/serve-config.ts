@@ -67,7 +67,7 @@ export function isSingleApplication(rayVersion: string): boolean {
   return !isAtLeast(rayVersion, 2, 4);
 }
 
-function translate({ importPath, runtimeEnv, deployments = [] }: OldServeConfig, rayVersion: string): JsonObject {
+function translate({ importPath, runtimeEnv, port, deployments = [] }: OldServeConfig, rayVersion: string): JsonObject {
   const prefixes = [...new Set(deployments.flatMap(({ routePrefix }) => routePrefix || []))];
   const single = isSingleApplication(rayVersion);
   if (prefixes.length > 1 && !single)
@@ -83,7 +83,9 @@ function translate({ importPath, runtimeEnv, deployments = [] }: OldServeConfig,
       translateDeployment(each, `spec.serveConfig.deployments[${index}]`, rayVersion),
     ),
   };
-  return JSON.parse(JSON.stringify({ applications: [translated] })) as JsonObject;
+  return JSON.parse(
+    JSON.stringify({ applications: [translated], http_options: port ? { port } : undefined }),
+  ) as JsonObject;
 }
 
 /** Ray drops a name that it does not know without a word, so each is spelt for the version that will read it. */

@@ -1,8 +1,7 @@
 import * as z from "zod";
 import { fields } from "../../arm/shape.ts";
-import { block, flag, number, text, whole } from "../described.ts";
+import { block, flag, number, passedThrough, text, whole } from "../described.ts";
 import { clusterSpec, managedBy } from "./cluster-spec.ts";
-import { passedThrough } from "./kubernetes.ts";
 
 const deployment = fields(
   { name: text("The deployment's name in the application's code.") },
@@ -32,6 +31,7 @@ const serveConfig = fields(
   { importPath: text("The application, as module.attribute or module:attribute.") },
   {
     runtimeEnv: text("YAML for its runtime environment."),
+    port: whole("Where Serve listens. Declare it in the containers too, under the name serve."),
     deployments: z.array(deployment).describe("Overrides of its code."),
   },
 ).describe("One Serve application, as KubeRay 0.5 wrote it.");

@@ -1,15 +1,17 @@
-import { canonical } from "../../arm/json.ts";
+import { canonical, type JsonObject } from "../../arm/json.ts";
 import { parseDuration } from "../duration.ts";
+import { childOf } from "../object.ts";
 import { type Cluster, readCluster } from "./cluster.ts";
 import { type ClusterSpec, clusterFieldsNotActedOn } from "./cluster-spec.ts";
 import type { RayCluster, RayService } from "./definitions.ts";
-import { childOf, invalid } from "./kubernetes.ts";
+import { invalid, podTemplate, readPassed } from "./kubernetes.ts";
 import { ANNOTATIONS, inheritedAnnotations, RAY_GROUP } from "./names.ts";
 import { customServeService, originLabels } from "./networking.ts";
 import { buildPod } from "./pod.ts";
 import { essenceOf, SIZE_FIELDS } from "./revision.ts";
 import { type ServeConfig, serveConfigOf, serveFieldsNotActedOn, startupOptions } from "./serve-config.ts";
 import type { ServiceSpec } from "./service-spec.ts";
+import { STORAGE_VARIABLE } from "./variables.ts";
 
 export type Hash = (text: string) => string;
 
@@ -103,9 +105,27 @@ export function clusterFor(service: RayService, name: string, revision: string):
     metadata: childOf(service, name, { labels: { ...service.metadata.labels, ...originLabels(service) }, annotations }),
     spec: {
       ...rest,
+      headGroupSpec: withStorageApart(rest.headGroupSpec, name),
       gcsFaultToleranceOptions: redis && { ...redis, externalStorageNamespace: apart(redis.externalStorageNamespace) },
     },
   };
+}
+
+/** Adds the cluster's name to a storage namespace that the head's own variable pins. */
+function withStorageApart(head: ClusterSpec["headGroupSpec"], cluster: string): ClusterSpec["headGroupSpec"] {
+  const template = readPassed(podTemplate, head.template, "spec.rayClusterConfig.headGroupSpec.template");
+  const [ray] = template.spec.containers;
+  if (!ray.env?.some(({ name }) => name === STORAGE_VARIABLE)) return head;
+  ray.env = ray.env.flatMap((variable) => {
+    if (variable.name !== STORAGE_VARIABLE) return [variable];
+    if (typeof variable.value === "string") return [{ ...variable, value: `${variable.value}-${cluster}` }];
+    // Only the kubelet can read a reference, so it does the joining.
+    return [
+      { ...variable, name: "SLIPWAY_PINNED_STORAGE" },
+      { name: STORAGE_VARIABLE, value: `$(SLIPWAY_PINNED_STORAGE)-${cluster}` },
+    ];
+  });
+  return { ...head, template: template as JsonObject };
 }
 
 /**
@@ -126,20 +146,22 @@ export interface PatchStep {
   value?: unknown;
 }
 
-/** The edits that give a running cluster the sizes in `wanted`. Under autoscaling, the count itself is not ours. */
-export function resizing(wanted: ClusterSpec, running: ClusterSpec): PatchStep[] {
+/**
+ * The edits that give a running cluster the sizes in `wanted`. Under autoscaling, the count itself is not ours.
+ * One that is `outgoing` keeps its sizes: the new ones are for other pods, and it may yet have to go on serving.
+ */
+export function resizing(wanted: ClusterSpec, running: ClusterSpec, outgoing = false): PatchStep[] {
   const step = (path: string, to: unknown, from: unknown): PatchStep[] => {
     if (canonical(to) === canonical(from)) return [];
     return [to === undefined ? { op: "remove", path } : { op: "add", path, value: to }];
   };
-  const fields = SIZE_FIELDS.filter(
-    (field) => !running.enableInTreeAutoscaling || (field !== "replicas" && field !== "scaleStrategy"),
-  );
+  const autoscaled = [running, wanted].some(({ enableInTreeAutoscaling }) => enableInTreeAutoscaling);
+  const fields = SIZE_FIELDS.filter((field) => !autoscaled || (field !== "replicas" && field !== "scaleStrategy"));
   const groups = (running.workerGroupSpecs ?? []).flatMap((group, index) => {
     const counterpart = wanted.workerGroupSpecs?.find(({ groupName }) => groupName === group.groupName);
     return counterpart
       ? fields.flatMap((field) => step(`/spec/workerGroupSpecs/${index}/${field}`, counterpart[field], group[field]))
       : [];
   });
-  return [...groups, ...step("/spec/suspend", wanted.suspend, running.suspend)];
+  return [...(outgoing ? [] : groups), ...step("/spec/suspend", wanted.suspend, running.suspend)];
 }

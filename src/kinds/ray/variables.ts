@@ -1,6 +1,6 @@
 import { type Cluster, type NodeGroup, portOf } from "./cluster.ts";
 import type { RayCluster } from "./definitions.ts";
-import type { Container, Variable } from "./kubernetes.ts";
+import { type Container, podTemplate, type Variable, withoutNulls } from "./kubernetes.ts";
 import { ANNOTATIONS, accountName, LABELS } from "./names.ts";
 import { unquoted } from "./shell.ts";
 
@@ -59,7 +59,13 @@ export function nodeVariables(cluster: Cluster, group: NodeGroup, headHost: stri
   ];
 }
 
+export const STORAGE_VARIABLE = "RAY_external_storage_namespace";
+
 export function storageNamespace({ metadata, spec }: RayCluster): string {
+  // The user's own variable outranks the rest in the pod, so it names the keys that a clean-up would delete.
+  const { env } = podTemplate.safeParse(withoutNulls(spec.headGroupSpec.template)).data?.spec.containers[0] ?? {};
+  const own = env?.find(({ name }) => name === STORAGE_VARIABLE)?.value;
+  if (typeof own === "string" && own) return own;
   return (
     spec.gcsFaultToleranceOptions?.externalStorageNamespace ||
     metadata.annotations?.[ANNOTATIONS.storageNamespace] ||
@@ -76,7 +82,7 @@ function redisVariables({ object }: Cluster, { type, rayStartParams }: NodeGroup
   const password =
     redisPassword ?? (asOption ? { value: unquoted(asOption).replace(/^\$\{?(\w+)\}?$/, "$($1)") } : undefined);
   return [
-    ...plain({ RAY_external_storage_namespace: storageNamespace(object), RAY_REDIS_ADDRESS: redisAddress }),
+    ...plain({ [STORAGE_VARIABLE]: storageNamespace(object), RAY_REDIS_ADDRESS: redisAddress }),
     ...(redisUsername ? [{ name: "REDIS_USERNAME", ...redisUsername }] : []),
     ...(password ? [{ name: "REDIS_PASSWORD", ...password }] : []),
   ];

@@ -4,7 +4,7 @@ import type { Json, JsonObject } from "../../arm/json.ts";
 import { actionHeaders } from "../gateway/operations.ts";
 import type { Resources } from "../gateway/resources.ts";
 import type { ArmReply, ArmRequest } from "../gateway/service.ts";
-import { requireIdle } from "../gateway/verbs.ts";
+import { requireIdle } from "../gateway/write.ts";
 import { missingSecrets } from "./admission.ts";
 import { type Condition, conditionOf, NOT_RUN, STOPPED } from "./condition.ts";
 import { presentReplica, presentRevision, presentSecrets } from "./present.ts";

@@ -26,6 +26,7 @@ export function containerGroups(parts: ContainerGroupParts): Service<ContainerGr
     type: containerGroupType,
     busyCode: BUSY_CODE,
     deletesSlowly: false,
+    echoes: ["DELETE"],
     quotas: {
       "resource-requests-pt5m": { capacity: 100, perSecond: 100 / 300 },
       "resource-requests-pt1h": { capacity: 300, perSecond: 300 / 3600 },

@@ -9,6 +9,10 @@ const TAG_LIMITS = { count: 50, name: 512, value: 256 };
 
 export function checkApiVersion(type: ResourceType, version: string): void {
   if (type.apiVersions.includes(version.toLowerCase())) return;
+  if (type.apiVersions.length === 0) {
+    if (/^\d{4}-\d\d-\d\d(-[a-z]+)?$/i.test(version)) return;
+    throw badRequest("InvalidApiVersionParameter", `"${version}" is not an api-version. Write it as 2024-01-01.`);
+  }
   const code = type.name === RESOURCE_GROUP_TYPE ? "InvalidApiVersionParameter" : "NoRegisteredProviderFound";
   throw badRequest(
     code,

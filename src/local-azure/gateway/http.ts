@@ -25,7 +25,6 @@ export interface GatewayParts {
 export interface ResourceReport extends Report {
   id: string;
   provisioningState: string;
-  health?: Health;
 }
 
 const LIMITS = { bodyBytes: 4 * 1024 * 1024, nesting: 64, pathBytes: 1024 };
@@ -47,6 +46,12 @@ export function gateway(parts: GatewayParts): Hono {
 }
 
 function ownRoutes({ directory, router, resources, journal }: GatewayParts): Hono {
+  const asked = (context: Context): StoredResource => {
+    const id = context.req.query("id") ?? "";
+    const resource = resources.get(id);
+    if (resource) return resource;
+    throw new ArmError(404, "ResourceNotFound", `The local Azure has no ${id}.`);
+  };
   return new Hono()
     .use(async (context, next) => {
       await requireToken(context.req.header("authorization"), directory);
@@ -56,10 +61,15 @@ function ownRoutes({ directory, router, resources, journal }: GatewayParts): Hon
     .get("/resources", async (context) =>
       context.json(await Promise.all(resources.under("").map((found) => reportOn(found, router.serviceFor(found.id))))),
     )
+    .get("/kubeconfig", async (context) => {
+      const resource = asked(context);
+      const kubeconfig = await router.serviceFor(resource.id)?.kubeconfig?.(resource);
+      if (!kubeconfig) throw badRequest("NoKubeconfig", `${resource.id} is not a cluster.`);
+      return context.text(kubeconfig);
+    })
     .get("/logs", async (context) => {
       const { id = "", container, follow } = context.req.query();
-      const resource = resources.get(id);
-      if (!resource) throw new ArmError(404, "ResourceNotFound", `The local Azure has no ${id}.`);
+      const resource = asked(context);
       const logs = await router.serviceFor(id)?.logs?.(resource, { container, follow: follow === "true" });
       if (!logs) throw badRequest("NoLogs", `${id} runs nothing, so it has no logs.`);
       return new Response(Readable.toWeb(logs) as ReadableStream);
@@ -68,10 +78,10 @@ function ownRoutes({ directory, router, resources, journal }: GatewayParts): Hon
 
 async function reportOn(resource: StoredResource, service: Service | undefined): Promise<ResourceReport> {
   const { id, provisioningState } = resource;
-  const report = service?.report?.(resource) ?? { urls: [], warnings: [], current: true };
+  const report: Report = service?.report?.(resource) ?? { urls: [], warnings: [], current: true };
   const unknown = resource.unknown.map((path) => `${path} is not acted on: the local Azure does not know the field.`);
-  const health = service && (await healthOf(resource, service));
-  return { id, provisioningState, health, ...report, warnings: [...report.warnings, ...unknown] };
+  const health = report.health ?? (service && (await healthOf(resource, service)));
+  return { id, provisioningState, ...report, health, warnings: [...report.warnings, ...unknown] };
 }
 
 /** Judged from the same replies that a client would read. */

@@ -20,7 +20,7 @@ export function endOperationsAtOnce(
   const end = (resource: StoredResource | undefined): void => {
     if (!resource?.operation) return;
     if (resource.provisioningState !== "Deleting") resources.finish(resource, failureOf?.(resource));
-    else for (const gone of [...resources.under(resource.id), resource]) resources.remove(gone);
+    else resources.remove(resource);
   };
   const queue = new WorkQueue({
     concurrency: 1,

@@ -37,6 +37,8 @@ export class Resources {
   readonly #resources: Database<StoredResource, string>;
   readonly #operations: Database<StoredOperation, string>;
   readonly #listeners: ((key: string, type: string) => void)[] = [];
+  /** The ids written in the open transaction. */
+  #changed: Set<string> | undefined;
 
   constructor(private readonly store: Store) {
     this.#resources = store.table("resources");
@@ -71,6 +73,20 @@ export class Resources {
     return this.#operations.get(id.toLowerCase());
   }
 
+  /** Makes several changes one transaction, which a throw undoes. Listeners hear of them once it is committed. */
+  together<Result>(changes: () => Result): Result {
+    if (this.#changed) return changes();
+    const changed = (this.#changed = new Set<string>());
+    let result: Result;
+    try {
+      result = this.store.atomically(changes);
+    } finally {
+      this.#changed = undefined;
+    }
+    for (const id of changed) for (const listener of this.#listeners) listener(idKey(id), typeOf(id));
+    return result;
+  }
+
   save(resource: StoredResource): void {
     this.#change(resource.id, () => this.#resources.putSync(idKey(resource.id), resource));
   }
@@ -102,11 +118,17 @@ export class Resources {
     });
   }
 
+  /** Removes the resource and everything under it. */
   remove(resource: StoredResource): void {
-    this.#change(resource.id, () => {
-      if (resource.provisioningState === "Deleting") this.#end(resource, "Succeeded");
-      else this.#end(resource, "Canceled", { code: "OperationPreempted", message: "The resource was deleted." });
-      this.#resources.removeSync(idKey(resource.id));
+    const preempted = { code: "OperationPreempted", message: "The resource was deleted." };
+    this.together(() => {
+      for (const gone of [...this.under(resource.id), resource]) {
+        this.#change(gone.id, () => {
+          if (gone.provisioningState === "Deleting") this.#end(gone, "Succeeded");
+          else this.#end(gone, "Canceled", preempted);
+          this.#resources.removeSync(idKey(gone.id));
+        });
+      }
     });
   }
 
@@ -118,8 +140,10 @@ export class Resources {
   }
 
   #change(id: string, writes: () => unknown): void {
-    this.store.atomically(() => void writes());
-    for (const listener of this.#listeners) listener(idKey(id), typeOf(id));
+    this.together(() => {
+      writes();
+      this.#changed?.add(id);
+    });
   }
 }
 

@@ -1,5 +1,5 @@
 import { ArmError, badRequest } from "../../arm/errors.ts";
-import { parseId, RESOURCE_GROUP_TYPE } from "../../arm/id.ts";
+import { childId, formatId, isTopLevel, parseId, RESOURCE_GROUP_TYPE, type ResourceId } from "../../arm/id.ts";
 import type { JsonObject } from "../../arm/json.ts";
 import { checkApiVersion } from "./common-rules.ts";
 import { operationResult, operationStatus } from "./operations.ts";
@@ -12,10 +12,23 @@ import { groupNotFound, locate, present, Verbs } from "./verbs.ts";
 export interface RouterParts {
   resources: Resources;
   services: Service[];
+  /** Stands in for a type that none of them serves. Without it, such a type is refused. */
+  fallback?: (type: string) => Service | undefined;
   throttle: Throttle;
   tenant: string;
   /** The one that is listed. Any other is served too. */
   subscription: string;
+}
+
+/** As in /subscriptions/S/resourceGroups/G/providers/NAMESPACE/TYPE/NAME. */
+const TOP_LEVEL_SEGMENTS = 8;
+
+function idOf(segments: string[]): ResourceId | undefined {
+  return parseId(`/${segments.join("/")}`);
+}
+
+function opensProvider(segment: string): boolean {
+  return segment.toLowerCase() === "providers";
 }
 
 /** Finds what an ARM path means. Paths are matched here because ARM ignores case, and web frameworks do not. */
@@ -23,7 +36,8 @@ export class Router {
   constructor(private readonly parts: RouterParts) {}
 
   serviceFor(resourceId: string): Service | undefined {
-    return this.#service(parseId(resourceId)?.type ?? "");
+    const type = parseId(resourceId)?.type ?? "";
+    return this.#service(type) ?? this.parts.fallback?.(type);
   }
 
   /** Throws an ArmError to refuse. What it puts in `headers` goes out either way. */
@@ -98,9 +112,7 @@ export class Router {
     if (type) this.#requireService(type, request);
     if (group !== undefined && !resources.get(scope)) throw groupNotFound(group);
 
-    const members = resources
-      .under(scope, type)
-      .filter(({ id }) => type !== undefined || parseId(id)?.names.length === 1);
+    const members = resources.under(scope, type).filter(({ id }) => type !== undefined || isTopLevel(id));
     const show = (resource: StoredResource): JsonObject => {
       const service = this.serviceFor(resource.id);
       const { properties, ...envelope } = service
@@ -111,36 +123,70 @@ export class Router {
     return page(members, show, request);
   }
 
+  /** A resource, an action on one, or a list of its children. */
   async #resource(request: ArmRequest, headers: Record<string, string>): Promise<ArmReply | undefined> {
-    const { segments, method } = request;
-    // The longest start of the path that is a resource we serve; what follows is an action on it.
-    const lengths = segments
-      .map((_, index) => segments.length - index)
-      .filter((length) => length >= 8 || segments.length === 4);
-    const ids = lengths
-      .map((length) => ({ length, id: parseId(`/${segments.slice(0, length).join("/")}`) }))
-      .filter(({ id }) => id);
-    const { id, length = 0 } = ids.find((candidate) => this.#service(candidate.id?.type ?? "")) ?? ids.at(-1) ?? {};
-    if (!id) return undefined;
+    const id = idOf(request.segments);
+    if (id && this.#service(id.type)) return this.#verb(id, request, headers);
+    // What looks like a resource may be a route of its parent's service, as an app's revision is.
+    const owner = this.#owner(request.segments);
+    if (owner) {
+      const service = this.#requireService(owner.id.type, request);
+      const resource = this.#verbs(service, owner.id, request).existing();
+      const reply = await service.act?.(resource, owner.path, request);
+      if (reply) return reply;
+    }
+    // Clients look for optional children, and must hear that there are none even where such a type is refused.
+    if (id)
+      return owner && !this.parts.fallback && request.method === "GET" ? undefined : this.#verb(id, request, headers);
+    return request.method === "GET" ? this.#children(request) : undefined;
+  }
 
+  /** The longest start of a path that is a resource we serve, and what follows it. */
+  #owner(segments: string[]): { id: ResourceId; path: string[] } | undefined {
+    for (let length = segments.length - 1; length >= TOP_LEVEL_SEGMENTS; length -= 1) {
+      const [id, path] = [idOf(segments.slice(0, length)), segments.slice(length)];
+      if (id && this.#service(id.type)) return path.some(opensProvider) ? undefined : { id, path };
+    }
+    return undefined;
+  }
+
+  /** The path is a resource's, and then the name of a nested type or `providers/NAMESPACE/TYPE`. */
+  #children(request: ArmRequest): ArmReply | undefined {
+    const { segments } = request;
+    const extension = opensProvider(segments.at(-3) ?? "");
+    const parent = idOf(segments.slice(0, extension ? -3 : -1));
+    if (!parent?.names.length) return undefined;
+    const type = (extension ? segments.slice(-2) : [parent.type, ...segments.slice(-1)]).join("/");
+    const service = this.#requireService(type, request);
+    const { resources } = this.parts;
+    // Throws the 404 for whatever is missing above the children.
+    locate(resources, childId(parent, type, "any"), type);
+    return page(resources.under(formatId(parent), type), (member) => present(service, member, false), request);
+  }
+
+  #verbs(service: Service, id: ResourceId, request: ArmRequest): Verbs {
+    const { resources } = this.parts;
+    return new Verbs(resources, service, locate(resources, id, service.type.name), request);
+  }
+
+  #verb(id: ResourceId, request: ArmRequest, headers: Record<string, string>): ArmReply {
+    const { method } = request;
     const service = this.#requireService(id.type, request);
-    const verbs = (): Verbs =>
-      new Verbs(this.parts.resources, service, locate(this.parts.resources, id, service.type.name), request);
-    if (length < segments.length) return this.#below(service, verbs().existing(), segments.slice(length), request);
     if (service.quotas && (method === "PUT" || method === "DELETE")) {
       this.parts.throttle.chargeService(`${id.subscription} ${service.type.name} ${method}`, service.quotas, headers);
     }
+    const verbs = this.#verbs(service, id, request);
     switch (method) {
       case "GET":
-        return verbs().get();
+        return verbs.get();
       case "HEAD":
-        return { ...verbs().get(), status: 204, body: undefined };
+        return { ...verbs.get(), status: 204, body: undefined };
       case "PUT":
-        return verbs().put();
+        return verbs.put();
       case "PATCH":
-        return verbs().patch();
+        return verbs.patch();
       case "DELETE":
-        return verbs().delete();
+        return verbs.delete();
       default:
         throw new ArmError(
           405,
@@ -150,25 +196,12 @@ export class Router {
     }
   }
 
-  /** A list of the resource's children, or else one of its service's actions. */
-  async #below(
-    service: Service,
-    resource: StoredResource,
-    path: string[],
-    request: ArmRequest,
-  ): Promise<ArmReply | undefined> {
-    const child = request.method === "GET" ? this.#service([service.type.name, ...path].join("/")) : undefined;
-    if (!child) return service.act?.(resource, path, request);
-    const children = this.parts.resources.under(resource.id, child.type.name);
-    return page(children, (member) => present(child, member, false), request);
-  }
-
   #service(type: string): Service | undefined {
     return this.parts.services.find((service) => service.type.name.toLowerCase() === type.toLowerCase());
   }
 
   #requireService(type: string, { query }: ArmRequest): Service {
-    const service = this.#service(type);
+    const service = this.#service(type) ?? this.parts.fallback?.(type);
     if (!service) {
       const served = this.parts.services.map((known) => known.type.name).join(", ");
       throw badRequest("InvalidResourceType", `The local Azure does not serve ${type}. It serves ${served}.`);
@@ -182,7 +215,8 @@ export class Router {
   }
 
   #provider(subscription: string, name: string): JsonObject {
-    const namespace = this.#namespaces().find((known) => known.toLowerCase() === name.toLowerCase());
+    const served = this.#namespaces().find((known) => known.toLowerCase() === name.toLowerCase());
+    const namespace = served ?? (this.parts.fallback && name);
     if (!namespace) throw new ArmError(404, "InvalidResourceNamespace", `The local Azure does not serve ${name}.`);
     const resourceTypes = this.parts.services
       .filter(({ type }) => type.name.startsWith(`${namespace}/`))

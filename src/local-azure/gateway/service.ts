@@ -3,7 +3,7 @@ import type { ArmError } from "../../arm/errors.ts";
 import type { ResourceId } from "../../arm/id.ts";
 import type { Json, JsonObject } from "../../arm/json.ts";
 import type { Limit } from "../../arm/limits.ts";
-import type { ResourceType } from "../../arm/resource-type.ts";
+import type { Health, ResourceType } from "../../arm/resource-type.ts";
 import type { StoredOperation, StoredResource } from "./resources.ts";
 
 export interface ArmRequest {
@@ -30,6 +30,8 @@ export interface Report {
   warnings: string[];
   /** False while what ARM says may still be ahead of what answers on the host. */
   current: boolean;
+  /** Where the service knows more than its replies say. */
+  health?: Health;
 }
 
 export interface LogRequest {
@@ -50,18 +52,23 @@ export interface Service<Body = unknown, State = unknown> {
   putStatus?: number;
   /** Whether a PATCH is merged into the whole body and then handled as a PUT. Otherwise it changes only tags. */
   mergesPatches?: true;
+  /** Whether the 202 of a PATCH, and the 200 of a DELETE, carry the resource. */
+  echoes?: ("PATCH" | "DELETE")[];
   /** What the names of its own operation routes begin with, if it does not use ARM's common ones. */
   operationPrefix?: string;
   /** Gives one spelling to what a body can say in several ways, before it is compared with the last. */
-  normalise?(body: Body): Body;
+  normalise?(body: Body, id: ResourceId, previous?: StoredResource<Body, State>): Body;
   /** Why the resource cannot be deleted now, if it cannot. */
   refuseDelete?(resource: StoredResource<Body, State>): ArmError | undefined;
-  /** Takes a valid body, or throws an ArmError. Any state but Succeeded starts an operation, which the service ends. */
+  /**
+   * Takes a valid body, or throws an ArmError. Any state but Succeeded starts an operation, which the service ends.
+   * It may store children, in the same transaction, and then returns the `body` to keep without them.
+   */
   accept(
     id: ResourceId,
     body: Body,
     previous?: StoredResource<Body, State>,
-  ): { state: State; provisioningState: string };
+  ): { state: State; provisioningState: string; body?: Body };
   /** The resource's members other than id, name and type. The gateway takes the secrets out. */
   present(resource: StoredResource<Body, State>, detailed: boolean): JsonObject;
   presentOperation?(operation: StoredOperation, resource?: StoredResource<Body, State>): JsonObject;
@@ -69,6 +76,7 @@ export interface Service<Body = unknown, State = unknown> {
   act?(resource: StoredResource<Body, State>, path: string[], request: ArmRequest): Promise<ArmReply | undefined>;
   report?(resource: StoredResource<Body, State>): Report;
   logs?(resource: StoredResource<Body, State>, request: LogRequest): Promise<Readable>;
+  kubeconfig?(resource: StoredResource<Body, State>): Promise<string>;
   /** Whether anything that ran for a resource under this id is still to be cleared away. */
   hasRemains?(scope: string): boolean;
 }

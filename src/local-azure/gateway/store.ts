@@ -27,8 +27,8 @@ export class Store {
     return this.#root.openDB<Value, Key>({ name, encoding: "json" });
   }
 
-  atomically(writes: () => void): void {
-    this.#root.transactionSync(writes);
+  atomically<Result>(writes: () => Result): Result {
+    return this.#root.transactionSync(writes);
   }
 
   close(): Promise<void> {

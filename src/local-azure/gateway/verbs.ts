@@ -1,13 +1,14 @@
 import { ArmError, badRequest } from "../../arm/errors.ts";
-import { formatId, groupId, nameOf, parentId, parseId, type ResourceId } from "../../arm/id.ts";
+import { childId, formatId, groupId, nameOf, parentId, parseId, type ResourceId } from "../../arm/id.ts";
 import { at, isObject, type JsonObject, objectOrEmpty } from "../../arm/json.ts";
 import { conform, readBody } from "../../arm/read-body.ts";
 import { splitSecrets } from "../../arm/secrets.ts";
-import { checkEnvelope, checkImmutable } from "./common-rules.ts";
+import { checkEnvelope } from "./common-rules.ts";
 import { actionHeaders, resultHeaders, statusHeaders } from "./operations.ts";
 import { patched } from "./patch.ts";
 import type { Resources, StoredResource } from "./resources.ts";
 import type { ArmReply, ArmRequest, Service } from "./service.ts";
+import { write } from "./write.ts";
 
 export function present(service: Service, resource: StoredResource, detailed: boolean): JsonObject {
   const id = parseId(resource.id);
@@ -16,24 +17,17 @@ export function present(service: Service, resource: StoredResource, detailed: bo
   return { id: resource.id, name: id && nameOf(id), type: service.type.name, ...visible, properties };
 }
 
-export function requireIdle(service: Pick<Service, "busyCode">, resource: StoredResource | undefined): void {
-  if (resource?.operation === undefined) return;
-  throw new ArmError(
-    409,
-    service.busyCode,
-    `An operation is still running on ${resource.id}. Try again when it has finished.`,
-  );
-}
-
 /** Throws ARM's 404 unless everything above the resource exists. Returns its id as those spell it. */
 export function locate(resources: Resources, id: ResourceId, typeName: string): ResourceId {
   const parent = parentId(id);
   if (!parent) return id;
   if (!resources.get(formatId(groupId(id.subscription, id.resourceGroup)))) throw groupNotFound(id.resourceGroup);
   const stored = parseId(resources.get(formatId(parent))?.id ?? "");
-  if (!stored)
-    throw new ArmError(404, "ParentResourceNotFound", `${formatId(parent)} does not exist. Create it first.`);
-  return { ...stored, type: typeName, names: [...stored.names, nameOf(id)] };
+  if (stored) return childId(stored, typeName, nameOf(id));
+  // Azure makes a nested resource named `default` by itself, such as a storage account's blob service.
+  if (parent.names.length > 1 && nameOf(parent) === "default")
+    return childId(locate(resources, parent, parent.type), typeName, nameOf(id));
+  throw new ArmError(404, "ParentResourceNotFound", `${formatId(parent)} does not exist. Create it first.`);
 }
 
 export function groupNotFound(name: string): ArmError {
@@ -85,26 +79,13 @@ export class Verbs {
     const written = this.#write(patched(objectOrEmpty(stored.body), this.#body()), stored.unknown);
     const { operation } = written;
     if (!operation) return { status: 200, body: present(service, written, true) };
-    return { status: 202, headers: actionHeaders({ ...written, operation }, request, service.operationPrefix) };
+    const body = this.#echo("PATCH", written);
+    return { status: 202, body, headers: actionHeaders({ ...written, operation }, request, service.operationPrefix) };
   }
 
   #write(sent: JsonObject, stillUnknown: string[] = []): StoredResource {
-    const { service, id, resources } = this;
-    const previous = this.#stored;
     this.#requireLivingGroup();
-    const read = readBody(service.type, sent);
-    const body = service.normalise?.(read.body) ?? read.body;
-    const unknown = [...new Set([...stillUnknown, ...read.unknown])];
-    checkEnvelope(service.type, objectOrEmpty(body));
-    const [fault] = service.type.faults(body, id);
-    if (fault) throw fault;
-    requireIdle(service, previous);
-    if (previous) checkImmutable(service.type, objectOrEmpty(previous.body), objectOrEmpty(body));
-
-    const resource = { id: previous?.id ?? formatId(id), body, unknown, ...service.accept(id, body, previous) };
-    if (resource.provisioningState !== "Succeeded") return resources.begin(resource);
-    resources.save(resource);
-    return resource;
+    return write(this.resources, this.service, { id: this.id, sent, stillUnknown });
   }
 
   /** Changes the tags, which are replaced as a whole, and disturbs nothing. */
@@ -133,7 +114,7 @@ export class Verbs {
     const refusal = service.refuseDelete?.(stored);
     if (refusal) throw refusal;
     if (!service.deletesSlowly) {
-      const body = present(service, stored, true);
+      const body = this.#echo("DELETE", stored);
       resources.remove(stored);
       return { status: 200, body };
     }
@@ -143,6 +124,10 @@ export class Verbs {
         ? { ...stored, operation }
         : resources.begin({ ...stored, provisioningState: "Deleting" });
     return { status: 202, headers: resultHeaders(deleting, this.request, service.operationPrefix) };
+  }
+
+  #echo(verb: "PATCH" | "DELETE", resource: StoredResource): JsonObject | undefined {
+    return this.service.echoes?.includes(verb) ? present(this.service, resource, true) : undefined;
   }
 
   #body(): JsonObject {

@@ -1,8 +1,35 @@
-import { isUnset, type Json } from "../../arm/json.ts";
+import { at, canonical, isObject, isUnset, type Json, type JsonObject, own } from "../../arm/json.ts";
 
 export type Check = [field: string, value: Json | undefined, why: string];
 
 /** A warning for each of the fields that is set. */
 export function notActedOn(checks: Check[]): string[] {
   return checks.filter(([, value]) => !isUnset(value)).map(([field, , why]) => `${field} is not acted on: ${why}.`);
+}
+
+/** What a service does with an open body, whose fields cannot be listed. Paths are one or two names long. */
+export interface Heed {
+  actedOn: string[];
+  /** A value that equals its default asks for nothing. */
+  defaults: JsonObject;
+  /** By path, or by its first name. */
+  reasons: Record<string, string>;
+}
+
+/** A warning for each field that asks for something and is not acted on. */
+export function unheeded(properties: object | undefined, { actedOn, defaults, reasons }: Heed): string[] {
+  const asks = (path: string[], value: Json | undefined): boolean => {
+    const usual = at(defaults, ...path);
+    if (value === undefined || actedOn.includes(path.join("."))) return false;
+    if (usual === undefined) return !isUnset(value) && at(value, "enabled") !== false;
+    return canonical(value).toLowerCase() !== canonical(usual).toLowerCase();
+  };
+  return Object.entries((properties ?? {}) as JsonObject)
+    .filter(([field, value]) => asks([field], value))
+    .flatMap(([field, value]) => {
+      const members = isObject(value) ? Object.keys(value).filter((key) => asks([field, key], value[key])) : undefined;
+      return (members?.map((key) => `${field}.${key}`) ?? [field]).map(
+        (path) => `${path} is not acted on: ${own(reasons, path) ?? own(reasons, field) ?? "it is only recorded"}.`,
+      );
+    });
 }

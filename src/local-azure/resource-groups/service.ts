@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
 import type { ArmError } from "../../arm/errors.ts";
-import { normalLocation } from "../../arm/id.ts";
+import { isTopLevel, normalLocation } from "../../arm/id.ts";
 import { type ResourceGroupBody, resourceGroupType } from "../../arm/types/resource-group.ts";
 import { WorkQueue } from "../../kube/work-queue.ts";
 import type { Resources } from "../gateway/resources.ts";
@@ -15,10 +15,10 @@ export function resourceGroups(
   log: Logger,
   signal: AbortSignal,
 ): Service<ResourceGroupBody, null> {
-  /** Stops at a resource that something outside the group still uses. */
+  /** Stops at a resource that something outside the group still uses. Children go with their parents. */
   const empty = (key: string): ArmError | undefined => {
     for (const service of members.toReversed()) {
-      for (const member of resources.under(key, service.type.name)) {
+      for (const member of resources.under(key, service.type.name).filter(({ id }) => isTopLevel(id))) {
         const refusal = service.refuseDelete?.(member);
         if (refusal) return refusal;
         resources.remove(member);

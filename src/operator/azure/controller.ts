@@ -1,4 +1,3 @@
-import { readFile } from "node:fs/promises";
 import type { Logger } from "pino";
 import { at, canonical, textAt } from "../../arm/json.ts";
 import type { AzureKind } from "../../kinds/azure-kind.ts";
@@ -8,7 +7,8 @@ import { keyOf, type ObjectName } from "../../kube/object.ts";
 import { WorkQueue } from "../../kube/work-queue.ts";
 import { Lifecycle, type LifecycleParts } from "../../lifecycle/lifecycle.ts";
 import { Pace } from "../../lifecycle/pace.ts";
-import { StaleObjectError, type Surroundings } from "../../lifecycle/ports.ts";
+import { StaleObjectError } from "../../lifecycle/ports.ts";
+import { surroundingsOf } from "../object-controller.ts";
 import { resourceOf } from "../resources.ts";
 import type { Dependant, Watches } from "../watches.ts";
 import { ClusterRecords } from "./records.ts";
@@ -105,13 +105,9 @@ export class AzureController {
 
     entry.last = undefined;
     watches.forget(entry);
-    const surroundings: Surroundings = {
-      object: (ref) => watches.read(ref, entry),
-      selection: (selection) => watches.select(selection, entry),
-      file: (path) => readFile(path, "utf8").catch(() => undefined),
-    };
+    const surroundings = surroundingsOf(watches, entry);
     const records = new ClusterRecords(kube, resourceOf(kind.definition), surroundings, log);
-    const turn = { name: key, kind, object, surroundings, records, pace, askedAt };
+    const turn = { name: key, kind: kind.specialised?.(object) ?? kind, object, surroundings, records, pace, askedAt };
     const lifecycle = new Lifecycle(this.parts.lifecycle, turn);
     const delay = await lifecycle.run().finally(() => {
       // The object may have gone while this pass was reading for it.

@@ -84,7 +84,7 @@ export class ClusterRecords implements Records {
   async #create({ apiVersion, metadata: owner, ...object }: CustomObject, exported: Exported): Promise<void> {
     const { kind, name, namespace, type, labels, annotations } = exported;
     const ownerReferences = [
-      { apiVersion, kind: object.kind, name: owner.name, uid: owner.uid ?? "", controller: true },
+      { apiVersion, kind: object.kind, name: owner.name, uid: owner.uid ?? "", controller: exported.controlled },
     ];
     const metadata = { namespace, name, labels, annotations, ownerReferences };
     try {

@@ -1,10 +1,11 @@
 import { randomBytes } from "node:crypto";
+import { childOf } from "../../kinds/object.ts";
 import { Problem } from "../../kinds/problem.ts";
 import { autoscalerAccess } from "../../kinds/ray/autoscaler.ts";
 import { type Cluster, readCluster } from "../../kinds/ray/cluster.ts";
 import { type ClusterFacts, clusterStatus, isStopping } from "../../kinds/ray/cluster-status.ts";
 import type { ClusterStatus, RayCluster } from "../../kinds/ray/definitions.ts";
-import { childOf, type Service } from "../../kinds/ray/kubernetes.ts";
+import { type Service } from "../../kinds/ray/kubernetes.ts";
 import { FINALIZERS, LABELS } from "../../kinds/ray/names.ts";
 import { clusterNetworking } from "../../kinds/ray/networking.ts";
 import { buildPod, type NewPod, type PodSettings } from "../../kinds/ray/pod.ts";
@@ -54,9 +55,14 @@ export async function clusterPass(
   const { failure } = notes;
   const holdingBack = holdsBack(failure, generation);
   try {
-    facts.cluster = readCluster(object);
-    facts.headService = await provide(parts, facts.cluster, notes);
-    if (await scale(parts, facts.cluster, settings, holdingBack ? 0 : BATCH)) delays.push(0);
+    const cluster = (facts.cluster = readCluster(object));
+    const resize = (): Promise<boolean> => scale(parts, cluster, settings, holdingBack ? 0 : BATCH);
+    facts.headService = await provide(parts, cluster, notes).catch(async (error: unknown) => {
+      // A refused Service keeps a cluster from starting. One that runs is still healed, scaled and suspended.
+      if (error instanceof Problem && parts.pods.of(uid).length > 0) await resize();
+      throw error;
+    });
+    if (await resize()) delays.push(0);
     if (!holdingBack) notes.failure = undefined;
   } catch (error) {
     if (!(error instanceof Problem)) throw error;

@@ -1,6 +1,7 @@
 import { isIPv6 } from "node:net";
 import { Agent, request } from "undici";
 import * as z from "zod";
+import { objectOrEmpty } from "../../arm/json.ts";
 import { type Cluster, portOf } from "../../kinds/ray/cluster.ts";
 import { isAtLeast } from "../../kinds/ray/probes.ts";
 import { isSingleApplication, type ServeConfig } from "../../kinds/ray/serve-config.ts";
@@ -86,7 +87,7 @@ export class Dashboard {
       throw new ConfigRefusedError(
         `Ray ${this.rayVersion} serves one application. Use serveConfig, or Ray 2.4 or later.`,
       );
-    return { path: "/api/serve/deployments/", body };
+    return { path: "/api/serve/deployments/", body: { ...body, ...objectOrEmpty(config.http_options) } };
   }
 }
 

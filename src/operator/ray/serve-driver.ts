@@ -26,6 +26,8 @@ export class ServeDriver {
   #open: { head: string; dashboard: Dashboard } | undefined;
   /** What Ray last accepted, which the watch may not show on the cluster yet. */
   #accepted: ServeConfig | undefined;
+  /** A PUT that was not answered, or not recorded, may have left Ray with another config than that. */
+  #inDoubt = false;
   #lastTry: { config: string; at: number; refusal?: string } | undefined;
   #lastFinding: { config: string; finding: Finding } | undefined;
   readonly #misses = { dashboard: 0, proxy: 0 };
@@ -98,7 +100,7 @@ export class ServeDriver {
     const accepted = this.#accepted ?? recordedOn(object);
     const wanted = spec ? withRebuilds(serveConfigOf(spec, dashboard.rayVersion), accepted) : accepted;
     if (!wanted) return { state, serve: serveHealth(state, Object.keys(state.applications)) };
-    const isNew = canonical(wanted) !== canonical(accepted);
+    const isNew = this.#inDoubt || canonical(wanted) !== canonical(accepted);
     if (!isNew && holds(state, wanted))
       return {
         state,
@@ -113,6 +115,8 @@ export class ServeDriver {
   async #send(object: RayCluster, dashboard: Dashboard, wanted: ServeConfig, state: ServeState): Promise<Finding> {
     const config = canonical(wanted);
     if (this.#lastTry?.config !== config || Date.now() - this.#lastTry.at >= RESEND_MS) {
+      const doubted = this.#inDoubt;
+      [this.#inDoubt, this.#lastTry] = [true, undefined];
       const refusal = await dashboard.deploy(wanted).catch((error: unknown) => {
         if (!(error instanceof ConfigRefusedError)) throw error;
         return error.message;
@@ -123,6 +127,7 @@ export class ServeDriver {
         });
         this.#accepted = wanted;
       }
+      this.#inDoubt = doubted && Boolean(refusal);
       this.#lastTry = { config, at: Date.now(), refusal: refusal ?? undefined };
     }
     const { refusal } = this.#lastTry;

@@ -1,6 +1,7 @@
 import { Problem } from "../../kinds/problem.ts";
 import type { RayCluster, RayService } from "../../kinds/ray/definitions.ts";
 import { ANNOTATIONS } from "../../kinds/ray/names.ts";
+import { allowsNewCluster } from "../../kinds/ray/rollout.ts";
 import { clusterFor, type Intent, type PatchStep, resizing, revisionOf } from "../../kinds/ray/service.ts";
 import { KubeError } from "../../kube/client.ts";
 import { controllerOf } from "../../kube/object.ts";
@@ -46,18 +47,17 @@ export class ServiceClusters {
 
   /** Makes the edits that need no new pods: sizes, and groups added at the end. Returns whether no other is needed. */
   async align(cluster: RayCluster, intent: Intent): Promise<boolean> {
-    const { metadata, spec, status } = this.service;
+    const { spec } = this.service;
     const wanted = spec.rayClusterConfig;
-    const caughtUp =
-      status?.observedGeneration === metadata.generation && !status?.pendingServiceStatus?.rayClusterName;
-    const revision = revisionOf(cluster, intent, caughtUp && !status?.slipway, hash);
+    const revision = revisionOf(cluster, intent, kubeRayCaughtUp(this.service), hash);
     const groups = cluster.spec.workerGroupSpecs ?? [];
     const current = revision === intent.revision(groups.length);
     const added = current ? (wanted.workerGroupSpecs ?? []).slice(groups.length) : [];
     const recorded = current ? intent.revision() : revision;
 
     const appending: PatchStep = { op: "add", path: "/spec/workerGroupSpecs", value: [...groups, ...added] };
-    const steps = [...(added.length > 0 ? [appending] : []), ...resizing(wanted, cluster.spec)];
+    const sizes = resizing(wanted, cluster.spec, !current && allowsNewCluster(spec));
+    const steps = [...(added.length > 0 ? [appending] : []), ...sizes];
     const { annotations, resourceVersion } = cluster.metadata;
     if (annotations?.[ANNOTATIONS.revision] !== recorded)
       steps.push({
@@ -70,4 +70,10 @@ export class ServiceClusters {
     if (steps.length > 0) await this.parts.kube.patch(rayClusters, cluster.metadata, [unchanged, ...steps]);
     return current;
   }
+}
+
+/** Whether the status is still KubeRay's, and says that it had carried out this spec. */
+function kubeRayCaughtUp({ metadata, status = {} }: RayService): boolean {
+  const { slipway, observedGeneration, pendingServiceStatus } = status;
+  return !slipway && observedGeneration === metadata.generation && !pendingServiceStatus?.rayClusterName;
 }

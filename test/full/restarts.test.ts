@@ -1,4 +1,4 @@
-import { beforeAll, expect, inject, test } from "vitest";
+import { beforeAll, expect, test } from "vitest";
 import {
   BUSYBOX,
   container,
@@ -9,9 +9,10 @@ import {
   shell,
   WEB_PORT,
 } from "../support/manifests.ts";
-import { curl, Stack, succeeds } from "../support/stack.ts";
+import { ownStack } from "../support/own-stack.ts";
+import { curl, succeeds } from "../support/stack.ts";
 
-const stack = new Stack(inject("home"));
+const stack = ownStack();
 const READY = { status: "True" };
 
 async function killAndAwait(name) {

@@ -1,11 +1,11 @@
 import { readdirSync } from "node:fs";
-import { beforeAll, describe, expect, inject, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
+import { ownStack } from "../support/own-stack.ts";
 import { clusterSpec, clustersOf, names, podOf, rayCluster, rayPods, rayService, workers } from "../support/ray.ts";
 import { reference } from "../support/reference.ts";
-import { Stack } from "../support/stack.ts";
 
 /** No Ray runs here: every pod in these namespaces is kept off the node. */
-const stack = new Stack(inject("home"));
+const stack = ownStack();
 const here = { namespace: "ray" };
 const parked = (name) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name, labels: { parked: "yes" } } });
 const inRay = (apiVersion, kind, name) => ({ apiVersion, kind, metadata: { name, ...here } });
@@ -161,6 +161,16 @@ describe.concurrent("a RayCluster", () => {
       .poll(async () => (await stack.condition(object, "Healthy"))?.message)
       .toContain("Service theirs already exists");
     expect((await stack.get(theirs)).spec.selector).toEqual({ app: "db" });
+  });
+
+  test("is still looked after when an edit to its Service is refused", async ({ expect }) => {
+    const object = rayCluster("refused", clusterSpec(), here);
+    await stack.apply(object);
+    await expect.poll(count(object)).toBe(1);
+    await patch(object, { spec: { suspend: true, headGroupSpec: { serviceType: "Nonsense", enableIngress: true } } });
+    await expect.poll(count(object)).toBe(0);
+    expect(await stack.api("/apis/networking.k8s.io/v1/namespaces/ray/ingresses/refused-head-ingress")).toBeDefined();
+    await expect.poll(() => stack.condition(object, "Healthy")).toMatchObject({ reason: "FailedToUpdateService" });
   });
 });
 

@@ -1,0 +1,113 @@
+import * as z from "zod";
+import type { ArmError } from "../errors.ts";
+import { nameOf } from "../id.ts";
+import { at } from "../json.ts";
+import { defineType, tags } from "../resource-type.ts";
+import { open } from "../shape.ts";
+import { monthlyVersions } from "./api-versions.ts";
+import { nodeHealth, whyNotRunning } from "./cluster-health.ts";
+import { nodeObjections, type Objection, outOfRange, poolFaults } from "./node-rules.ts";
+import { allImmutable, caseless, flag, text, textMap } from "./traits.ts";
+
+export const AKS_API_VERSIONS = monthlyVersions(2020, 2026, ["01", "02-preview"]);
+
+export const powerState = open({ code: z.enum(["Running", "Stopped"]) });
+
+const changeable = {
+  count: z.int(),
+  enableAutoScaling: flag,
+  minCount: z.int(),
+  maxCount: z.int(),
+  mode: z.enum(["System", "User", "Gateway"]),
+  nodeLabels: textMap,
+  nodeTaints: z.array(text),
+  orchestratorVersion: text,
+  powerState,
+  tags,
+  osSKU: caseless,
+  kubeletDiskType: caseless,
+  scaleDownMode: caseless,
+  upgradeSettings: open({}),
+  securityProfile: open({}),
+  capacityReservationGroupID: caseless,
+  hostGroupID: caseless,
+  nodePublicIPPrefixID: caseless,
+  proximityPlacementGroupID: caseless,
+};
+
+const fixed = {
+  availabilityZones: z.array(text),
+  maxPods: z.int(),
+  osDiskSizeGB: z.int(),
+  osDiskType: caseless,
+  osType: z.enum(["Linux", "Windows"]),
+  podSubnetID: caseless,
+  scaleSetPriority: caseless,
+  type: caseless,
+  vmSize: caseless,
+  vnetSubnetID: caseless,
+};
+
+/** Nothing in it is marked immutable, or a pool that joins or leaves the list would call for a new cluster. */
+export const agentPoolProfile = open({ name: caseless, ...changeable, ...fixed });
+
+const properties = open({ ...changeable, ...allImmutable(fixed) });
+const body = open({ properties });
+
+export type AgentPoolSettings = z.infer<typeof properties>;
+export type AgentPoolBody = z.infer<typeof body>;
+
+export const KUBERNETES_VERSION = /^\d+\.\d+(\.\d+)?$/;
+const MOST_NODES = 1000;
+
+function* sizeObjections(pool: AgentPoolSettings): Generator<Objection> {
+  const { count, minCount, maxCount } = pool;
+  const fewest = pool.mode === "System" ? 1 : 0;
+  yield* outOfRange("count", count, fewest, MOST_NODES);
+  if (!pool.enableAutoScaling) {
+    if (minCount || maxCount) yield ["enableAutoScaling", "Set it to true, or leave out minCount and maxCount."];
+  } else if (minCount === undefined || maxCount === undefined) {
+    yield ["enableAutoScaling", "It needs both minCount and maxCount."];
+  } else {
+    yield* outOfRange("minCount", minCount, fewest, MOST_NODES);
+    yield* outOfRange("maxCount", maxCount, minCount, MOST_NODES);
+  }
+}
+
+function* objections(name: string, pool: AgentPoolSettings): Generator<Objection> {
+  const windows = pool.osType === "Windows";
+  const longest = windows ? 6 : 12;
+  if (!/^[a-z][a-z0-9]*$/.test(name) || name.length > longest)
+    yield ["name", `Use up to ${longest} lower-case letters and digits, starting with a letter.`];
+  if (windows && pool.mode === "System") yield ["osType", "A System pool runs Linux. Make this one a User pool."];
+  if (pool.mode === "System" && pool.powerState?.code === "Stopped")
+    yield ["powerState", "A System pool stops only with its cluster. Stop the cluster."];
+  if (pool.orchestratorVersion && !KUBERNETES_VERSION.test(pool.orchestratorVersion))
+    yield ["orchestratorVersion", "Write it as 1.34 or 1.34.1."];
+  yield* sizeObjections(pool);
+  yield* outOfRange("maxPods", pool.maxPods === 0 ? undefined : pool.maxPods, 10, 250);
+  yield* nodeObjections(pool);
+  // Clients repeat the label that AKS gives to spot nodes.
+  const reserved = Object.keys(pool.nodeLabels ?? {}).find((key) =>
+    /^kubernetes\.azure\.com\/(?!scalesetpriority$)/.test(key),
+  );
+  if (reserved) yield ["nodeLabels", `"${reserved}" has the prefix that AKS keeps for itself. Use another.`];
+}
+
+export function agentPoolFaults(name: string, pool: AgentPoolSettings): ArmError[] {
+  return poolFaults(name, objections(name, pool));
+}
+
+export const agentPoolType = defineType({
+  name: "Microsoft.ContainerService/managedClusters/agentPools",
+  apiVersions: AKS_API_VERSIONS,
+  body,
+  filledByAzure: ["currentOrchestratorVersion", "nodeImageVersion", "eTag", "status"],
+  immutableCode: "PropertyChangeNotAllowed",
+  faults: (pool, id) => agentPoolFaults(nameOf(id), pool.properties ?? {}),
+  health(pool) {
+    // AKS reports no readiness: a pool that has succeeded has as many nodes as it counts.
+    const count = Number(at(pool, "properties", "count") ?? 0);
+    return whyNotRunning("pool", pool) ?? nodeHealth(count, count);
+  },
+});

@@ -1,0 +1,7 @@
+/** For a service that publishes most months: each month of these years, with each ending, such as `01`. */
+export function monthlyVersions(firstYear: number, lastYear: number, endings: string[]): string[] {
+  return Array.from({ length: (lastYear - firstYear + 1) * 12 }, (_, index) => {
+    const month = `${firstYear + Math.floor(index / 12)}-${String((index % 12) + 1).padStart(2, "0")}`;
+    return endings.map((ending) => `${month}-${ending}`);
+  }).flat();
+}

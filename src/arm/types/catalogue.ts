@@ -1,0 +1,60 @@
+import type * as z from "zod";
+import { defineType, location, type ResourceType, tags } from "../resource-type.ts";
+import { open } from "../shape.ts";
+import { agentPoolType } from "./agent-pool.ts";
+import { containerAppType } from "./container-app/type.ts";
+import { containerGroupType } from "./container-group/type.ts";
+import { environmentCertificateType } from "./environment-certificate.ts";
+import { environmentStorageType } from "./environment-storage.ts";
+import { hybridAgentPoolType } from "./hybrid/agent-pool.ts";
+import { hybridVirtualNetworkType, storageSpaceType } from "./hybrid/infrastructure.ts";
+import { provisionedClusterType } from "./hybrid/provisioned-cluster.ts";
+import { managedClusterType } from "./managed-cluster.ts";
+import { managedEnvironmentType } from "./managed-environment.ts";
+import { resourceGroupType } from "./resource-group.ts";
+import { openIdentity } from "./traits.ts";
+import { userAssignedIdentityType } from "./user-assigned-identity.ts";
+import { subnetType, virtualNetworkType } from "./virtual-network.ts";
+import { workspaceType } from "./workspace.ts";
+
+const KNOWN: ResourceType[] = [
+  resourceGroupType,
+  containerGroupType,
+  workspaceType,
+  managedEnvironmentType,
+  environmentCertificateType,
+  environmentStorageType,
+  containerAppType,
+  managedClusterType,
+  agentPoolType,
+  provisionedClusterType,
+  hybridAgentPoolType,
+  hybridVirtualNetworkType,
+  storageSpaceType,
+  virtualNetworkType,
+  subnetType,
+  userAssignedIdentityType,
+];
+
+const anyBody = open({ location, tags, identity: openIdentity, properties: open({}) });
+
+export type GenericBody = z.infer<typeof anyBody>;
+
+const generic = defineType({
+  name: "",
+  apiVersions: [],
+  body: anyBody,
+  filledByAzure: [],
+  immutableCode: "InvalidResourceLocation",
+  faults: () => [],
+});
+
+/** A type of which only ARM's envelope is known. It lists no api-versions. */
+export function genericType(name: string): ResourceType<GenericBody> {
+  return { ...generic, name };
+}
+
+/** The type with this name in any case, or else a generic one. */
+export function typeNamed(name: string): ResourceType {
+  return KNOWN.find((type) => type.name.toLowerCase() === name.toLowerCase()) ?? genericType(name);
+}

@@ -1,0 +1,113 @@
+import * as z from "zod";
+import type { ArmError } from "../../errors.ts";
+import { nameOf } from "../../id.ts";
+import { at, type JsonObject, textAt } from "../../json.ts";
+import { defineType, type Health } from "../../resource-type.ts";
+import { open, withTraits } from "../../shape.ts";
+import { nodeHealth, whyNotRunning } from "../cluster-health.ts";
+import { nodeObjections, type Objection, outOfRange, poolFaults } from "../node-rules.ts";
+import { caseless, text, textMap } from "../traits.ts";
+import { envelope, HYBRID, HYBRID_API_VERSIONS, isIdOf, nameObjection, placeFaults } from "./common.ts";
+import { hybridVirtualNetworkType, storageSpaceType } from "./infrastructure.ts";
+
+export const HYBRID_POOL_DEFAULTS = { count: 1, mode: "User", osType: "Linux" } as const;
+
+export const cloudProviderProfile = open({
+  infraNetworkProfile: open({ vnetSubnetIds: z.array(caseless) }),
+  infraStorageProfile: open({ storageSpaceIds: z.array(caseless) }),
+});
+
+/** What a pool, a control plane and a load balancer all say of their machines. */
+export const machines = {
+  availabilityZones: z.array(text),
+  cloudProviderProfile,
+  count: withTraits(z.int(), { fallback: HYBRID_POOL_DEFAULTS.count }),
+  maxCount: z.int(),
+  maxPods: z.int(),
+  minCount: z.int(),
+  mode: withTraits(z.enum(["System", "LB", "User"]), { fallback: HYBRID_POOL_DEFAULTS.mode }),
+  nodeImageVersion: text,
+  nodeLabels: textMap,
+  nodeTaints: z.array(text),
+  osType: withTraits(z.enum(["Linux", "Windows"]), { fallback: HYBRID_POOL_DEFAULTS.osType }),
+  vmSize: caseless,
+};
+
+const properties = open(machines);
+const body = open({ ...envelope, properties });
+
+export type HybridPoolSettings = z.infer<typeof properties>;
+export type HybridPoolBody = z.infer<typeof body>;
+
+export interface InfrastructureLink {
+  field: string;
+  id: string;
+  /** What the id must be of. */
+  type: string;
+}
+
+export function infrastructureLinks(profile: HybridPoolSettings["cloudProviderProfile"]): InfrastructureLink[] {
+  const links = (field: string, type: string, ids: string[] = []): InfrastructureLink[] =>
+    ids.map((id) => ({ field: `cloudProviderProfile.${field}`, id, type }));
+  const { infraNetworkProfile: network, infraStorageProfile: storage } = profile ?? {};
+  return [
+    ...links("infraNetworkProfile.vnetSubnetIds", hybridVirtualNetworkType.name, network?.vnetSubnetIds),
+    ...links("infraStorageProfile.storageSpaceIds", storageSpaceType.name, storage?.storageSpaceIds),
+  ];
+}
+
+export function linkObjections(profile: HybridPoolSettings["cloudProviderProfile"]): Objection[] {
+  return infrastructureLinks(profile)
+    .filter(({ id, type }) => !isIdOf(type, id))
+    .map(({ field, id, type }) => [field, `"${id}" is not the ARM id of a ${type}.`]);
+}
+
+/** The API has no switch for autoscaling: a maxCount turns it on. Generated clients send 0 for none. */
+export function hybridBounds({ minCount, maxCount }: HybridPoolSettings): { min: number; max: number } | undefined {
+  return maxCount ? { min: minCount ?? 1, max: maxCount } : undefined;
+}
+
+const MOST_NODES = 100;
+
+function* objections(name: string, pool: HybridPoolSettings): Generator<Objection> {
+  const badName = nameObjection(name);
+  const bounds = hybridBounds(pool);
+  if (badName) yield ["name", badName];
+  yield* outOfRange("count", pool.count, 1, MOST_NODES);
+  if (bounds) {
+    yield* outOfRange("minCount", bounds.min, 0, MOST_NODES);
+    yield* outOfRange("maxCount", bounds.max, bounds.min, MOST_NODES);
+    yield* outOfRange("count", pool.count, bounds.min, bounds.max);
+  } else if (pool.minCount) yield ["minCount", "It needs a maxCount as well."];
+  if (pool.maxPods !== undefined && pool.maxPods < 0) yield ["maxPods", "It cannot be negative."];
+  yield* nodeObjections(pool);
+  yield* linkObjections(pool.cloudProviderProfile);
+}
+
+export function hybridPoolFaults(name: string, pool: HybridPoolSettings): ArmError[] {
+  return poolFaults(name, objections(name, pool));
+}
+
+function health(pool: JsonObject): Health {
+  const number = (...path: string[]): number | undefined => {
+    const value = at(pool, "properties", ...path);
+    return typeof value === "number" ? value : undefined;
+  };
+  const bounds = hybridBounds({ minCount: number("minCount"), maxCount: number("maxCount") });
+  const wanted = bounds ? Math.max(bounds.min, number("status", "replicas") ?? 0) : (number("count") ?? 1);
+  // The published replies have no status. One that has it leaves out a count of zero.
+  const ready = at(pool, "properties", "status") ? (number("status", "readyReplicas") ?? 0) : wanted;
+  const message = textAt(pool, "properties", "status", "errorMessage");
+  const hindered = message && ready < wanted ? { healthy: false, reason: "CannotStart", message } : undefined;
+  return whyNotRunning("pool", pool) ?? hindered ?? nodeHealth(ready, wanted);
+}
+
+export const hybridAgentPoolType = defineType({
+  name: `${HYBRID}/provisionedClusters/agentPools`,
+  apiVersions: HYBRID_API_VERSIONS,
+  body,
+  filledByAzure: [],
+  immutableCode: "PropertyChangeNotAllowed",
+  faults: (pool, id) => [...hybridPoolFaults(nameOf(id), pool.properties ?? {}), ...placeFaults(pool.extendedLocation)],
+  health,
+});

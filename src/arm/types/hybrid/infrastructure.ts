@@ -1,0 +1,29 @@
+import type * as z from "zod";
+import { badRequest } from "../../errors.ts";
+import { nameOf } from "../../id.ts";
+import { defineType, location, type ResourceType } from "../../resource-type.ts";
+import { open } from "../../shape.ts";
+import { envelope, HYBRID, HYBRID_API_VERSIONS, nameObjection, placeFaults } from "./common.ts";
+
+const body = open({ ...envelope, properties: open({}) }).extend({ location });
+
+export type InfrastructureBody = z.infer<typeof body>;
+
+/** A part of the data centre that clusters and pools refer to. */
+function infrastructure(name: string): ResourceType<InfrastructureBody> {
+  return defineType({
+    name: `${HYBRID}/${name}`,
+    apiVersions: HYBRID_API_VERSIONS,
+    body,
+    filledByAzure: ["status"],
+    immutableCode: "PropertyChangeNotAllowed",
+    faults({ extendedLocation }, id) {
+      const objection = nameObjection(nameOf(id));
+      if (!objection) return placeFaults(extendedLocation);
+      return [badRequest("InvalidParameter", `"${nameOf(id)}" cannot be its name. ${objection}`, "name")];
+    },
+  });
+}
+
+export const hybridVirtualNetworkType = infrastructure("virtualNetworks");
+export const storageSpaceType = infrastructure("storageSpaces");

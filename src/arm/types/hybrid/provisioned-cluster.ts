@@ -1,0 +1,59 @@
+import * as z from "zod";
+import { badRequest } from "../../errors.ts";
+import { nameOf, type ResourceId } from "../../id.ts";
+import { defineType, location } from "../../resource-type.ts";
+import { fields, open } from "../../shape.ts";
+import { clusterHealth } from "../cluster-health.ts";
+import { CLUSTER_NAME_RULE, type Faults, isClusterName, repeated } from "../naming.ts";
+import type { Objection } from "../node-rules.ts";
+import { caseless, childList, secret, text } from "../traits.ts";
+import { cloudProviderProfile, hybridPoolFaults, linkObjections, machines } from "./agent-pool.ts";
+import { envelope, HYBRID, HYBRID_API_VERSIONS, placeFaults } from "./common.ts";
+
+const properties = open({
+  agentPoolProfiles: childList(open({ name: caseless, ...machines })),
+  cloudProviderProfile,
+  controlPlane: open({ ...machines, controlPlaneEndpoint: open({ hostIP: text, port: text }) }),
+  kubernetesVersion: text,
+  networkProfile: open({ networkPolicy: caseless, loadBalancerSku: caseless, loadBalancerProfile: open(machines) }),
+  features: open({ arcAgentProfile: open({ agentAutoUpgrade: caseless }) }),
+  aadProfile: open({ serverAppSecret: secret }),
+  httpProxyConfig: open({ password: secret }),
+  windowsProfile: open({ adminPassword: secret }),
+});
+
+const body = open({
+  ...envelope,
+  identity: fields({ type: z.enum(["None", "SystemAssigned"]) }, {}),
+  properties,
+}).extend({ location });
+
+export type ProvisionedClusterBody = z.infer<typeof body>;
+
+function* objections(name: string, settings: z.infer<typeof properties>): Generator<Objection> {
+  const { kubernetesVersion, agentPoolProfiles = [] } = settings;
+  if (!isClusterName(name)) yield ["name", CLUSTER_NAME_RULE];
+  if (kubernetesVersion && !/^v?\d+\.\d+(\.\d+)?$/.test(kubernetesVersion))
+    yield ["kubernetesVersion", `"${kubernetesVersion}" is not a version. Write it as v1.34.1.`];
+  for (const twice of repeated(agentPoolProfiles.map((pool) => pool.name?.toLowerCase() ?? "")))
+    yield ["agentPoolProfiles", `Two pools are named "${twice}". Rename one.`];
+  yield* linkObjections(settings.cloudProviderProfile);
+}
+
+function* faults({ properties = {}, extendedLocation }: ProvisionedClusterBody, id: ResourceId): Faults {
+  for (const [field, why] of objections(nameOf(id), properties))
+    yield badRequest("InvalidParameter", `${field}: ${why}`, field);
+  yield* placeFaults(extendedLocation);
+  for (const pool of properties.agentPoolProfiles ?? []) yield* hybridPoolFaults(pool.name ?? "", pool);
+}
+
+export const provisionedClusterType = defineType({
+  name: `${HYBRID}/provisionedClusters`,
+  apiVersions: HYBRID_API_VERSIONS,
+  body,
+  filledByAzure: ["status"],
+  immutableCode: "PropertyChangeNotAllowed",
+  patchesTags: true,
+  faults: (cluster, id) => [...faults(cluster, id)],
+  health: clusterHealth,
+});

@@ -1,0 +1,88 @@
+import * as z from "zod";
+import { type ArmError, badRequest } from "../errors.ts";
+import { nameOf } from "../id.ts";
+import { defineType, location, tags } from "../resource-type.ts";
+import { open, withTraits } from "../shape.ts";
+import { parseRange } from "./address-range.ts";
+import { monthlyVersions } from "./api-versions.ts";
+import { type Faults, repeated } from "./naming.ts";
+import { caseless, childList, link, text } from "./traits.ts";
+
+const API_VERSIONS = monthlyVersions(2017, 2026, ["01"]);
+
+const subnetProperties = open({
+  addressPrefix: text,
+  addressPrefixes: z.array(text),
+  delegations: withTraits(z.array(open({ name: caseless, properties: open({ serviceName: caseless }) })), {
+    keyedBy: ["name"],
+  }),
+  serviceEndpoints: withTraits(z.array(open({ service: caseless })), { keyedBy: ["service"] }),
+  natGateway: link,
+  networkSecurityGroup: link,
+  routeTable: link,
+  privateEndpointNetworkPolicies: caseless,
+  privateLinkServiceNetworkPolicies: caseless,
+});
+
+const subnetBody = open({ properties: subnetProperties });
+
+const networkBody = open({
+  tags,
+  properties: open({
+    addressSpace: open({ addressPrefixes: z.array(text) }),
+    subnets: childList(open({ name: caseless, properties: subnetProperties })),
+    ddosProtectionPlan: link,
+  }),
+}).extend({ location });
+
+export type SubnetBody = z.infer<typeof subnetBody>;
+export type VirtualNetworkBody = z.infer<typeof networkBody>;
+
+export function subnetPrefixes({ properties }: SubnetBody): string[] {
+  return properties?.addressPrefix ? [properties.addressPrefix] : (properties?.addressPrefixes ?? []);
+}
+
+function* nameFaults(name: string, longest: number): Faults {
+  if (/^[a-z0-9]([-\w.]*\w)?$/i.test(name) && name.length <= longest) return;
+  const rule = `Use up to ${longest} letters, digits, and inner hyphens, underscores or full stops.`;
+  yield badRequest("InvalidResourceName", `"${name}" cannot be the name of a network or subnet. ${rule}`);
+}
+
+function prefixFaults(owner: string, prefixes: string[]): ArmError[] {
+  const example = "such as 10.1.0.0/16";
+  if (prefixes.length === 0) return [badRequest("NoAddressPrefix", `${owner} needs an address prefix, ${example}.`)];
+  return prefixes
+    .filter((prefix) => !parseRange(prefix))
+    .map((prefix) =>
+      badRequest("InvalidCIDRNotation", `${owner}: "${prefix}" is not a block's first address and length, ${example}.`),
+    );
+}
+
+function subnetFaults(name: string, subnet: SubnetBody): ArmError[] {
+  return [...nameFaults(name, 80), ...prefixFaults(`Subnet "${name}"`, subnetPrefixes(subnet))];
+}
+
+export const virtualNetworkType = defineType({
+  name: "Microsoft.Network/virtualNetworks",
+  apiVersions: API_VERSIONS,
+  body: networkBody,
+  filledByAzure: ["resourceGuid"],
+  immutableCode: "InvalidRequestFormat",
+  faults: ({ properties: { addressSpace, subnets = [] } = {} }, id) => [
+    ...nameFaults(nameOf(id), 64),
+    ...prefixFaults("addressSpace", addressSpace?.addressPrefixes ?? []),
+    ...subnets.flatMap((subnet) => subnetFaults(subnet.name ?? "", subnet)),
+    ...repeated(subnets.map(({ name = "" }) => name.toLowerCase())).map((name) =>
+      badRequest("InvalidRequestFormat", `Two subnets are named "${name}". Rename one.`),
+    ),
+  ],
+});
+
+export const subnetType = defineType({
+  name: "Microsoft.Network/virtualNetworks/subnets",
+  apiVersions: API_VERSIONS,
+  body: subnetBody,
+  filledByAzure: [],
+  immutableCode: "InvalidRequestFormat",
+  faults: (subnet, id) => subnetFaults(nameOf(id), subnet),
+});

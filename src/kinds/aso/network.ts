@@ -1,0 +1,49 @@
+import { at } from "../../arm/json.ts";
+import { location, tags } from "../../arm/resource-type.ts";
+import { open } from "../../arm/shape.ts";
+import { subnetType, virtualNetworkType } from "../../arm/types/virtual-network.ts";
+import { text, texts } from "../described.ts";
+import { defineMappedKind } from "./define-mapped.ts";
+import { inResourceGroup } from "./resource-group.ts";
+
+const GROUP = "network.azure.com";
+const VERSIONS: [string, ...string[]] = ["v1api20240301", "v1api20201101"];
+
+export const asoVirtualNetwork = defineMappedKind({
+  group: GROUP,
+  kind: "VirtualNetwork",
+  plural: "virtualnetworks",
+  versions: VERSIONS,
+  description: "A virtual network. Its subnets are objects of their own.",
+  type: virtualNetworkType,
+  owner: inResourceGroup,
+  required: {},
+  optional: {
+    location,
+    tags,
+    addressSpace: open({ addressPrefixes: texts("Ranges in CIDR form.") }).describe("Its addresses."),
+  },
+  // A PUT without them would delete them.
+  additions: (_object, { actual }) => ({
+    properties: Object.fromEntries(
+      ["subnets", "virtualNetworkPeerings"].map((name) => [name, at(actual, "properties", name) ?? undefined]),
+    ),
+  }),
+});
+
+export const asoSubnet = defineMappedKind({
+  group: GROUP,
+  kind: "VirtualNetworksSubnet",
+  plural: "virtualnetworkssubnets",
+  versions: VERSIONS,
+  description: "A subnet of a virtual network.",
+  type: subnetType,
+  owner: { group: GROUP, kind: "VirtualNetwork", type: virtualNetworkType.name },
+  required: {},
+  optional: {
+    addressPrefix: text("Its range, in CIDR form."),
+    addressPrefixes: texts("Several ranges, in place of one."),
+  },
+  envelope: [],
+  wrapped: ["delegations"],
+});

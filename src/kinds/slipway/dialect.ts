@@ -1,0 +1,64 @@
+import type { Credential } from "../../arm/credential.ts";
+import { operatorCredential, tenantCredential } from "../aso/credentials.ts";
+import { reconcilePolicy } from "../aso/dialect.ts";
+import { exportRules } from "../aso/exports.ts";
+import { CREDENTIAL_FROM, RECONCILE_POLICY } from "../aso/names.ts";
+import { readyCondition } from "../aso/ready.ts";
+import type { Dialect, DialectSettings } from "../azure-kind.ts";
+import { conditionOf } from "../conditions.ts";
+import { andThen, fromObject, type Later } from "../lookup.ts";
+import type { CustomObject, ObjectRef } from "../object.ts";
+import { Problem } from "../problem.ts";
+import { type ArmResourceSpec, typeNameOf } from "./spec.ts";
+
+type ArmResource = CustomObject<ArmResourceSpec>;
+
+/** ASO's conventions, under Slipway's own annotations. ASO's are read too, so that one Secret and one policy serve both. */
+export function slipwayDialect(parentOf: (object: ArmResource) => ObjectRef | undefined): Dialect<ArmResourceSpec> {
+  return {
+    finalizer: "slipway.dev/finalizer",
+    ownAnnotations: [],
+    policy: (object, settings) =>
+      reconcilePolicy(object, annotation(object, "reconcile-policy", RECONCILE_POLICY), settings),
+    credential,
+    requireOperatorCredential: requireAllowedType,
+    marks(object) {
+      const ref = parentOf(object);
+      if (!ref) return {};
+      return fromObject(ref, (parent) => {
+        const { apiVersion = "", kind = "", metadata } = parent ?? {};
+        return metadata?.uid ? { owner: { apiVersion, kind, name: metadata.name, uid: metadata.uid } } : {};
+      });
+    },
+    status: (object, { progress }) => ({
+      conditions: [readyCondition(progress, object.metadata.generation, conditionOf(object, "Ready"))],
+    }),
+    exports: (object, standing) => exportRules(object, standing, {}),
+  };
+}
+
+function annotation({ metadata: { annotations = {} } }: ArmResource, ours: string, asos: string): string | undefined {
+  return annotations[`slipway.dev/${ours}`] ?? annotations[asos];
+}
+
+function credential(object: ArmResource, settings: DialectSettings): Later<Credential | undefined> {
+  return andThen(tenantCredential(object, annotation(object, "credential-from", CREDENTIAL_FROM), settings), (own) => {
+    // With no secret of its own, a credential signs in by what the operator's pod is trusted with.
+    if (own?.signIn.method !== "secret" && own?.signIn.method !== "certificate") requireAllowedType(object, settings);
+    return own ?? operatorCredential(settings);
+  });
+}
+
+function requireAllowedType({ spec }: ArmResource, { armResourceTypes = [] }: DialectSettings): void {
+  const type = typeNameOf(spec).toLowerCase();
+  const matches = (pattern: string): boolean =>
+    pattern.endsWith("*") ? type.startsWith(pattern.slice(0, -1)) : type === pattern;
+  if (armResourceTypes.some((pattern) => matches(pattern.toLowerCase()))) return;
+  const cure =
+    "Give the namespace a client secret of its own, or have the administrator add the type to ARM_RESOURCE_TYPES.";
+  throw new Problem(
+    "lasting",
+    "TypeNotAllowed",
+    `The operator's own identity may not be used for ${typeNameOf(spec)}. ${cure}`,
+  );
+}

@@ -1,0 +1,25 @@
+import type { Connection } from "./connection.ts";
+
+/** A client certificate, and the API server that it is for. All but `server` are in PEM. */
+export interface Credentials {
+  server: string;
+  ca: string;
+  cert: string;
+  key: string;
+}
+
+export function connectionOf({ server, ...tls }: Credentials): Connection {
+  return { server, tls, headers: () => Promise.resolve({}) };
+}
+
+/** A kubeconfig whose one cluster and context are called `name`. */
+export function kubeconfigOf({ server, ca, cert, key }: Credentials, name: string, user: string): object {
+  return {
+    apiVersion: "v1",
+    kind: "Config",
+    "current-context": name,
+    contexts: [{ name, context: { cluster: name, user } }],
+    clusters: [{ name, cluster: { server, "certificate-authority-data": btoa(ca) } }],
+    users: [{ name: user, user: { "client-certificate-data": btoa(cert), "client-key-data": btoa(key) } }],
+  };
+}

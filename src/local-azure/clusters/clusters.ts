@@ -1,0 +1,65 @@
+export interface Taint {
+  key: string;
+  value?: string;
+  effect: "NoSchedule" | "PreferNoSchedule" | "NoExecute";
+}
+
+/** One pool of nodes, whichever service it belongs to. */
+export interface PoolPlan {
+  /** Tells it from the cluster's other pools. */
+  name: string;
+  /** With `autoscale`, only the number to begin with. */
+  count: number;
+  /** Nodes are added for Pending pods and removed once they have been idle for `idleMs`. */
+  autoscale?: { min: number; max: number; idleMs: number };
+  maxPods: number;
+  taints: Taint[];
+  /** What the node with this number is called and labelled. Numbers start at 0, and the lowest free one is used. */
+  node(index: number): { name: string; providerId: string; labels: Record<string, string> };
+}
+
+export interface ClusterPlan {
+  /** The name in its kubeconfig. */
+  name: string;
+  /** A stopped cluster keeps its objects, and runs neither control plane nor nodes. */
+  stopped: boolean;
+  pools: PoolPlan[];
+}
+
+export interface PoolState {
+  /** The count that it is heading for, which the autoscaler may have chosen. */
+  wanted: number;
+  /** Real nodes, with any that are still being drained. */
+  nodes: number;
+  ready: number;
+}
+
+export interface ClusterState {
+  /** Whether its API server answers. */
+  serving: boolean;
+  /** Whether what runs is what the latest plan asks for: every node Ready and labelled, and no other left. */
+  settled: boolean;
+  /** With any pool that has left the plan and still has nodes. */
+  pools: Map<string, PoolState>;
+  /** The same on the host and on the node's network. Known from the first start on. */
+  server?: string;
+  /** Why it cannot get there, if that is known. */
+  trouble?: string;
+}
+
+/** Real Kubernetes clusters, each under the key of the ARM resource that it stands for. */
+export interface Clusters {
+  /** Such as 1.34.3. Every cluster runs it. */
+  readonly version: string;
+  /** The most that this machine will run, in all. */
+  readonly limits: { clusters: number; nodes: number };
+  /** Sets what a cluster should be, or with `undefined` deletes it and its state. The work goes on in the background. */
+  plan(key: string, plan: ClusterPlan | undefined): void;
+  /** To be called once every stored cluster has been planned. Any other is then deleted. */
+  sweep(): void;
+  /** `undefined` once nothing of it is left. */
+  state(key: string): ClusterState | undefined;
+  onChange(listener: (key: string) => void): void;
+  /** An administrator's, as YAML. Rejects if the cluster has never started. */
+  kubeconfig(key: string): Promise<string>;
+}

@@ -1,0 +1,58 @@
+import { ArmError } from "../../arm/errors.ts";
+import { formatId, type ResourceId } from "../../arm/id.ts";
+import { isObject, type JsonObject, objectOrEmpty } from "../../arm/json.ts";
+import { readBody } from "../../arm/read-body.ts";
+import { FILLED_EVERYWHERE, type ResourceType } from "../../arm/resource-type.ts";
+import { checkEnvelope, checkImmutable } from "./common-rules.ts";
+import type { Resources, StoredResource } from "./resources.ts";
+import type { Service } from "./service.ts";
+
+export interface Write {
+  id: ResourceId;
+  sent: JsonObject;
+  /** Fields of earlier requests that this one builds on. */
+  stillUnknown?: string[];
+}
+
+/** Checks a body and stores it, or throws and stores nothing. A parent writes the children in its body this way too. */
+export function write(resources: Resources, service: Service, { id, sent, stillUnknown = [] }: Write): StoredResource {
+  const { type } = service;
+  const previous = resources.get(formatId(id));
+  const read = readBody(type, withoutFilled(type, sent));
+  const body = service.normalise?.(read.body, id, previous) ?? read.body;
+  const unknown = [...new Set([...stillUnknown, ...read.unknown])];
+  checkEnvelope(type, objectOrEmpty(body));
+  const [fault] = type.faults(body, id);
+  if (fault) throw fault;
+  requireIdle(service, previous);
+  if (previous) checkImmutable(type, objectOrEmpty(previous.body), objectOrEmpty(body));
+
+  return resources.together(() => {
+    const resource = { id: previous?.id ?? formatId(id), body, unknown, ...service.accept(id, body, previous) };
+    if (resource.provisioningState !== "Succeeded") return resources.begin(resource);
+    resources.save(resource);
+    return resource;
+  });
+}
+
+export function requireIdle(service: Pick<Service, "busyCode">, resource: StoredResource | undefined): void {
+  if (resource?.operation === undefined) return;
+  throw stillBusy(service, resource.id);
+}
+
+export function stillBusy({ busyCode }: Pick<Service, "busyCode">, id: string): ArmError {
+  return new ArmError(409, busyCode, `An operation is still running on ${id}. Try again when it has finished.`);
+}
+
+/** Clients send back what they have read, and an open schema would take all of it for settings. */
+function withoutFilled({ filledByAzure }: ResourceType, sent: JsonObject): JsonObject {
+  const body = without(sent, filledByAzure);
+  // Among properties, a `type` or a `principalId` is a setting like any other.
+  const filled = ["provisioningState", ...filledByAzure.filter((name) => !FILLED_EVERYWHERE.includes(name))];
+  return isObject(body.properties) ? { ...body, properties: without(body.properties, filled) } : body;
+}
+
+function without(object: JsonObject, names: string[]): JsonObject {
+  const dropped = new Set(names.map((name) => name.toLowerCase()));
+  return Object.fromEntries(Object.entries(object).filter(([name]) => !dropped.has(name.toLowerCase())));
+}

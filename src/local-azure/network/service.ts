@@ -1,0 +1,106 @@
+import { childId, formatId, lastName, nameOf, normalLocation, parentOf, type ResourceId } from "../../arm/id.ts";
+import type { JsonObject } from "../../arm/json.ts";
+import {
+  type SubnetBody,
+  subnetType,
+  type VirtualNetworkBody,
+  virtualNetworkType,
+} from "../../arm/types/virtual-network.ts";
+import { stableGuid } from "../gateway/identities.ts";
+import { endOperationsAtOnce, type InstantParts } from "../gateway/instant.ts";
+import type { StoredResource } from "../gateway/resources.ts";
+import type { Service } from "../gateway/service.ts";
+import { type Stamps, stamp } from "../gateway/system-data.ts";
+import { present } from "../gateway/verbs.ts";
+import { write } from "../gateway/write.ts";
+import { type UserOf, whileInUse } from "../records/in-use.ts";
+import { checkAddressPlan } from "./address-plan.ts";
+
+type Subnet = StoredResource<SubnetBody, Stamps>;
+
+const SUBNET_DEFAULTS = {
+  delegations: [],
+  privateEndpointNetworkPolicies: "Disabled",
+  privateLinkServiceNetworkPolicies: "Enabled",
+};
+
+function etag({ id, state }: StoredResource<unknown, Stamps>): string {
+  return `W/"${stableGuid(id, state.lastModifiedAt)}"`;
+}
+
+/** Virtual networks and their subnets: records whose addresses are checked. */
+export function networkServices(parts: InstantParts, userOf: UserOf): Service[] {
+  const { resources } = parts;
+  endOperationsAtOnce(parts, virtualNetworkType.name);
+  endOperationsAtOnce(parts, subnetType.name);
+  const subnetsOf = (network: string): Subnet[] => resources.under(network, subnetType.name) as Subnet[];
+  const byName = (network: string): Map<string, SubnetBody> =>
+    new Map(subnetsOf(network).map(({ id, body }) => [lastName(id).toLowerCase(), body]));
+  const refuseDelete = whileInUse(userOf, "InUseSubnetCannotBeDeleted");
+  const common = {
+    busyCode: "AnotherOperationInProgress",
+    deletesSlowly: false,
+    refuseDelete,
+    accept: (_id: ResourceId, _body: unknown, previous?: { state: Stamps }) => ({
+      provisioningState: "Updating",
+      state: stamp(previous?.state),
+    }),
+    report: () => ({ urls: [], warnings: ["It is only a record: no traffic passes through it."], current: true }),
+  };
+
+  /** As a network's body writes it. The addresses are checked once all are in place. */
+  const listedSubnets: Service<SubnetBody, Stamps> = {
+    ...common,
+    type: subnetType,
+    present: (subnet) => ({
+      etag: etag(subnet),
+      properties: { ...SUBNET_DEFAULTS, ...(subnet.body.properties as JsonObject) },
+    }),
+  };
+
+  const subnets: Service<SubnetBody, Stamps> = {
+    ...listedSubnets,
+    accept(id, body, previous) {
+      const network = parentOf(formatId(id));
+      const plan = byName(network).set(nameOf(id).toLowerCase(), body);
+      checkAddressPlan(resources.get(network)?.body as VirtualNetworkBody, plan);
+      return common.accept(id, body, previous);
+    },
+  };
+
+  /** As on Azure, a list of subnets replaces those that there are. */
+  const replaceSubnets = (network: ResourceId, listed: (SubnetBody & { name?: string })[]): void => {
+    const kept = new Set(listed.map(({ name }) => name?.toLowerCase()));
+    for (const subnet of subnetsOf(formatId(network)).filter(({ id }) => !kept.has(lastName(id).toLowerCase()))) {
+      const refusal = refuseDelete(subnet);
+      if (refusal) throw refusal;
+      resources.remove(subnet);
+    }
+    for (const { name = "", ...sent } of listed)
+      write(resources, listedSubnets, { id: childId(network, subnetType.name, name), sent: sent as JsonObject });
+  };
+
+  const networks: Service<VirtualNetworkBody, Stamps> = {
+    ...common,
+    type: virtualNetworkType,
+    accept(id, body, previous) {
+      const { subnets: listed, ...properties } = body.properties ?? {};
+      if (listed) replaceSubnets(id, listed);
+      checkAddressPlan(body, byName(formatId(id)));
+      return { ...common.accept(id, body, previous), body: { ...body, properties } };
+    },
+    present: (network) => ({
+      ...(network.body as JsonObject),
+      location: normalLocation(network.body.location),
+      etag: etag(network),
+      properties: {
+        virtualNetworkPeerings: [],
+        enableDdosProtection: false,
+        ...(network.body.properties as JsonObject),
+        resourceGuid: stableGuid(network.id, network.state.createdAt),
+        subnets: subnetsOf(network.id).map((subnet) => present(subnets, subnet, false)),
+      },
+    }),
+  };
+  return [networks, subnets];
+}

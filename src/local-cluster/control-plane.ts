@@ -1,0 +1,63 @@
+import type { KubeClient } from "../kube/client.ts";
+import { pathOf, pods } from "../kube/object.ts";
+import { grant, READ_VERBS } from "../kube/rbac.ts";
+import {
+  apiServer,
+  type ComponentContext,
+  controllerManager,
+  dns,
+  etcd,
+  type Site,
+  scheduler,
+  startComponents,
+} from "./components.ts";
+import { isRealRoot } from "./host.ts";
+import { DNS_USER } from "./identities.ts";
+import { BUSYBOX_IMAGE } from "./layout.ts";
+import { fitOnOneMachine, guardTheHost } from "./policies.ts";
+import { uplinkCommand } from "./uplink.ts";
+
+interface AdmittedPod {
+  spec: { containers: { resources?: { requests?: { cpu?: string } } }[] };
+}
+
+const DNS_RULES = [
+  {
+    apiGroups: ["", "discovery.k8s.io"],
+    resources: ["namespaces", "services", "pods", "endpoints", "endpointslices"],
+    verbs: READ_VERBS,
+  },
+];
+
+/** Starts what needs no API server, and the API server, on a machine that has been set up. */
+export async function startApiServer(site: Site, context: ComponentContext): Promise<void> {
+  if (!context.settings.offline) site.keepRunning("slirp4netns", uplinkCommand(site.handle));
+  await startComponents(site, [etcd(context), apiServer(context)]);
+}
+
+export async function isServing(admin: KubeClient): Promise<boolean> {
+  return (await admin.text("/readyz")) === "ok";
+}
+
+/** Puts the policies into an API server that is serving, and starts the rest of the control plane. */
+export async function startControllers(site: Site, context: ComponentContext, admin: KubeClient): Promise<void> {
+  const { allowPrivileged, guest } = context.settings;
+  const guarded = isRealRoot() && !allowPrivileged;
+  for (const manifest of [...grant(DNS_USER, DNS_RULES), ...guardTheHost(guarded), ...fitOnOneMachine(guest)]) {
+    await admin.apply(manifest);
+  }
+  await startComponents(site, [controllerManager(context), scheduler(context), dns(context)]);
+}
+
+/** Whether a pod made now would be fitted. Rejects if it would not be admitted. */
+export async function admitsPods(admin: KubeClient): Promise<boolean> {
+  const body = {
+    metadata: { generateName: "probe-" },
+    spec: { containers: [{ name: "probe", image: BUSYBOX_IMAGE }] },
+  };
+  const pod = await admin.json<AdmittedPod>("POST", pathOf(pods, { namespace: "default" }), {
+    body,
+    query: { dryRun: "All" },
+  });
+  return pod.spec.containers[0]?.resources?.requests?.cpu === "0";
+}

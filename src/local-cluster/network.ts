@@ -1,0 +1,65 @@
+import { type Argv, inSequence, run } from "./command.ts";
+import { type ClusterSettings, type NodeSettings, POD_BRIDGE, UPLINK_DEVICE } from "./layout.ts";
+import { type NodeHandle, onNodeNetwork } from "./namespaces.ts";
+
+const NODE_DEVICE = "eth0";
+
+/** Lets what is routed through these namespaces use their uplink. */
+export const SHARE_UPLINK: Argv = [
+  "iptables",
+  "-t",
+  "nat",
+  "-A",
+  "POSTROUTING",
+  "-o",
+  UPLINK_DEVICE,
+  "-j",
+  "MASQUERADE",
+];
+
+export function podBridge({ address, podRange }: NodeSettings, { network }: ClusterSettings): Argv[] {
+  return [
+    ["ip", "link", "add", POD_BRIDGE, "type", "bridge"],
+    ["ip", "address", "add", podRange.replace(/^[\d.]+/, address), "dev", POD_BRIDGE],
+    ["ip", "link", "set", POD_BRIDGE, "up"],
+    // Lets the node itself reach Services when it has no default route.
+    ["ip", "route", "add", network.serviceRange, "dev", POD_BRIDGE],
+  ];
+}
+
+/** What makes a guest's control plane the router between its nodes. */
+export function router({ network, offline }: ClusterSettings): Argv[] {
+  return [
+    ["ip", "address", "add", network.address, "dev", "lo"],
+    // Or packets for a node that has gone would leave by the uplink.
+    ["ip", "route", "add", "unreachable", network.podRange],
+    ...(offline ? [] : [SHARE_UPLINK]),
+  ];
+}
+
+/** Joins a guest's node to its router by a link of its own. The link and its routes go when the node does. */
+export async function linkToRouter(
+  ends: { router: NodeHandle; node: NodeHandle },
+  { address, podRange }: NodeSettings,
+  { network, offline }: ClusterSettings,
+): Promise<void> {
+  const device = `to-${address}`;
+  const on = (end: NodeHandle, ...steps: Argv[]): Promise<string> =>
+    run(onNodeNetwork(end, inSequence(steps)), { env: { PATH: end.path } });
+  // The kernel takes its time to clear away the link of an earlier node with this address.
+  await on(ends.router, ["ip", "link", "delete", device]).catch(() => undefined);
+  await on(
+    ends.router,
+    ["ip", "link", "add", device, "type", "veth", "peer", "name", NODE_DEVICE, "netns", String(ends.node.pid)],
+    ["ip", "address", "add", network.address, "peer", address, "dev", device],
+    ["ip", "link", "set", device, "up"],
+    ["ip", "route", "add", podRange, "via", address],
+  );
+  await on(
+    ends.node,
+    ["ip", "address", "add", address, "peer", network.address, "dev", NODE_DEVICE],
+    ["ip", "link", "set", NODE_DEVICE, "up"],
+    // With no default route, an offline node's pulls fail at once instead of timing out.
+    ["ip", "route", "add", offline ? network.podRange : "default", "via", network.address],
+  );
+}

@@ -1,0 +1,33 @@
+import { mkdir } from "node:fs/promises";
+import { until } from "../kube/until.ts";
+import type { Argv } from "./command.ts";
+import { containerd, kubelet, type NodeContext, proxy, type Site, startComponents } from "./components.ts";
+import { Images } from "./images.ts";
+import { NODE_VOLUMES } from "./layout.ts";
+import { podBridge } from "./network.ts";
+import { setUpMachine } from "./node-setup.ts";
+
+/** Sets up a node's machine with these further steps, and starts its container runtime. */
+export async function bootNode(site: Site, context: NodeContext, further: Argv[] = []): Promise<void> {
+  const { node, settings, identities } = context;
+  await mkdir(node.volumesFolder, { recursive: true });
+  await identities.writeNode(node);
+  await setUpMachine(site.handle, node, [
+    ["mount", "--bind", "--mkdir", node.volumesFolder, NODE_VOLUMES],
+    ...podBridge(node, settings),
+    ...further,
+  ]);
+  await startComponents(site, [containerd(context)]);
+}
+
+/** The node's images, once its container runtime answers. */
+export async function imagesOf({ handle }: Site, timeoutMs?: number): Promise<Images> {
+  const images = new Images(handle);
+  await until("containerd", async () => Array.isArray(await images.list()), timeoutMs);
+  return images;
+}
+
+/** Needs the container runtime and the API server to answer. Called again, it restarts them and leaves pods running. */
+export function startAgents(site: Site, context: NodeContext): Promise<void> {
+  return startComponents(site, [kubelet(context), proxy(context)]);
+}

@@ -1,0 +1,118 @@
+import { at, textAt } from "../../arm/json.ts";
+import { AKS_GROUP } from "../../kinds/aso/container-service.ts";
+import { type Cluster, type MachinePool, machinePoolKind } from "../../kinds/capz/core.ts";
+import type { Pool } from "../../kinds/capz/definitions.ts";
+import { type Embedded, underWay } from "../../kinds/capz/embedded.ts";
+import { expandPool, poolName, replicasManager } from "../../kinds/capz/injections.ts";
+import { accessIn } from "../../kinds/capz/kubeconfig.ts";
+import { ANNOTATIONS, CAPI_GROUP, FINALIZERS, kubeconfigName } from "../../kinds/capz/names.ts";
+import { secretRef } from "../../kinds/lookup.ts";
+import type { AnyObject } from "../../kinds/object.ts";
+import { KubeClient } from "../../kube/client.ts";
+import { nodes } from "../../kube/object.ts";
+import type { Turn } from "../object-controller.ts";
+import { resourceOf } from "../resources.ts";
+import { embedderPass, type Finished } from "./embedder-pass.ts";
+import { type CapzParts, coreOwner, edit } from "./parts.ts";
+
+/** Nodes are in another cluster, which is asked and not watched. */
+const POLL_MS = { changing: 2000, atRest: 30_000 };
+
+export async function poolPass(parts: CapzParts, turn: Turn<Pool>): Promise<number | undefined> {
+  const { object, surroundings } = turn;
+  const machinePool = await coreOwner<MachinePool>(object, "MachinePool", surroundings);
+  const ref = machinePool && {
+    group: CAPI_GROUP,
+    kind: "Cluster",
+    namespace: object.metadata.namespace,
+    name: machinePool.spec.clusterName,
+  };
+  const cluster = ref && ((await surroundings.object(ref)) as Cluster | undefined);
+  // With a cluster there is a MachinePool, and the steps below run only with a cluster.
+  const owner = machinePool as MachinePool;
+  return embedderPass(parts, turn, {
+    finalizer: FINALIZERS.cluster,
+    cluster,
+    claimant: "MachinePool of an existing Cluster",
+    goesWithCluster: true,
+    expand: (live) => Promise.resolve(expandPool(object, owner, live)),
+    async finish(pool, agentPool, { metadata }) {
+      const count = Number(at(agentPool?.status, "count") ?? 0);
+      await shareCount(parts, owner, agentPool as Embedded, count);
+      return listNodes(
+        parts,
+        { ...turn, object: pool },
+        { agentPool: agentPool as AnyObject, clusterName: metadata.name, count },
+      );
+    },
+  });
+}
+
+/** While something else chooses the count, the MachinePool follows the agent pool, and not the other way round. */
+async function shareCount(
+  { kube }: CapzParts,
+  machinePool: MachinePool,
+  agentPool: Embedded,
+  count: number,
+): Promise<void> {
+  const manager = replicasManager(agentPool, machinePool);
+  const resource = { ...resourceOf(machinePoolKind.definition), apiVersion: machinePool.apiVersion };
+  await edit(kube, resource, machinePool, {
+    annotations: { [ANNOTATIONS.replicasManagedBy]: manager },
+    spec: manager === undefined ? {} : { replicas: count },
+  });
+}
+
+async function listNodes(
+  { kube }: CapzParts,
+  turn: Turn<Pool>,
+  { agentPool, clusterName, count }: { agentPool: AnyObject; clusterName: string; count: number },
+): Promise<Finished<Pool>> {
+  const { object, resource, surroundings } = turn;
+  const { namespace } = object.metadata;
+  const waiting = (reason: string, message: string): Finished<Pool> => ({
+    waiting: underWay(reason, message),
+    againInMs: POLL_MS.changing,
+  });
+  const kubeconfig = (await surroundings.object(secretRef(namespace, kubeconfigName(clusterName))))?.data?.value;
+  if (!kubeconfig) return waiting("WaitingForKubeconfig", "The control plane has not written its kubeconfig yet.");
+
+  const managedCluster = await surroundings.object({
+    group: AKS_GROUP,
+    kind: "ManagedCluster",
+    namespace,
+    name: textAt(agentPool.spec, "owner", "name") ?? "",
+  });
+  const labels = {
+    agentpool: poolName(agentPool as Embedded),
+    cluster: textAt(managedCluster?.status, "nodeResourceGroup"),
+  };
+  const selector = Object.entries(labels).flatMap(([name, value]) =>
+    value ? [`kubernetes.azure.com/${name}=${value.slice(0, 63).replace(/[^a-z0-9]+$/i, "")}`] : [],
+  );
+  const ids = await providerIds(kubeconfig, selector.join(","));
+  if (!ids) return waiting("ClusterUnreachable", "The cluster's API server does not answer the operator.");
+  if (ids.includes("")) return waiting("WaitingForNodes", "A node has no provider id yet.");
+  return {
+    object: await edit(kube, resource, object, { spec: { providerIDList: ids.length > 0 ? ids.sort() : undefined } }),
+    status: { replicas: count },
+    againInMs: ids.length === count ? POLL_MS.atRest : POLL_MS.changing,
+  };
+}
+
+/** `undefined` if the cluster does not answer. What it said is not passed on, since a tenant chooses the address. */
+async function providerIds(kubeconfig: string, selector: string): Promise<string[] | undefined> {
+  const { server, tls, token } = accessIn(kubeconfig);
+  const workload = new KubeClient({
+    server,
+    tls,
+    headers: () => Promise.resolve({ ...(token && { authorization: `Bearer ${token}` }) }),
+  });
+  try {
+    return (await workload.list(nodes, undefined, selector)).map((node) => textAt(node, "spec", "providerID") ?? "");
+  } catch {
+    return undefined;
+  } finally {
+    await workload.close();
+  }
+}

@@ -1,0 +1,91 @@
+import { readFile } from "node:fs/promises";
+import type { Logger } from "pino";
+import type { ServedKind } from "../kinds/crd.ts";
+import type { AnyObject } from "../kinds/object.ts";
+import { type KubeClient, KubeError } from "../kube/client.ts";
+import { keyOf, type ObjectName, type Resource } from "../kube/object.ts";
+import { WorkQueue } from "../kube/work-queue.ts";
+import type { Surroundings } from "../lifecycle/ports.ts";
+import { resourceOf } from "./resources.ts";
+import type { Dependant, Watches } from "./watches.ts";
+
+export interface Turn<T> {
+  object: T;
+  resource: Resource;
+  /** Whatever is read through this wakes the object when it changes. */
+  surroundings: Surroundings;
+  /** Lasts as long as the object does, or the operator. */
+  notes: Map<string, string>;
+}
+
+/** Returns the milliseconds until the object needs another pass, if it does. */
+export type Pass<T> = (turn: Turn<T>) => Promise<number | undefined>;
+
+export interface ObjectControllerParts {
+  kube: KubeClient;
+  watches: Watches;
+  targetNamespaces: string[];
+  log: Logger;
+  signal: AbortSignal;
+}
+
+interface Entry extends Dependant {
+  resource: Resource;
+  name: ObjectName;
+  pass: Pass<never>;
+  notes: Map<string, string>;
+}
+
+export function surroundingsOf(watches: Watches, dependant: Dependant): Surroundings {
+  return {
+    object: (ref) => watches.read(ref, dependant),
+    selection: (selection) => watches.select(selection, dependant),
+    file: (path) => readFile(path, "utf8").catch(() => undefined),
+  };
+}
+
+/** Gives an object a pass whenever it changes, or anything that its last pass read. For kinds that only keep other objects. */
+export class ObjectController {
+  readonly #entries = new Map<string, Entry>();
+  readonly #queue: WorkQueue;
+
+  constructor(private readonly parts: ObjectControllerParts) {
+    const { log, signal } = parts;
+    const onError = (key: string, error: unknown): void =>
+      log[error instanceof KubeError && [404, 409].includes(error.status) ? "debug" : "error"](
+        { key },
+        `Will try again: ${String(error)}`,
+      );
+    this.#queue = new WorkQueue({ concurrency: 8, handle: (key) => this.#reconcile(key), onError, signal });
+  }
+
+  /** False if the kind's CRD is not installed. */
+  serve<T>({ definition }: ServedKind, pass: Pass<T>): Promise<boolean> {
+    const { watches, targetNamespaces } = this.parts;
+    return watches.subscribe(definition.group, definition.kind, ({ namespace = "", name }, _before, after) => {
+      if (targetNamespaces.length > 0 && !targetNamespaces.includes(namespace)) return;
+      const key = `${definition.kind}/${keyOf({ namespace, name })}`;
+      const wake = (): void => this.#queue.add(key);
+      const entry = this.#entries.get(key) ?? {
+        resource: resourceOf(definition),
+        name: { namespace, name },
+        pass,
+        notes: new Map(),
+        wake,
+      };
+      if (after) this.#entries.set(key, entry);
+      else this.#entries.delete(key);
+      watches.forget(entry);
+      wake();
+    });
+  }
+
+  async #reconcile(key: string): Promise<number | undefined> {
+    const { kube, watches } = this.parts;
+    const entry = this.#entries.get(key);
+    const object = entry && (await kube.get<AnyObject>(entry.resource, entry.name));
+    if (!entry || !object) return undefined;
+    watches.forget(entry);
+    return entry.pass({ ...entry, object: object as never, surroundings: surroundingsOf(watches, entry) });
+  }
+}

@@ -1,0 +1,104 @@
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { KubeClient } from "../../kube/client.ts";
+import { type Credentials, connectionOf } from "../../kube/credentials.ts";
+import type { ComponentContext } from "../../local-cluster/components.ts";
+import { admitsPods, isServing, startApiServer, startControllers } from "../../local-cluster/control-plane.ts";
+import { ADMINISTRATOR, Identities, writePrivate } from "../../local-cluster/identities.ts";
+import { imageMirror } from "../../local-cluster/image-mirror.ts";
+import { Images } from "../../local-cluster/images.ts";
+import { type ClusterSettings, GUEST_MIRROR, GUEST_NETWORK } from "../../local-cluster/layout.ts";
+import { router } from "../../local-cluster/network.ts";
+import { setUpMachine } from "../../local-cluster/node-setup.ts";
+import { freePorts } from "../home.ts";
+import type { NodeSockets } from "../node-sockets.ts";
+import { relayFrom } from "../relay.ts";
+import { type GuestParts, NestedSite } from "./nested-site.ts";
+
+const CREDENTIALS_FILE = "administrator.json";
+
+/** Those of the latest start. They also keep the API server's port for the next one. */
+export async function storedCredentials(folder: string): Promise<Credentials | undefined> {
+  const file = join(folder, CREDENTIALS_FILE);
+  return existsSync(file) ? (JSON.parse(await readFile(file, "utf8")) as Credentials) : undefined;
+}
+
+/** A guest's etcd, API server, controllers and DNS, on the machine that also routes between its nodes. */
+export class GuestControlPlane {
+  #stage: "booting" | "controlling" | "admitting" = "booting";
+  readonly server: string;
+  readonly #admin: KubeClient;
+
+  private constructor(
+    readonly site: NestedSite,
+    readonly context: ComponentContext,
+    credentials: Credentials,
+  ) {
+    this.server = credentials.server;
+    this.#admin = new KubeClient(connectionOf(credentials));
+    site.onClose(() => this.#admin.close());
+  }
+
+  /** Returns while the API server is still starting. */
+  static start(folder: string, parts: GuestParts): Promise<GuestControlPlane> {
+    return NestedSite.start(folder, parts, async (site) => {
+      const before = await storedCredentials(folder);
+      const settings: ClusterSettings = {
+        ...parts.options,
+        folder,
+        network: GUEST_NETWORK,
+        guest: true,
+        apiPort: before ? Number(new URL(before.server).port) : await freePorts(1),
+        hostsFile: join(folder, "hosts"),
+      };
+      const identities = await Identities.open(settings);
+      const context = { settings, identities, tools: parts.tools };
+      await setUpMachine(site.handle, { name: "control-plane", folder }, router(settings));
+      const sockets = site.openSockets();
+      await publishApiServer(settings.apiPort, site, { inside: sockets, main: parts.main.sockets });
+      await startApiServer(site, context);
+      await serveImages(site, sockets, parts);
+      const credentials = await identities.credentials(ADMINISTRATOR);
+      await writePrivate(join(folder, CREDENTIALS_FILE), JSON.stringify(credentials));
+      return new GuestControlPlane(site, context, credentials);
+    });
+  }
+
+  /** Takes whichever step of starting has become possible, and tells how far it is. */
+  async advance(): Promise<{ serving: boolean; admitting: boolean }> {
+    if (!(await isServing(this.#admin).catch(() => false))) return { serving: false, admitting: false };
+    if (this.#stage === "booting") {
+      await startControllers(this.site, this.context, this.#admin);
+      this.#stage = "controlling";
+    }
+    if (this.#stage === "controlling" && (await admitsPods(this.#admin).catch(() => false))) this.#stage = "admitting";
+    return { serving: true, admitting: this.#stage === "admitting" };
+  }
+}
+
+/** Gives the API server one loopback address on the host and on the main node, where the operator runs. */
+async function publishApiServer(
+  port: number,
+  site: NestedSite,
+  { inside, main }: { inside: NodeSockets; main: NodeSockets },
+): Promise<void> {
+  const address = { host: "127.0.0.1", port };
+  try {
+    for (const front of [() => address, () => main.listen(port)]) {
+      const relay = await relayFrom(await front(), () => address, inside);
+      site.onClose(() => relay.close());
+    }
+  } catch (cause) {
+    if ((cause as NodeJS.ErrnoException).code !== "EADDRINUSE") throw cause;
+    throw new Error(`Its API server's port, ${port}, is in use by another program. End that program.`, { cause });
+  }
+}
+
+async function serveImages(site: NestedSite, sockets: NodeSockets, { main }: GuestParts): Promise<void> {
+  const mirror = createServer(imageMirror(new Images(main.handle), main.folder));
+  await once(mirror.listen(await sockets.listen(GUEST_MIRROR.port, GUEST_MIRROR.address)), "listening");
+  site.onClose(() => mirror.close().closeAllConnections());
+}

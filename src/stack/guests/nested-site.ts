@@ -1,0 +1,63 @@
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import type { Logger } from "pino";
+import { type Namespaces, type NodeHandle, openNestedNamespaces } from "../../local-cluster/namespaces.ts";
+import type { Tools } from "../../local-cluster/tools.ts";
+import type { NodeSockets } from "../node-sockets.ts";
+import type { StackOptions } from "../options.ts";
+import { Processes } from "../processes.ts";
+import { type SiteParts, SupervisedSite } from "../site.ts";
+
+/** What every guest is given by the stack around it. */
+export interface GuestParts extends SiteParts {
+  main: { handle: NodeHandle; folder: string; sockets: NodeSockets };
+  tools: Tools;
+  options: StackOptions;
+  log: Logger;
+}
+
+/** One machine of a guest, inside the main node. Its programs and their failures are its own. */
+export class NestedSite extends SupervisedSite {
+  readonly #releases: (() => unknown)[] = [];
+  #closing: Promise<void> | undefined;
+
+  private constructor(
+    private readonly namespaces: Namespaces,
+    processes: Processes,
+    parts: SiteParts,
+  ) {
+    super(namespaces.node, processes, parts);
+    // Once the namespaces have gone, the process id that led into them may become another's.
+    void namespaces.closed.then(() => this.close());
+  }
+
+  /** Opens a site whose logs are under `folder`, and starts something in it. If that fails, nothing is left running. */
+  static async start<T>(folder: string, parts: GuestParts, start: (site: NestedSite) => Promise<T>): Promise<T> {
+    const logs = join(folder, "logs");
+    await mkdir(logs, { recursive: true, mode: 0o700 });
+    const processes = new Processes({ root: folder, logOf: (name) => join(logs, `${name}.log`) }, parts.log);
+    const site = new NestedSite(await openNestedNamespaces(parts.main.handle), processes, parts);
+    try {
+      return await start(site);
+    } catch (error) {
+      await site.close();
+      throw error;
+    }
+  }
+
+  get closed(): boolean {
+    return this.#closing !== undefined;
+  }
+
+  /** Ties something of the supervisor's to the site. A socket left open on its network would keep that alive. */
+  onClose(release: () => unknown): void {
+    if (this.closed) release();
+    else this.#releases.push(release);
+  }
+
+  close(): Promise<void> {
+    for (const release of this.#releases.splice(0)) release();
+    this.#closing ??= this.processes.stop(() => this.namespaces.close());
+    return this.#closing;
+  }
+}

@@ -1,0 +1,63 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { pino } from "pino";
+import { afterAll, expect } from "vitest";
+import { startLocalAzure } from "../../src/local-azure/local-azure.ts";
+import { freePort, testCertificate } from "./servers.ts";
+import { armCaller, scratch } from "./stack.ts";
+
+export const outcome = ({ status, body }) => `${status} ${body?.error?.code ?? ""}`.trim();
+
+/** A local Azure in this process, with no machine, until the file's tests end. */
+export async function localAzure(options = {}) {
+  const folder = scratch();
+  const [tls, port] = [await testCertificate(folder), await freePort()];
+  const directory = {
+    tenant: "tenant",
+    subscription: "s",
+    clientId: "client",
+    clientSecret: "secret",
+    tokenKey: "k".repeat(32),
+  };
+  const fixed = {
+    storeFolder: join(folder, "store"),
+    directory,
+    tls,
+    port,
+    domain: "localhost",
+    log: pino({ enabled: false }),
+  };
+  const start = (more) => startLocalAzure({ ...fixed, limits: false, strict: false, ...options, ...more });
+  const arm = armCaller(`https://127.0.0.1:${port}`, tls.ca, directory);
+  let running = await start();
+  afterAll(async () => {
+    await running.close();
+    rmSync(folder, { recursive: true });
+  });
+
+  const operation = async ({ headers }) => (await arm("GET", headers["azure-asyncoperation"])).body;
+  return {
+    arm,
+    operation,
+    async restart(more = {}) {
+      await running.close();
+      running = await start(more);
+      // The first request may find a connection to the old server.
+      await expect.poll(async () => (await arm("GET", "/subscriptions")).status).toBe(200);
+    },
+    async group(name) {
+      return (await arm("PUT", `/subscriptions/s/resourceGroups/${name}`, { location: "westeurope" })).body.id;
+    },
+    /** PUTs, waits for success, and returns the resource. */
+    async put(id, body) {
+      const reply = await arm("PUT", id, body);
+      expect(reply.body.error).toBeUndefined();
+      if (reply.headers["azure-asyncoperation"])
+        await expect.poll(async () => (await operation(reply)).status).toBe("Succeeded");
+      return (await arm("GET", id)).body;
+    },
+    async report(id) {
+      return (await arm("GET", "/slipway/resources")).body.find((report) => report.id === id);
+    },
+  };
+}

@@ -1,0 +1,15 @@
+import { rmSync } from "node:fs";
+import { dirname } from "node:path";
+import { afterAll, beforeAll } from "vitest";
+import { Stack } from "./stack.ts";
+
+/** An offline stack that runs for as long as the calling file's tests do. */
+export function ownStack() {
+  const stack = new Stack();
+  beforeAll(() => stack.slipway("up", "--offline"));
+  afterAll(async () => {
+    await stack.slipway("down", "--purge");
+    rmSync(dirname(stack.home), { recursive: true });
+  });
+  return stack;
+}
