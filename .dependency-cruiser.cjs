@@ -23,7 +23,7 @@ module.exports = {
       name: "pure-rooms-do-no-io",
       severity: "error",
       from: { path: "^src/(arm|kinds)/" },
-      to: { pathNot: "^(src|node_modules/(zod|yaml))/" },
+      to: { pathNot: "^(src|node_modules/(zod|yaml|json5))/" },
     },
     { name: "no-cycles", severity: "error", from: {}, to: { circular: true } },
   ],

@@ -4,6 +4,8 @@ export interface ArmErrorDetails {
   /** The field at fault. */
   target?: string;
   retryAfterMs?: number;
+  /** Known to be cured by waiting. Only the local Azure knows this of its own errors. */
+  transient?: true;
 }
 
 /** A refusal by ARM, or the failure of one of its operations (which has status 200). */

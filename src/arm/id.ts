@@ -3,6 +3,7 @@ export const RESOURCE_GROUP_TYPE = "Microsoft.Resources/resourceGroups";
 /** The id of a resource group, or of a resource within one. */
 export interface ResourceId {
   subscription: string;
+  /** Empty for a role assignment, or its like, on the subscription itself. */
   resourceGroup: string;
   /** Such as `Microsoft.ContainerService/managedClusters/agentPools`. */
   type: string;
@@ -18,6 +19,16 @@ export function isValidName(name: string): boolean {
 }
 
 export function parseId(id: string): ResourceId | undefined {
+  return parseInGroup(id) ?? parseAccessRule(id);
+}
+
+function parseAccessRule(id: string): ResourceId | undefined {
+  const [, subscription = "", type = "", name = ""] =
+    /^\/subscriptions\/([^/]+)\/providers\/(Microsoft\.Authorization\/\w+)\/([^/]+)$/i.exec(id) ?? [];
+  return [subscription, name].every(isValidName) ? { subscription, resourceGroup: "", type, names: [name] } : undefined;
+}
+
+function parseInGroup(id: string): ResourceId | undefined {
   const match =
     /^\/subscriptions\/([^/]+)\/resourceGroups\/([^/]+)(?:\/providers\/([^/]+)((?:\/[^/]+\/[^/]+)+))?\/?$/i.exec(id);
   const [, subscription, resourceGroup, provider, rest = ""] = match ?? [];
@@ -38,7 +49,8 @@ export function parseId(id: string): ResourceId | undefined {
 }
 
 export function formatId({ subscription, resourceGroup, type, names, scope }: ResourceId): string {
-  const base = scope ? formatId(scope) : `/subscriptions/${subscription}/resourceGroups/${resourceGroup}`;
+  const group = resourceGroup || names.length === 0 ? `/resourceGroups/${resourceGroup}` : "";
+  const base = scope ? formatId(scope) : `/subscriptions/${subscription}${group}`;
   if (names.length === 0) return base;
   const [provider = "", ...levels] = type.split("/");
   return `${base}/providers/${provider}${names.map((name, index) => `/${levels[index] ?? ""}/${name}`).join("")}`;
@@ -56,7 +68,7 @@ export function childId(parent: ResourceId, type: string, name: string): Resourc
 
 /** The resource or group that holds this one. A resource group has none. */
 export function parentId(id: ResourceId): ResourceId | undefined {
-  if (id.names.length === 0) return undefined;
+  if (id.names.length === 0 || !id.resourceGroup) return undefined;
   if (id.names.length === 1) return id.scope ?? groupId(id.subscription, id.resourceGroup);
   return { ...id, type: id.type.slice(0, id.type.lastIndexOf("/")), names: id.names.slice(0, -1) };
 }

@@ -49,3 +49,15 @@ export function mergePatch(target: Json | undefined, patch: JsonObject): JsonObj
   }
   return Object.fromEntries(merged);
 }
+
+/** `own`, for the names that ARM matches in any case. */
+export function ownInAnyCase<T>(object: Record<string, T> | undefined, key: string): T | undefined {
+  const wanted = key.toLowerCase();
+  return own(object, key) ?? Object.entries(object ?? {}).find(([name]) => name.toLowerCase() === wanted)?.[1];
+}
+
+/** Every string in a value, at any depth. */
+export function stringsIn(value: Json | undefined): string[] {
+  if (typeof value === "string") return [value];
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(stringsIn) : [];
+}

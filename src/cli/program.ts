@@ -5,6 +5,7 @@ import type { ServeFlags } from "./azure-serve.ts";
 import type { Context } from "./context.ts";
 import type { LogFlags } from "./logs.ts";
 import type { OperatorFlags } from "./operator.ts";
+import type { TemplateFlags } from "./templates.ts";
 import type { UpFlags } from "./up.ts";
 
 /** The command line. Each command's code is loaded only when it runs, which keeps the others quick to start. */
@@ -16,6 +17,7 @@ export function program(context: Context): Command {
     .showHelpAfterError("(--help shows the usage)")
     .addHelpText("after", example("up -f examples/quickstart"));
   addStackCommands(root, context);
+  addDeployCommand(root, context);
   addImageCommands(root, context);
   addOperatorCommands(root, context);
   addAzureCommands(root, context);
@@ -29,13 +31,17 @@ export function program(context: Context): Command {
 }
 
 function addStackCommands(root: Command, context: Context): void {
-  command(
+  const up = command(
     root,
     "up",
     "Start the cluster, the local Azure and the operator, apply files, and wait until they are healthy",
     "up -f examples/quickstart",
   )
-    .option("-f, --file <path>", "a manifest, a folder of them, or - for stdin (repeatable)", collect(String))
+    .option(
+      "-f, --file <path>",
+      "a manifest, a folder of them, - for stdin, or an ARM or Bicep template (repeatable)",
+      collect(String),
+    )
     .option("--offline", "give the cluster no way out")
     .option("--no-cluster", "run only the local Azure, which then keeps records and runs nothing")
     .addOption(
@@ -53,13 +59,14 @@ function addStackCommands(root: Command, context: Context): void {
     )
     .option("--allow-privileged", "when run as root, allow privileged and hostPath pods")
     .action(async (flags: UpFlags) => (await import("./up.ts")).up(context, flags));
+  addTemplateOptions(up, " (default: slipway)");
   command(root, "down", "Stop everything, keeping its state", "down --purge")
     .option("--purge", "also delete the state")
     .action(async (flags: { purge?: true }) => (await import("./down.ts")).down(context, flags));
   command(
     root,
     "env",
-    "Print the exports that point kubectl, Terraform and the SDKs at it",
+    "Print the exports that point kubectl, az, Terraform and the SDKs at it",
     'env    # use as: eval "$(slipway env)"',
   )
     .option("--json", "print one JSON object")
@@ -85,6 +92,31 @@ function addStackCommands(root: Command, context: Context): void {
     .action(async (name: string, flags: { resourceGroup?: string }) =>
       (await import("./kubeconfig.ts")).kubeconfig(context, name, flags),
     );
+}
+
+function addDeployCommand(root: Command, context: Context): void {
+  const deploy = command(
+    root,
+    "deploy",
+    "Deploy ARM or Bicep templates to the Azure that the AZURE_* variables name, or else to the local one",
+    "deploy examples/templates/hybrid.json --resource-group factory -p count=2",
+  )
+    .argument("<path...>", "an ARM template or a .bicep file")
+    .action(async (paths: string[], flags: TemplateFlags) =>
+      (await import("./deploy.ts")).deploy(context, paths, flags),
+    );
+  addTemplateOptions(deploy);
+}
+
+function addTemplateOptions(parent: Command, groupDefault = ""): void {
+  parent
+    .option("-g, --resource-group <name>", `where a template goes; created if absent${groupDefault}`)
+    .option(
+      "--location <region>",
+      "of a new resource group, or of a deployment to the subscription (default: westeurope)",
+    )
+    .option("--parameters <file>", "a template's parameters, as JSON or .bicepparam (repeatable)", collect(String))
+    .option("-p, --parameter <name=value>", "one parameter, which wins over the files (repeatable)", collect(String));
 }
 
 function addImageCommands(root: Command, context: Context): void {
@@ -134,6 +166,9 @@ function addAzureCommands(root: Command, context: Context): void {
     .option("--strict", "refuse the resource types that would only be kept as plain records")
     .addOption(new Option("--supervised").hideHelp())
     .action(async (flags: ServeFlags) => (await import("./azure-serve.ts")).serve(context, flags));
+  command(azure, "login", "Sign az in to it, in a profile apart from your own", "azure login").action(async () =>
+    (await import("./azure-login.ts")).login(context),
+  );
   command(azure, "requests", "List the ARM requests that it has answered, oldest first", "azure requests --json")
     .option("--json", "print a JSON array")
     .action(async (flags: { json?: true }) => (await import("./azure-requests.ts")).requests(context, flags));

@@ -1,17 +1,22 @@
 import { existsSync } from "node:fs";
 import { buffer } from "node:stream/consumers";
+import { idKey } from "../arm/id.ts";
 import { applyFiles } from "../stack/apply.ts";
 import { awaitHealthy } from "../stack/await-healthy.ts";
 import { armEndpoint } from "../stack/environment.ts";
 import { ensureRunning } from "../stack/launch.ts";
 import type { StackOptions } from "../stack/options.ts";
-import type { Row } from "../stack/overview.ts";
+import { awaitedRow, type Row } from "../stack/overview.ts";
 import { RunningStack } from "../stack/running.ts";
+import type { TemplateJob } from "../stack/templates/deployment.ts";
+import { isTemplate } from "../stack/templates/files.ts";
+import { deployLocally } from "../stack/templates/local.ts";
 import { type Context, UsageError } from "./context.ts";
 import { withProgress } from "./progress.ts";
 import { label, statusTree } from "./table.ts";
+import { outputsTable, type TemplateFlags, templateJobs } from "./templates.ts";
 
-export interface UpFlags {
+export interface UpFlags extends TemplateFlags {
   file?: string[];
   offline?: true;
   cluster: boolean;
@@ -26,40 +31,71 @@ export interface UpFlags {
 /** With no files, what was running before gets this long to come back, and is not required to. */
 const RETURN_MS = 20_000;
 
+const DEFAULT_GROUP = "slipway";
+
 export async function up(context: Context, flags: UpFlags): Promise<void> {
   const { home, print } = context;
   const files = flags.file ?? [];
-  if (files.length > 0 && !flags.cluster)
-    throw new UsageError("-f applies files to the cluster, so it cannot go with --no-cluster.");
-  const missing = files.find((path) => path !== "-" && !existsSync(path));
-  if (missing !== undefined) throw new Error(`There is no file or folder ${missing}.`);
+  const { manifests, jobs } = await sortFiles(files, flags, context.env);
   const stdin = files.includes("-") ? await buffer(process.stdin) : undefined;
 
-  const { rows, notes, unfinished, timedOut } = await withProgress(async (report) => {
+  const { rows, notes, outputs, unfinished, timedOut } = await withProgress(async (report) => {
     const state = await ensureRunning({ ...context, report }, givenOptions(flags));
     const stack = await RunningStack.open(home);
-    if (files.length > 0) report(`Applying ${files.join(", ")}`);
-    const uids = files.length > 0 ? new Set<string | undefined>(await applyFiles(home, files, stdin)) : undefined;
-    const read = async (): Promise<Row[]> =>
-      (await stack.rows()).filter((row) =>
-        uids ? uids.has(row.uid) || uids.has(row.embeddedIn ?? "") : row.stage === "working",
-      );
+    if (manifests.length > 0) report(`Applying ${manifests.join(", ")}`);
+    const uids = new Set<string | undefined>(manifests.length > 0 ? await applyFiles(home, manifests, stdin) : []);
+    const deployed = await deployLocally(jobs, { home, stack, report, timeoutMs: flags.timeout });
+    // With no cluster they are records, which never become healthy.
+    const ids = flags.cluster ? deployed.flatMap(({ resourceIds }) => resourceIds) : [];
+    const read = async (): Promise<Row[]> => [
+      ...(await stack.rows()).filter((row) =>
+        files.length > 0 ? uids.has(row.uid) || uids.has(row.embeddedIn ?? "") : row.stage === "working",
+      ),
+      ...(await resourceRows(stack, ids)),
+    ];
     const outcome = await awaitHealthy({
       read,
       report,
-      timeoutMs: uids ? flags.timeout : Math.min(flags.timeout, RETURN_MS),
+      timeoutMs: files.length > 0 ? flags.timeout : Math.min(flags.timeout, RETURN_MS),
     });
-    return { ...outcome, rows: await stack.rows(), notes: state.notes };
+    return {
+      ...outcome,
+      rows: await stack.rows(),
+      notes: state.notes,
+      outputs: outputsTable(deployed.map((one) => one.outputs)),
+    };
   });
 
   for (const note of notes) process.stderr.write(`warning: ${note}\n`);
   print(rows.length > 0 ? statusTree(rows) : `The local Azure is at ${armEndpoint(await home.requireSettings())}`);
+  if (outputs) print(`\n${outputs}`);
   if (files.length > 0 && unfinished.length > 0) {
     const reasons = unfinished.map((row) => `  ${label(row)}: ${row.entry.reason}: ${row.entry.message}`);
     const headline = timedOut ? "Time ran out; --timeout gives more." : "This will not become healthy by itself.";
     throw new Error([`${headline} Slipway is still running.`, ...reasons].join("\n"));
   }
   process.stderr.write('\nPoint your tools at it with: eval "$(npx slipway env)"\n');
+}
+
+async function sortFiles(
+  files: string[],
+  flags: UpFlags,
+  env: NodeJS.ProcessEnv,
+): Promise<{ manifests: string[]; jobs: TemplateJob[] }> {
+  const areTemplates = await Promise.all(files.map(isTemplate));
+  const manifests = files.filter((_, index) => !areTemplates[index]);
+  if (manifests.length > 0 && !flags.cluster)
+    throw new UsageError("-f applies manifests to the cluster, so they cannot go with --no-cluster.");
+  const missing = files.find((path) => path !== "-" && !existsSync(path));
+  if (missing !== undefined) throw new Error(`There is no file or folder ${missing}.`);
+  const templates = files.filter((_, index) => areTemplates[index]);
+  return { manifests, jobs: await templateJobs(templates, flags, env, DEFAULT_GROUP) };
+}
+
+async function resourceRows(stack: RunningStack, ids: string[]): Promise<Row[]> {
+  if (ids.length === 0) return [];
+  const keys = new Set(ids.map(idKey));
+  return (await stack.azure.resources()).filter(({ id }) => keys.has(idKey(id))).map(awaitedRow);
 }
 
 function givenOptions({

@@ -29,6 +29,11 @@ import { networkServices } from "./network/service.ts";
 import { userAssignedIdentities } from "./records/identities.ts";
 import { plainRecords } from "./records/service.ts";
 import { resourceGroups } from "./resource-groups/service.ts";
+import { storageAccounts } from "./storage/accounts.ts";
+import { roleAssignments } from "./storage/role-assignments.ts";
+import { fileShares } from "./storage/shares.ts";
+import { Deployments } from "./templates/deployments.ts";
+import { History } from "./templates/history.ts";
 import { workspaces } from "./workspaces/service.ts";
 
 export interface LocalAzureOptions {
@@ -74,6 +79,9 @@ export async function startLocalAzure(options: LocalAzureOptions): Promise<Local
   conduct(estate, log, signal);
   const members: Service[] = [
     userAssignedIdentities(directory),
+    roleAssignments(),
+    storageAccounts(resources, directory, domain),
+    fileShares(resources, machine, log),
     ...networkServices({ resources, log, signal }, (id) => estate.userOf(id)),
     ...aksServices({ estate, directory, domain }),
     ...hybridServices(estate, directory),
@@ -83,16 +91,20 @@ export async function startLocalAzure(options: LocalAzureOptions): Promise<Local
   ];
   const services = [resourceGroups(resources, members, log, signal), ...members];
   const fallback = options.strict ? undefined : plainRecords(directory);
-  const router = new Router({
+  const router: Router = new Router({
     resources,
     services,
     fallback,
+    deployments: (request) => deployments.route(request),
     throttle: new Throttle(options.limits),
     tenant,
     subscription,
   });
+  const journal = new Journal(store);
+  const history = new History(store);
+  const deployments = new Deployments({ router, journal, history, resources, directory, log, signal });
 
-  const app = gateway({ directory, router, resources, journal: new Journal(store), log });
+  const app = gateway({ directory, router, resources, journal, log });
   const listener = getRequestListener(app.fetch);
   // Longer than clients keep a connection idle, so that none is closed under a request.
   const arm = createServer(

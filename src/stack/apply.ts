@@ -14,7 +14,7 @@ const EACH = (fields: string): string =>
  */
 export async function applyFiles(home: Home, paths: string[], stdin?: Buffer): Promise<string[]> {
   const kubectl = async (args: string[], input?: Buffer): Promise<string[]> => {
-    const common = ["--kubeconfig", home.kubeconfig, "--cache-dir", join(home.cluster, "kubectl-cache")];
+    const common = ["--kubeconfig", home.adminKubeconfig, "--cache-dir", join(home.cluster, "kubectl-cache")];
     const output = await run([join(kubectlFolder(home.cache), "kubectl"), ...common, ...args], {
       env: {},
       input: input && Readable.from([input]),

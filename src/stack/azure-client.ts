@@ -4,9 +4,12 @@ import { json, text } from "node:stream/consumers";
 import { Agent, request } from "undici";
 import { ArmError } from "../arm/errors.ts";
 import type { Json } from "../arm/json.ts";
+import { RequestBudget } from "../arm-client/budget.ts";
+import { ArmClient } from "../arm-client/client.ts";
 import type { ResourceReport } from "../local-azure/gateway/http.ts";
 import type { JournalEntry } from "../local-azure/gateway/journal.ts";
 import type { LogRequest } from "../local-azure/gateway/service.ts";
+import { VERSION } from "./build.ts";
 import { armEndpoint, trustBundle } from "./environment.ts";
 import { type Home, type HomeSettings, NotRunningError } from "./home.ts";
 
@@ -35,10 +38,26 @@ export class LocalAzureClient {
     return this.#get("logs", { id, follow, ...(container !== undefined && { container }) });
   }
 
+  /** A client of its ARM. Azure's sign-in library would need our CA in the environment, so the token is ours. */
+  async arm(): Promise<ArmClient> {
+    let token: string | undefined = await this.#signIn();
+    const tokens = { token: async () => (token ??= await this.#signIn()), forget: () => void (token = undefined) };
+    const [endpoint, budget] = [armEndpoint(this.settings), new RequestBudget()];
+    return new ArmClient({ endpoint, tokens, budget, dispatcher: this.#dispatcher(), userAgent: `slipway/${VERSION}` });
+  }
+
+  #dispatcher(): Agent {
+    // Ours is the first in the bundle, and loading the rest takes longer than the request.
+    this.#agent ??= new Agent({
+      connect: { ca: /^[^]*?END CERTIFICATE-+/.exec(readFileSync(trustBundle(this.home), "utf8"))?.[0] },
+    });
+    return this.#agent;
+  }
+
   async #get(route: string, query: Record<string, unknown> = {}): Promise<Readable> {
     const headers = { authorization: `Bearer ${await this.#signIn()}` };
     const reply = await request(`${armEndpoint(this.settings)}/slipway/${route}`, {
-      dispatcher: this.#agent,
+      dispatcher: this.#dispatcher(),
       query,
       headers,
       bodyTimeout: 0,
@@ -55,12 +74,8 @@ export class LocalAzureClient {
       client_secret: clientSecret,
     });
     try {
-      // Ours is the first in the bundle, and loading the rest takes longer than the request.
-      this.#agent ??= new Agent({
-        connect: { ca: /^[^]*?END CERTIFICATE-+/.exec(readFileSync(trustBundle(this.home), "utf8"))?.[0] },
-      });
       const url = `${armEndpoint(this.settings)}/${tenant}/oauth2/v2.0/token`;
-      const reply = await request(url, { dispatcher: this.#agent, method: "POST", body: form.toString() });
+      const reply = await request(url, { dispatcher: this.#dispatcher(), method: "POST", body: form.toString() });
       return ((await reply.body.json()) as { access_token: string }).access_token;
     } catch {
       throw new NotRunningError(this.home);

@@ -78,7 +78,7 @@ export async function startClusterStack(parts: StackParts, node: NodeHandle, too
     identities.file("operator.kubeconfig"),
     identities.file("local-azure.kubeconfig"),
   ];
-  await identities.writeKubeconfig(home.kubeconfig, ADMINISTRATOR);
+  for (const file of [home.kubeconfig, home.adminKubeconfig]) await identities.writeKubeconfig(file, ADMINISTRATOR);
   await identities.writeKubeconfig(operatorKubeconfig, { name: OPERATOR_USER });
   await identities.writeKubeconfig(azureKubeconfig, { name: AZURE_USER });
 
@@ -89,7 +89,7 @@ export async function startClusterStack(parts: StackParts, node: NodeHandle, too
   await cluster.boot();
   const sockets = site.openSockets();
   await bridgeNetworks(parts, sockets);
-  const admin = new KubeClient(await connectionFromKubeconfig(home.kubeconfig));
+  const admin = new KubeClient(await connectionFromKubeconfig(home.adminKubeconfig));
   await cluster.join(admin);
 
   report("Starting the node");

@@ -24,6 +24,15 @@ export function azureEnvironment(home: Home, settings: HomeSettings): Record<str
   };
 }
 
+/** Gives az a profile apart from the user's own. The WebSocket of `az container exec` has its own list of roots. */
+export function azEnvironment(home: Home): Record<string, string> {
+  return {
+    AZURE_CONFIG_DIR: home.azProfile,
+    REQUESTS_CA_BUNDLE: trustBundle(home),
+    WEBSOCKET_CLIENT_CA_BUNDLE: trustBundle(home),
+  };
+}
+
 /** Points kubectl, Terraform, az and the SDKs at this stack. */
 export function userEnvironment(home: Home, settings: HomeSettings, path = ""): Record<string, string> {
   const { subscription, tenant, clientId, clientSecret } = settings.directory;
@@ -32,8 +41,8 @@ export function userEnvironment(home: Home, settings: HomeSettings, path = ""): 
     KUBECONFIG: home.kubeconfig,
     PATH: [kubectl, ...path.split(delimiter).filter((folder) => folder && folder !== kubectl)].join(delimiter),
     ...azureEnvironment(home, settings),
+    ...azEnvironment(home),
     SSL_CERT_FILE: trustBundle(home),
-    REQUESTS_CA_BUNDLE: trustBundle(home),
     CURL_CA_BUNDLE: trustBundle(home),
     ARM_METADATA_HOSTNAME: new URL(armEndpoint(settings)).host,
     ARM_SUBSCRIPTION_ID: subscription,

@@ -30,9 +30,12 @@ export class Home {
   readonly root: string;
   readonly cache: string;
   readonly settingsFile: string;
+  /** The user's. Tools such as `az aks get-credentials` point it at other clusters, so Slipway reads its own copy. */
   readonly kubeconfig: string;
+  readonly adminKubeconfig: string;
   readonly cluster: string;
   readonly azure: string;
+  readonly azProfile: string;
   readonly logs: string;
 
   constructor(env: NodeJS.ProcessEnv) {
@@ -41,8 +44,10 @@ export class Home {
     this.settingsFile = join(this.root, "slipway.json");
     this.cluster = join(this.root, "cluster");
     this.azure = join(this.root, "azure");
+    this.azProfile = join(this.azure, "az-profile");
     this.logs = join(this.root, "logs");
     this.kubeconfig = join(this.cluster, "kubeconfig");
+    this.adminKubeconfig = join(this.cluster, "slipway.kubeconfig");
   }
 
   logOf(process: string): string {

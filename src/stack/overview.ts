@@ -150,7 +150,7 @@ function resourceRow({ id, provisioningState, health, urls, warnings }: Resource
   const entry = {
     apiVersion: "arm",
     kind: parsed?.type ?? "",
-    namespace: parsed?.names.length ? parsed.resourceGroup : null,
+    namespace: parsed?.names.length ? parsed.resourceGroup || null : null,
     name: parsed ? nameOf(parsed) : id,
     ready: outcomeOf(provisioningState) === "succeeded",
     healthy: health?.healthy ?? null,
@@ -160,6 +160,16 @@ function resourceRow({ id, provisioningState, health, urls, warnings }: Resource
     warnings,
   };
   return { entry, stage: "done", ...keysOf(id) };
+}
+
+/** The row of a resource that no object stands for, at the stage that whoever deployed it is waiting on. */
+export function awaitedRow(report: ResourceReport): Row {
+  const { health, current } = report;
+  const row = resourceRow(report);
+  if (!health) return row;
+  if (health.healthy) return { ...row, stage: current ? "done" : "working" };
+  if (health.reason === "PullingImage") return { ...row, stage: "pulling" };
+  return { ...row, stage: health.starting || UNDER_WAY.includes(health.reason) ? "working" : "stuck" };
 }
 
 function keysOf(id: string | undefined): Pick<Row, "key" | "parent"> {

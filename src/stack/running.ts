@@ -29,7 +29,7 @@ export class RunningStack {
     const settings = await home.requireSettings();
     const state = await askSupervisor(settings);
     if (state?.phase === "starting") throw new Error("Slipway is still starting. `slipway up` waits for it.");
-    const admin = state?.node && new KubeClient(await connectionFromKubeconfig(home.kubeconfig));
+    const admin = state?.node && new KubeClient(await connectionFromKubeconfig(home.adminKubeconfig));
     return new RunningStack(new LocalAzureClient(home, settings), admin, settings);
   }
 

@@ -103,3 +103,11 @@ test("a folder that is someone else's is not made a home, and a path that the cl
     stderr: expect.stringMatching(/colon.*SLIPWAY_HOME[^]*--no-cluster/),
   });
 });
+
+test("azure login says what it lacks: a running stack, then az", async () => {
+  const stack = freshStack();
+  const login = () => stack.cli(["azure", "login"], { env: { PATH: stack.home } });
+  expect(await login()).toMatchObject({ code: 1, stderr: expect.stringContaining("slipway up") });
+  await stack.slipway("up", "--no-cluster");
+  expect(await login()).toMatchObject({ code: 1, stderr: expect.stringContaining("az is not on PATH") });
+});

@@ -44,16 +44,16 @@ test("an identity has the same ids wherever it is assigned", async () => {
 
 test("any other type is a record, nested or extending, and goes with what holds it", async () => {
   const rg = await group("any");
-  const account = `${rg}/providers/Microsoft.Storage/storageAccounts/files`;
+  const account = `${rg}/providers/Microsoft.ClassicStorage/storageAccounts/files`;
   const [blobs, roles] = [
     `${account}/blobServices/default/containers`,
-    `${account}/providers/Microsoft.Authorization/roleAssignments`,
+    `${account}/providers/Microsoft.Authorization/denyAssignments`,
   ];
   expect(outcome(await arm("PUT", `${blobs}/photos`, {}))).toBe("404 ParentResourceNotFound");
   await put(account, { location, kind: "StorageV2", name: "ignored" });
   await put(`${blobs}/photos`, {});
   expect(await put(`${roles}/reader`, { properties: { principalId: "p" } })).toMatchObject({
-    type: "Microsoft.Authorization/roleAssignments",
+    type: "Microsoft.Authorization/denyAssignments",
     properties: { principalId: "p", provisioningState: "Succeeded" },
   });
   expect((await arm("PATCH", account.toUpperCase(), { tags: { a: "1" } })).body).toMatchObject({
@@ -68,9 +68,6 @@ test("any other type is a record, nested or extending, and goes with what holds 
   ]);
   expect((await report(account)).warnings).toEqual([expect.stringContaining("only a record")]);
   expect(outcome(await arm("POST", `${account}/listKeys`))).toBe("404 NotFound");
-  expect(outcome(await arm("PUT", `${rg}/providers/Microsoft.Resources/deployments/d`, {}))).toBe(
-    "400 InvalidResourceType",
-  );
 
   await arm("DELETE", rg);
   await expect.poll(async () => JSON.stringify((await arm("GET", "/slipway/resources")).body)).not.toContain("/any");

@@ -60,6 +60,9 @@ export interface Clusters {
   /** `undefined` once nothing of it is left. */
   state(key: string): ClusterState | undefined;
   onChange(listener: (key: string) => void): void;
-  /** An administrator's, as YAML. Rejects if the cluster has never started. */
-  kubeconfig(key: string): Promise<string>;
+  /**
+   * An administrator's, as YAML. `role` only starts its user's name, by which az decides whether to call the
+   * context NAME-admin. Rejects if the cluster has never started.
+   */
+  kubeconfig(key: string, role: string): Promise<string>;
 }

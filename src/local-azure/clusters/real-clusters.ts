@@ -83,13 +83,13 @@ export class RealClusters implements Clusters {
     this.#listeners.push(listener);
   }
 
-  async kubeconfig(key: string): Promise<string> {
+  async kubeconfig(key: string, role: string): Promise<string> {
     const id = idOf(key);
     const name = this.#entries.get(id)?.plan?.name;
     const credentials = await this.parts.machine.guests.guestCredentials(id);
     if (!credentials || name === undefined)
       throw new Error("The cluster has no credentials until it has started once.");
-    return stringify(kubeconfigOf(credentials, name, `clusterAdmin_${name}`), { lineWidth: 0 });
+    return stringify(kubeconfigOf(credentials, name, `${role}_${name}`), { lineWidth: 0 });
   }
 
   #entry(id: string): Entry {

@@ -7,6 +7,9 @@ import type { Group } from "./group.ts";
 import type { Observation } from "./observe.ts";
 import { PROVISIONING_TIMEOUT_SECONDS } from "./runner.ts";
 
+/** From the range that is reserved for documentation. */
+const NOWHERE = "192.0.2.1";
+
 export interface Circumstances {
   seen?: Observation;
   /** Why it is only a record, if it is. */
@@ -59,15 +62,24 @@ function viewOf(name: string, { state }: Group, { seen, notRun }: Circumstances)
   return seen?.containers.get(name);
 }
 
-function addressOf({ body, state }: Group, { seen, domain }: Circumstances): JsonObject | undefined {
-  const { ipAddress } = body.properties;
+function addressOf(group: Group, circumstances: Circumstances): JsonObject | undefined {
+  const { containers, networkProfile } = group.body.properties;
+  // A group in a network profile gets a private address without asking.
+  const unasked = networkProfile && { type: "Private", ports: containers.flatMap((one) => one.properties.ports ?? []) };
+  const ipAddress = group.body.properties.ipAddress ?? unasked;
   if (!ipAddress) return undefined;
-  // As on Azure, there is no address until the containers have started, and none once the group is stopped.
-  const live = !state.stopped && seen !== undefined && seen.state !== "Pending";
   return {
     ...ipAddress,
     ports: ipAddress.ports.map((port) => ({ protocol: "TCP", ...port })),
-    ip: live ? (state.address ?? seen.address) : undefined,
-    fqdn: state.host && `${state.host}.${domain}`,
+    ip: ipOf(group, circumstances),
+    fqdn: group.state.host && `${group.state.host}.${circumstances.domain}`,
   };
+}
+
+/** As on Azure, there is none until the containers have started, and none once the group is stopped. */
+function ipOf({ state }: Group, { seen, notRun }: Circumstances): string | undefined {
+  if (state.stopped) return undefined;
+  // One that is only a record has an address all the same, because templates read it.
+  if (notRun) return state.address ?? NOWHERE;
+  return seen && seen.state !== "Pending" ? (state.address ?? seen.address) : undefined;
 }

@@ -3,6 +3,7 @@ import { formatId, idKey } from "../../arm/id.ts";
 import type { ContainerGroupBody } from "../../arm/types/container-group/body.ts";
 import { containerGroupType } from "../../arm/types/container-group/type.ts";
 import type { Service } from "../gateway/service.ts";
+import { requireAccountKey } from "../storage/accounts.ts";
 import { type ActionParts, Actions, BUSY_CODE } from "./actions.ts";
 import { allocate, newRun } from "./addresses.ts";
 import type { Group, GroupState } from "./group.ts";
@@ -33,6 +34,8 @@ export function containerGroups(parts: ContainerGroupParts): Service<ContainerGr
     },
 
     accept(id, body, previous) {
+      for (const { azureFile } of body.properties.volumes ?? [])
+        if (azureFile) requireAccountKey(resources, azureFile.storageAccountName, azureFile.storageAccountKey);
       const others = stored().filter((group) => idKey(group.id) !== idKey(formatId(id)));
       // Even an identical PUT is a new deployment, as it is on Azure.
       const state = { run: newRun(), ...allocate(id, body, previous, others) };

@@ -17,6 +17,7 @@ export function unactedFields({ zones, identity, properties }: ContainerGroupBod
     ["diagnostics", properties.diagnostics, "logs are not sent anywhere"],
     ["encryptionProperties", properties.encryptionProperties, "nothing is encrypted"],
     ["subnetIds", properties.subnetIds, "all groups share one network"],
+    ["networkProfile", properties.networkProfile, "all groups share one network"],
     ["ipAddress.ip", properties.ipAddress?.ip, "the address is chosen for you"],
     ...(properties.imageRegistryCredentials ?? []).map(
       ({ server, identity, identityUrl }): Check => [

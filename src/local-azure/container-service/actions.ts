@@ -42,7 +42,7 @@ async function credential(estate: Estate, cluster: Cluster, name: string): Promi
     throw badRequest("BadRequest", "The cluster has disableLocalAccounts. Use listClusterUserCredential.");
   // Terraform asks on every read, and fails on a refusal. A record has none to give.
   const kubeconfigs = estate.clusters
-    ? [{ name, value: Buffer.from(await kubeconfigOf(estate, cluster)).toString("base64") }]
+    ? [{ name, value: Buffer.from(await kubeconfigOf(estate, cluster, name)).toString("base64") }]
     : [];
   return { status: 200, body: { kubeconfigs } };
 }

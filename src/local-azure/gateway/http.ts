@@ -6,6 +6,7 @@ import type { Logger } from "pino";
 import { ArmError, badRequest } from "../../arm/errors.ts";
 import { isValidName } from "../../arm/id.ts";
 import { type Json, objectOrEmpty } from "../../arm/json.ts";
+import { parseNearJson } from "../../arm/near-json.ts";
 import type { Health } from "../../arm/resource-type.ts";
 import type { Journal } from "./journal.ts";
 import type { Resources, StoredResource } from "./resources.ts";
@@ -27,7 +28,7 @@ export interface ResourceReport extends Report {
   provisioningState: string;
 }
 
-const LIMITS = { bodyBytes: 4 * 1024 * 1024, nesting: 64, pathBytes: 1024 };
+const LIMITS = { bodyBytes: 4 * 1024 * 1024, nesting: 64, templateNesting: 128, pathBytes: 1024 };
 
 /** The local Azure's HTTP face: sign-in, ARM, and under /slipway what the command line asks of it. */
 export function gateway(parts: GatewayParts): Hono {
@@ -120,7 +121,7 @@ async function readRequest(context: Context, url: URL): Promise<ArmRequest> {
     segments: segmentsOf(url.pathname),
     query: url.searchParams,
     origin: url.origin,
-    body: parseBody(bytes),
+    body: parseBody(bytes, /\/providers\/Microsoft\.Resources\/deployments\//i.test(url.pathname)),
   };
 }
 
@@ -137,19 +138,21 @@ function segmentsOf(path: string): string[] {
   );
 }
 
-function parseBody(bytes: ArrayBuffer): Json | undefined {
+/** az splices a template into its request as the user wrote it, comments and all. */
+function parseBody(bytes: ArrayBuffer, holdsTemplate: boolean): Json | undefined {
   if (bytes.byteLength === 0) return undefined;
   let body: Json;
   try {
-    body = JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes)) as Json;
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+    body = holdsTemplate ? parseNearJson(text) : (JSON.parse(text) as Json);
   } catch {
     // The parser's own message quotes the body, which may hold a secret.
     throw badRequest("InvalidRequestContent", "The body is not JSON in UTF-8.");
   }
+  const deepest = holdsTemplate ? LIMITS.templateNesting : LIMITS.nesting;
   let level: unknown[] = [body];
   for (let depth = 0; level.length > 0; depth += 1) {
-    if (depth > LIMITS.nesting)
-      throw badRequest("InvalidRequestContent", `The body is nested more than ${LIMITS.nesting} deep.`);
+    if (depth > deepest) throw badRequest("InvalidRequestContent", `The body is nested more than ${deepest} deep.`);
     level = level.flatMap((value): unknown[] =>
       typeof value === "object" && value !== null ? Object.values(value) : [],
     );

@@ -5,7 +5,7 @@ import type { Resources, StoredResource } from "./resources.ts";
 import type { ArmReply, ArmRequest, Service } from "./service.ts";
 
 /** Without it az sleeps 30 seconds between polls, and Terraform 10. */
-const RETRY_SOON = { "retry-after": "1" };
+export const RETRY_SOON = { "retry-after": "1" };
 
 type Busy = StoredResource & { operation: string };
 

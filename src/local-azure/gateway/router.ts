@@ -1,19 +1,31 @@
 import { ArmError, badRequest } from "../../arm/errors.ts";
-import { childId, formatId, isTopLevel, parseId, RESOURCE_GROUP_TYPE, type ResourceId } from "../../arm/id.ts";
+import {
+  childId,
+  formatId,
+  isTopLevel,
+  parentOf,
+  parseId,
+  RESOURCE_GROUP_TYPE,
+  type ResourceId,
+} from "../../arm/id.ts";
 import type { JsonObject } from "../../arm/json.ts";
 import { checkApiVersion } from "./common-rules.ts";
+import { listFilter } from "./list-filter.ts";
 import { operationResult, operationStatus } from "./operations.ts";
 import { page } from "./paging.ts";
 import type { Resources, StoredResource } from "./resources.ts";
 import type { ArmReply, ArmRequest, Service } from "./service.ts";
 import type { Throttle } from "./throttle.ts";
 import { groupNotFound, locate, present, Verbs } from "./verbs.ts";
+import { checkBody } from "./write.ts";
 
 export interface RouterParts {
   resources: Resources;
   services: Service[];
   /** Stands in for a type that none of them serves. Without it, such a type is refused. */
   fallback?: (type: string) => Service | undefined;
+  /** Answers the paths of template deployments, which are not resources, and no others. */
+  deployments: (request: ArmRequest) => ArmReply | undefined;
   throttle: Throttle;
   tenant: string;
   /** The one that is listed. Any other is served too. */
@@ -46,9 +58,33 @@ export class Router {
     if (!query.get("api-version")) throw badRequest("MissingApiVersionParameter", "Every request needs ?api-version=.");
     const subscription = segments[1];
     if (subscription !== undefined) this.parts.throttle.charge(subscription, method, headers);
-    const reply = this.#directory(request) ?? this.#collection(request) ?? (await this.#resource(request, headers));
+    return this.dispatch(request, headers);
+  }
+
+  /** `route` for ARM's own requests on a client's behalf, which are not charged to the subscription. */
+  async dispatch(request: ArmRequest, headers: Record<string, string>): Promise<ArmReply> {
+    const { method, segments } = request;
+    const reply =
+      this.#directory(request) ??
+      this.parts.deployments(request) ??
+      this.#collection(request) ??
+      (await this.#resource(request, headers));
     if (reply) return reply;
     throw new ArmError(404, "NotFound", `The local Azure has no route for ${method} /${segments.join("/")}.`);
+  }
+
+  /** Throws what a PUT would, as far as that can be told from the resource alone. Nothing is written. */
+  check(resourceId: string, apiVersion: string, body: JsonObject | undefined): void {
+    const id = parseId(resourceId);
+    if (!id) {
+      const served = "Outside a resource group, the local Azure holds only groups and Microsoft.Authorization's types.";
+      throw badRequest("InvalidResourceType", served);
+    }
+    const service = this.#requireService(id.type, { query: new URLSearchParams({ "api-version": apiVersion }) });
+    const { resources } = this.parts;
+    // A nested type's service may consult the parent as it reads the body, and the parent may be yet to come.
+    const hasParent = id.names.length < 2 || resources.get(parentOf(resourceId));
+    if (body) checkBody(hasParent ? service : { type: service.type }, id, body, resources.get(resourceId));
   }
 
   /** Tenants, subscriptions, providers and operations. */
@@ -105,8 +141,7 @@ export class Router {
       /^(\/subscriptions\/[^/]+(?:\/resourceGroups\/([^/]+))?)\/(?:(resourceGroups)|resources|providers\/([^/]+\/[^/]+))$/i;
     const [, scope, group, ofGroups, providerType] = pattern.exec(`/${request.segments.join("/")}`) ?? [];
     if (scope === undefined || request.method !== "GET") return undefined;
-    if (request.query.has("$filter"))
-      throw badRequest("InvalidFilterInQueryString", "The local Azure does not filter lists. Leave $filter out.");
+    const wanted = listFilter(request.query.get("$filter"));
     const { resources } = this.parts;
     const type = ofGroups ? RESOURCE_GROUP_TYPE : providerType;
     if (type) this.#requireService(type, request);
@@ -118,9 +153,11 @@ export class Router {
       const { properties, ...envelope } = service
         ? present(service, resource, false)
         : { id: resource.id, properties: {} };
-      return type ? { ...envelope, properties } : { ...envelope, provisioningState: resource.provisioningState };
+      if (type) return { ...envelope, properties };
+      // This list is ARM's own, so it has ARM's spelling of a type where the service has another, as AKS does.
+      return { ...envelope, type: service?.type.name, provisioningState: resource.provisioningState };
     };
-    return page(members, show, request);
+    return page(members.filter(wanted), show, request);
   }
 
   /** A resource, an action on one, or a list of its children. */
@@ -200,7 +237,7 @@ export class Router {
     return this.parts.services.find((service) => service.type.name.toLowerCase() === type.toLowerCase());
   }
 
-  #requireService(type: string, { query }: ArmRequest): Service {
+  #requireService(type: string, { query }: Pick<ArmRequest, "query">): Service {
     const service = this.#service(type) ?? this.parts.fallback?.(type);
     if (!service) {
       const served = this.parts.services.map((known) => known.type.name).join(", ");

@@ -14,6 +14,8 @@ export interface ArmRequest {
   body: Json | undefined;
   /** As the client addressed us, for the URLs that we hand back. */
   origin: string;
+  /** Only on a request that a deployment makes: what it hands to a deployment nested in it. */
+  nesting?: object;
 }
 
 export interface ArmReply {

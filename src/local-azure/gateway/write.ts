@@ -1,7 +1,7 @@
 import { ArmError } from "../../arm/errors.ts";
 import { formatId, type ResourceId } from "../../arm/id.ts";
 import { isObject, type JsonObject, objectOrEmpty } from "../../arm/json.ts";
-import { readBody } from "../../arm/read-body.ts";
+import { type ReadBody, readBody } from "../../arm/read-body.ts";
 import { FILLED_EVERYWHERE, type ResourceType } from "../../arm/resource-type.ts";
 import { checkEnvelope, checkImmutable } from "./common-rules.ts";
 import type { Resources, StoredResource } from "./resources.ts";
@@ -18,12 +18,8 @@ export interface Write {
 export function write(resources: Resources, service: Service, { id, sent, stillUnknown = [] }: Write): StoredResource {
   const { type } = service;
   const previous = resources.get(formatId(id));
-  const read = readBody(type, withoutFilled(type, sent));
-  const body = service.normalise?.(read.body, id, previous) ?? read.body;
+  const { body, ...read } = checkBody(service, id, sent, previous);
   const unknown = [...new Set([...stillUnknown, ...read.unknown])];
-  checkEnvelope(type, objectOrEmpty(body));
-  const [fault] = type.faults(body, id);
-  if (fault) throw fault;
   requireIdle(service, previous);
   if (previous) checkImmutable(type, objectOrEmpty(previous.body), objectOrEmpty(body));
 
@@ -35,13 +31,31 @@ export function write(resources: Resources, service: Service, { id, sent, stillU
   });
 }
 
+/** Reads a body, and throws if it breaks the rules of its type. */
+export function checkBody(
+  service: Pick<Service, "type" | "normalise">,
+  id: ResourceId,
+  sent: JsonObject,
+  previous?: StoredResource,
+): ReadBody<unknown> {
+  const { type } = service;
+  const read = readBody(type, withoutFilled(type, sent));
+  const body = service.normalise?.(read.body, id, previous) ?? read.body;
+  checkEnvelope(type, objectOrEmpty(body));
+  const [fault] = type.faults(body, id);
+  if (fault) throw fault;
+  return { body, unknown: read.unknown };
+}
+
 export function requireIdle(service: Pick<Service, "busyCode">, resource: StoredResource | undefined): void {
   if (resource?.operation === undefined) return;
   throw stillBusy(service, resource.id);
 }
 
 export function stillBusy({ busyCode }: Pick<Service, "busyCode">, id: string): ArmError {
-  return new ArmError(409, busyCode, `An operation is still running on ${id}. Try again when it has finished.`);
+  return new ArmError(409, busyCode, `An operation is still running on ${id}. Try again when it has finished.`, {
+    transient: true,
+  });
 }
 
 /** Clients send back what they have read, and an open schema would take all of it for settings. */

@@ -1,5 +1,5 @@
 import { normalLocation, parseId } from "../../arm/id.ts";
-import type { JsonObject } from "../../arm/json.ts";
+import { type JsonObject, objectOrEmpty } from "../../arm/json.ts";
 import type { ResourceType } from "../../arm/resource-type.ts";
 import { genericType } from "../../arm/types/catalogue.ts";
 import { presentIdentity } from "../gateway/identities.ts";
@@ -7,6 +7,7 @@ import type { StoredResource } from "../gateway/resources.ts";
 import type { Service } from "../gateway/service.ts";
 import type { Directory } from "../gateway/sign-in.ts";
 import { type Stamps, stamp, systemData } from "../gateway/system-data.ts";
+import { readBack } from "./read-back.ts";
 
 export interface Envelope {
   location?: string;
@@ -44,10 +45,13 @@ export function recordService<Body extends Envelope>(
 }
 
 /** A service for any type. */
-export function plainRecords(directory: Directory): (type: string) => Service | undefined {
-  return (type) =>
-    // A deployment kept as a record would report success, with nothing deployed.
-    type.toLowerCase() === "microsoft.resources/deployments"
-      ? undefined
-      : recordService(genericType(type), directory, "the local Azure neither checks nor runs this type");
+export function plainRecords(directory: Directory): (type: string) => Service {
+  return (type) => {
+    const service = recordService(genericType(type), directory, "the local Azure neither checks nor runs this type");
+    const present: typeof service.present = (resource, detailed) => {
+      const shown = service.present(resource, detailed);
+      return { ...shown, properties: { ...objectOrEmpty(shown.properties), ...readBack(type, resource.id) } };
+    };
+    return { ...service, present };
+  };
 }

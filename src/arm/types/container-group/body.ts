@@ -229,6 +229,8 @@ const properties = fields(
       { immutable: true },
     ),
     subnetIds: withTraits(z.array(fields({ id: armId }, { name: z.string() })), { keyedBy: ["id"], immutable: true }),
+    // What api-versions before 2021-07-01 have in place of subnetIds.
+    networkProfile: withTraits(z.object({ id: armId }), { immutable: true }),
   },
 );
 

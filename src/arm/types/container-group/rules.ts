@@ -106,7 +106,7 @@ function* sizeFaults({ containers }: GroupProperties): Faults {
   }
 }
 
-function* addressFaults({ containers, ipAddress, subnetIds }: GroupProperties): Faults {
+function* addressFaults({ containers, ipAddress, subnetIds, networkProfile }: GroupProperties): Faults {
   const declared = containers.flatMap(({ properties }) => properties.ports ?? []);
   for (const { port } of declared.filter((entry) => entry.port < 1 || entry.port > 65535)) {
     yield badRequest("InvalidContainerPort", `${port} is not a port. Use 1 to 65535.`, "containers");
@@ -131,7 +131,7 @@ function* addressFaults({ containers, ipAddress, subnetIds }: GroupProperties): 
       `The address opens port ${port}, which no container declares. Add it to a container's ports.`,
     );
   }
-  if ((ipAddress.type === "Private") !== Boolean(subnetIds?.length)) {
+  if ((ipAddress.type === "Private") !== Boolean(subnetIds?.length || networkProfile)) {
     yield fault(
       "InvalidIpAddressTypeForNetworkProfile",
       "A Private address needs subnetIds, and a Public one cannot have them.",

@@ -1,0 +1,66 @@
+import { at, type JsonObject } from "../arm/json.ts";
+import { isForSubscription, type TemplateJob } from "../stack/templates/deployment.ts";
+import { readParameters, readTemplate } from "../stack/templates/files.ts";
+import { parametersFor, requireDeclared } from "../stack/templates/parameters.ts";
+import { UsageError } from "./context.ts";
+import { table } from "./table.ts";
+
+export interface TemplateFlags {
+  resourceGroup?: string;
+  location?: string;
+  parameters?: string[];
+  parameter?: string[];
+}
+
+const DEFAULT_LOCATION = "westeurope";
+
+/** Reads and compiles everything first, so that a fault in any file is found before anything is deployed. */
+export async function templateJobs(
+  paths: string[],
+  flags: TemplateFlags,
+  env: NodeJS.ProcessEnv,
+  defaultGroup?: string,
+): Promise<TemplateJob[]> {
+  if (paths.length === 0) {
+    if (!(flags.resourceGroup ?? flags.location ?? flags.parameters ?? flags.parameter)) return [];
+    throw new UsageError("--resource-group, --location, --parameters and -p go with a template, and none was named.");
+  }
+  const typed = (flags.parameter ?? []).map(assignment);
+  const [templates, files] = await Promise.all([
+    Promise.all(paths.map((path) => readTemplate(path, env))),
+    Promise.all((flags.parameters ?? []).map((path) => readParameters(path, env))),
+  ]);
+  requireDeclared(templates, { files, typed });
+  if (flags.resourceGroup !== undefined && templates.every(isForSubscription))
+    throw new UsageError(`${paths.join(", ")} is deployed to the subscription. Leave --resource-group out.`);
+  return templates.map((file) => {
+    const job = {
+      ...file,
+      parameters: parametersFor(file, { files, typed }),
+      location: flags.location ?? DEFAULT_LOCATION,
+    };
+    if (isForSubscription(file)) return job;
+    const resourceGroup = flags.resourceGroup ?? defaultGroup;
+    if (!resourceGroup)
+      throw new UsageError(`${file.path} is deployed to a resource group. Name one with --resource-group.`);
+    return { ...job, resourceGroup };
+  });
+}
+
+/** The message does not quote the argument, which may be a secret that lost its name. */
+function assignment(text: string): [name: string, value: string] {
+  const equals = text.indexOf("=");
+  if (equals < 1) throw new UsageError("Write each -p as name=value.");
+  return [text.slice(0, equals), text.slice(equals + 1)];
+}
+
+/** Empty if there are none. */
+export function outputsTable(outputs: JsonObject[]): string {
+  const rows = outputs
+    .flatMap((some) => Object.entries(some))
+    .map(([name, output]) => {
+      const value = at(output, "value");
+      return [name, value === undefined ? "(secure)" : typeof value === "string" ? value : JSON.stringify(value)];
+    });
+  return rows.length > 0 ? table([["OUTPUT", "VALUE"], ...rows]) : "";
+}

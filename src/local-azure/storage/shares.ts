@@ -1,0 +1,55 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Logger } from "pino";
+import { parseId } from "../../arm/id.ts";
+import { type FileShareBody, fileShareType, storageAccountType } from "../../arm/types/storage.ts";
+import type { Resources } from "../gateway/resources.ts";
+import type { Service } from "../gateway/service.ts";
+import { type Stamps, stamp } from "../gateway/system-data.ts";
+import { notActedOn } from "../gateway/warnings.ts";
+import type { Machine } from "../machine.ts";
+import { shareFolder } from "../pods/folders.ts";
+
+/** A share is the folder that azureFile volumes mount. It is made on first use, and goes with the share or its account. */
+export function fileShares(
+  resources: Resources,
+  machine: Machine | undefined,
+  log: Logger,
+): Service<FileShareBody, Stamps> {
+  const clear = (key: string): void => {
+    const [account, , share = ""] = parseId(key)?.names ?? [];
+    if (!machine || account === undefined || resources.get(key)) return;
+    try {
+      // At once, so that a share made again under the name never sees the old files or loses new ones.
+      rmSync(join(machine.volumes.here, shareFolder(account, share)), { recursive: true, force: true });
+    } catch (error) {
+      log.error({ key }, `The share's files could not be deleted: ${String(error)}`);
+    }
+  };
+  resources.follow(fileShareType.name, clear);
+  resources.follow(storageAccountType.name, clear);
+
+  return {
+    type: fileShareType,
+    busyCode: "Conflict",
+    deletesSlowly: false,
+    mergesPatches: true,
+    accept: (_id, _body, previous) => ({ provisioningState: "Succeeded", state: stamp(previous?.state) }),
+    present: ({ body, state }) => ({
+      properties: {
+        accessTier: "TransactionOptimized",
+        enabledProtocols: "SMB",
+        shareQuota: 5120,
+        ...body.properties,
+        lastModifiedTime: state.lastModifiedAt,
+      },
+    }),
+    report: ({ body }) => ({
+      urls: [],
+      warnings: notActedOn(
+        Object.keys(body.properties ?? {}).map((field) => [field, true, "a share is a plain folder of this machine"]),
+      ),
+      current: true,
+    }),
+  };
+}

@@ -1,0 +1,15 @@
+const SHOWN_LENGTH = 300;
+
+/** Why an expression has no value. It never quotes a computed value: any of them may come from a secure parameter. */
+export class Refusal extends Error {}
+
+export class ExpressionError extends Error {
+  constructor(expression: string, cause: string) {
+    const shown = expression.length > SHOWN_LENGTH ? `${expression.slice(0, SHOWN_LENGTH)}…` : expression;
+    super(`The expression ${shown} cannot be evaluated: ${cause}.`);
+  }
+}
+
+export function refuse(cause: string): never {
+  throw new Refusal(cause);
+}

@@ -1,0 +1,44 @@
+import { mkdir, readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { Readable } from "node:stream";
+import { findProgram, run } from "../local-cluster/command.ts";
+import { armEndpoint, azEnvironment } from "./environment.ts";
+import type { Home, HomeSettings } from "./home.ts";
+
+const CLOUD = "slipway";
+
+/** Signs az in to the local Azure, in the home's own profile. Running it again does no harm. */
+export async function signInAz(
+  home: Home,
+  settings: HomeSettings,
+  userEnv: NodeJS.ProcessEnv,
+  report: (step: string) => void,
+): Promise<void> {
+  const path = userEnv.PATH ?? "";
+  if (!findProgram("az", path)) throw new Error("az is not on PATH. Install the Azure CLI, and run this again.");
+  // AZURE_CLOUD_NAME would override the profile, and send the secret to that cloud.
+  const env = { ...userEnv, ...azEnvironment(home), AZURE_CLOUD_NAME: undefined, AZURE_CORE_COLLECT_TELEMETRY: "0" };
+  const az = (args: string[], input = ""): Promise<string> =>
+    run(["az", ...args, "--only-show-errors"], { env, input: Readable.from([input]) });
+  await mkdir(home.azProfile, { recursive: true, mode: 0o700 });
+
+  report("Registering the local Azure with az");
+  const clouds = await readFile(join(home.azProfile, "clouds.config"), "utf8").catch(() => "");
+  const verb = clouds.includes(`[${CLOUD}]`) ? "update" : "register";
+  await az(["cloud", verb, "--name", CLOUD, "--endpoint-resource-manager", armEndpoint(settings)]);
+  await az([
+    ...["config", "set", `cloud.name=${CLOUD}`],
+    // A new profile would forget that its owner had turned telemetry off.
+    "core.collect_telemetry=false",
+    // Otherwise az downloads a Bicep of its own into each profile.
+    ...(findProgram("bicep", path) ? ["bicep.use_binary_from_path=true"] : []),
+  ]);
+
+  report("Signing in");
+  const { clientId, clientSecret, tenant } = settings.directory;
+  // `@-` reads standard input, which keeps the secret out of the list of processes and out of errors.
+  await az(
+    ["login", "--service-principal", "--tenant", tenant, "--username", clientId, "--password", "@-"],
+    clientSecret,
+  );
+}

@@ -1,0 +1,73 @@
+import { readFile } from "node:fs/promises";
+import { extname, resolve } from "node:path";
+import { at, isObject, type JsonObject, objectOrEmpty, textAt } from "../../arm/json.ts";
+import { parseNearJson } from "../../arm/near-json.ts";
+import { CommandError, findProgram, run } from "../../local-cluster/command.ts";
+
+export interface TemplateFile {
+  path: string;
+  template: JsonObject;
+}
+
+/** Whether it is a Bicep file, or JSON with a template's `$schema`. A folder is neither. */
+export async function isTemplate(path: string): Promise<boolean> {
+  if (extension(path) === ".bicep") return true;
+  if (![".json", ".jsonc"].includes(extension(path))) return false;
+  const text = await readText(path).catch(() => "");
+  return /"\$schema"\s*:\s*"[^"]*DeploymentTemplate\.json#?"/i.test(text);
+}
+
+export async function readTemplate(path: string, env: NodeJS.ProcessEnv): Promise<TemplateFile> {
+  const text = extension(path) === ".bicep" ? await bicep("build", path, env) : await readText(path);
+  return { path, template: objectIn(text, path) };
+}
+
+/** Each parameter as ARM takes it: `{value}`, or a `{reference}` to a Key Vault. */
+export async function readParameters(path: string, env: NodeJS.ProcessEnv): Promise<JsonObject> {
+  const text =
+    extension(path) === ".bicepparam"
+      ? (textAt(objectIn(await bicep("build-params", path, env), path), "parametersJson") ?? "")
+      : await readText(path);
+  const file = objectIn(text, path);
+  // As az does, this takes the parameters without the file's usual wrapping too.
+  const wrapped =
+    "$schema" in file ||
+    "contentVersion" in file ||
+    (isObject(file.parameters) && at(file, "parameters", "value") === undefined);
+  const parameters = wrapped ? objectOrEmpty(file.parameters) : file;
+  const bare = Object.keys(parameters).find((name) => !isObject(parameters[name]));
+  if (bare !== undefined) throw new Error(`${path}: write parameter "${bare}" as {"value": …}.`);
+  return parameters;
+}
+
+function extension(path: string): string {
+  return extname(path).toLowerCase();
+}
+
+async function readText(path: string): Promise<string> {
+  const bytes = await readFile(path).catch((cause: unknown) => {
+    throw new Error(`${path} cannot be read: ${(cause as Error).message}`, { cause });
+  });
+  // Windows PowerShell writes UTF-16. The decoder drops either kind of byte-order mark.
+  return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8").decode(bytes);
+}
+
+function objectIn(text: string, path: string): JsonObject {
+  try {
+    const value = parseNearJson(text);
+    if (isObject(value)) return value;
+    throw new Error("it must hold a JSON object");
+  } catch (cause) {
+    throw new Error(`${path} cannot be read: ${(cause as Error).message}.`, { cause });
+  }
+}
+
+async function bicep(command: "build" | "build-params", path: string, env: NodeJS.ProcessEnv): Promise<string> {
+  const program = findProgram("bicep", env.PATH ?? "");
+  if (!program) throw new Error(`${path} needs the Bicep compiler. Put \`bicep\` on PATH, or give the compiled JSON.`);
+  return run([program, command, resolve(path), "--stdout"], { env }).catch((cause: unknown) => {
+    throw cause instanceof CommandError
+      ? new Error(`Bicep could not compile ${path}:\n${cause.stderr}`, { cause })
+      : cause;
+  });
+}

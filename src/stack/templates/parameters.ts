@@ -1,0 +1,57 @@
+import { at, type Json, type JsonObject, objectOrEmpty, ownInAnyCase, textAt } from "../../arm/json.ts";
+import { parseNearJson } from "../../arm/near-json.ts";
+import type { TemplateFile } from "./files.ts";
+
+export interface GivenParameters {
+  /** From files, in order. */
+  files: JsonObject[];
+  /** From the command line, as typed. They win over the files. */
+  typed: [name: string, text: string][];
+}
+
+/** Definitions may name each other, and in a faulty template they may do so in a circle. */
+const LONGEST_ALIAS_CHAIN = 32;
+
+/** Throws for a parameter that none of the templates declares, which is usually a misspelling. */
+export function requireDeclared(templates: TemplateFile[], { files, typed }: GivenParameters): void {
+  const declared = Object.assign({}, ...templates.map(({ template }) => declarationsIn(template))) as JsonObject;
+  const given = [...files.flatMap((file) => Object.keys(file)), ...typed.map(([name]) => name)];
+  const stray = given.find((name) => ownInAnyCase(declared, name) === undefined);
+  if (stray === undefined) return;
+  const known = Object.keys(declared).join(", ") || "none";
+  throw new Error(
+    `There is no parameter "${stray}" in ${templates.map(({ path }) => path).join(", ")}. There are: ${known}.`,
+  );
+}
+
+/** Those of the given parameters that the template declares. */
+export function parametersFor({ template }: TemplateFile, { files, typed }: GivenParameters): JsonObject {
+  const entries = Object.entries(declarationsIn(template)).map(([name, declaration]) => {
+    const text = typed.findLast(([key]) => key.toLowerCase() === name.toLowerCase())?.[1];
+    if (text !== undefined) return [name, { value: valueOf(name, text, typeOf(declaration, template)) }] as const;
+    return [name, files.map((file) => ownInAnyCase(file, name)).findLast(Boolean)] as const;
+  });
+  return Object.fromEntries(entries.filter(([, parameter]) => parameter !== undefined));
+}
+
+function declarationsIn(template: JsonObject): JsonObject {
+  return objectOrEmpty(ownInAnyCase(template, "parameters"));
+}
+
+function typeOf(declaration: Json | undefined, template: JsonObject): string {
+  let spec = declaration;
+  for (let hops = 0; hops < LONGEST_ALIAS_CHAIN && textAt(spec, "$ref"); hops += 1)
+    spec = at(template, ...(textAt(spec, "$ref") ?? "").split("/").slice(1));
+  const type = ownInAnyCase(objectOrEmpty(spec), "type");
+  return typeof type === "string" ? type.toLowerCase() : "string";
+}
+
+/** A string is taken as typed, so that `007` and `true` stay what they are. Anything else is JSON. */
+function valueOf(name: string, text: string, type: string): Json {
+  if (type.endsWith("string")) return text;
+  try {
+    return parseNearJson(type === "bool" ? text.toLowerCase() : text);
+  } catch (cause) {
+    throw new Error(`Parameter "${name}" is of type ${type}, so its value must be written as JSON.`, { cause });
+  }
+}

@@ -1,0 +1,61 @@
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { ensureCondaPackages } from "../../src/local-cluster/tools.ts";
+import { Home } from "../../src/stack/home.ts";
+import { exec, scratch, succeeds } from "./stack.ts";
+
+/** A client in the tool cache, and the variables that keep it quiet. */
+export interface Client {
+  bin: string;
+  env: Record<string, string>;
+}
+
+const { cache } = new Home(process.env);
+
+function conda(what: string, packages: string[]): Promise<string> {
+  return ensureCondaPackages(cache, { what, packages }, { env: process.env, report: () => {} });
+}
+
+/** Left to itself, the solver picks a newer .NET, on which this Bicep does not start. */
+export async function installBicep(): Promise<Client> {
+  const prefix = await conda("Bicep", ["bicep=0.29.47", "dotnet-runtime=8"]);
+  return {
+    bin: join(prefix, "bin"),
+    env: { CONDA_PREFIX: prefix, DOTNET_ROOT: join(prefix, "lib/dotnet"), DOTNET_CLI_TELEMETRY_OPTOUT: "1" },
+  };
+}
+
+export async function installTerraform(): Promise<Client> {
+  const prefix = await conda("Terraform", ["terraform=1.15.5", "terraform-provider-azurerm=4.74.0"]);
+  const configuration = join(scratch(), "terraformrc");
+  writeFileSync(configuration, `provider_installation {\n  filesystem_mirror { path = "${prefix}/plugins" }\n}\n`);
+  return { bin: join(prefix, "bin"), env: { TF_CLI_CONFIG_FILE: configuration, CHECKPOINT_DISABLE: "1" } };
+}
+
+const AZ_LAUNCHER = `#!/bin/sh
+root=$(dirname "$0")/../root
+python=$root/usr/bin/python3
+[ -x "$python" ] || python=/usr/bin/python3
+export LD_LIBRARY_PATH="$root/usr/lib/$(uname -m)-linux-gnu" PYTHONPATH="$root/usr/lib/python3/dist-packages"
+exec "$python" -m azure.cli "$@"
+`;
+
+/** Debian's azure-cli with the packages that this machine lacks, unpacked and not installed. */
+export async function installAz(): Promise<Client> {
+  const prefix = join(cache, "azure-cli");
+  if (!existsSync(prefix)) {
+    mkdirSync(cache, { recursive: true });
+    const draft = mkdtempSync(`${prefix}-`);
+    const plan = await succeeds(exec("apt-get", ["install", "--simulate", "--no-install-recommends", "azure-cli"]));
+    const packages = [...plan.matchAll(/^Inst (\S+)/gm)].map(([, name]) => name);
+    await succeeds(exec("apt-get", ["download", "-qq", ...packages], { cwd: draft }));
+    for (const file of readdirSync(draft)) {
+      await succeeds(exec("dpkg", ["--extract", file, "root"], { cwd: draft }));
+      rmSync(join(draft, file));
+    }
+    mkdirSync(join(draft, "bin"));
+    writeFileSync(join(draft, "bin/az"), AZ_LAUNCHER, { mode: 0o755 });
+    renameSync(draft, prefix);
+  }
+  return { bin: join(prefix, "bin"), env: { AZURE_CORE_COLLECT_TELEMETRY: "0" } };
+}
