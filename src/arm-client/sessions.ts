@@ -32,6 +32,7 @@ export class Sessions {
   constructor(
     private readonly settings: SessionSettings,
     private readonly dispatcher: Dispatcher,
+    private readonly signIn: typeof tokenSource = tokenSource,
   ) {}
 
   /** The one that the operator is configured with. */
@@ -55,7 +56,7 @@ export class Sessions {
     const subscription = `${cloud.endpoint} ${credential.subscription}`.toLowerCase();
     const budget = this.#budgets.get(subscription) ?? new RequestBudget();
     this.#budgets.set(subscription, budget);
-    const tokens = tokenSource(credential, cloud, federatedTokenFile);
+    const tokens = this.signIn(credential, cloud, federatedTokenFile);
     const client = new ArmClient({ endpoint: cloud.endpoint, tokens, budget, dispatcher: this.dispatcher, userAgent });
     return { client, tokens, listings: new Listings(client), answers: new Answers(client) };
   }

@@ -37,7 +37,7 @@ export function tokenSource(credential: Credential, cloud: Cloud, federatedToken
       // The trace ids change with every attempt, and would rewrite the status each time.
       const detail = (error instanceof Error ? error.message : String(error)).replace(TRACE, "");
       throw new SignInError(
-        `Could not sign in to ${cloud.authority} as ${credential.clientId || "the system-assigned identity"}: ${scrub(detail, secretsOf(credential))}`,
+        `Could not sign in to ${cloud.authority} as ${whoIs(credential)}: ${scrub(detail, secretsOf(credential))}`,
       );
     }
   };
@@ -56,6 +56,10 @@ export function tokenSource(credential: Credential, cloud: Cloud, federatedToken
   };
 }
 
+function whoIs({ clientId, signIn }: Credential): string {
+  return signIn.method === "person" ? "the user of `az login`" : clientId || "the system-assigned identity";
+}
+
 async function identityFor(
   { tenant, clientId, signIn }: Credential,
   cloud: Cloud,
@@ -65,6 +69,14 @@ async function identityFor(
   // Discovery would ask the public cloud about the authority, which the administrator has already chosen.
   const options = { authorityHost: cloud.authority, disableInstanceDiscovery: true, retryOptions: { maxRetries: 0 } };
   switch (signIn.method) {
+    case "person": {
+      const within = { tenantId: tenant || undefined };
+      return new identity.ChainedTokenCredential(
+        new identity.AzureCliCredential(within),
+        new identity.AzureDeveloperCliCredential(within),
+        new identity.AzurePowerShellCredential(within),
+      );
+    }
     case "secret":
       return new identity.ClientSecretCredential(tenant, clientId, signIn.secret, options);
     case "certificate": {

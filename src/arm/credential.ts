@@ -1,4 +1,6 @@
 export type SignIn =
+  /** Whoever is signed in to az, azd or Azure PowerShell. Only the command line uses this. */
+  | { method: "person" }
   | { method: "secret"; secret: string }
   /** PEM, or PKCS #12 in base64. */
   | { method: "certificate"; certificate: string; password?: string }

@@ -10,8 +10,8 @@ export interface SplitBody {
   fixed: Set<string>;
 }
 
-/** Takes the write-only values out of a body. A map of them stays as `{}`, as it does in Azure's replies. */
-export function splitSecrets(shape: Shape, body: JsonObject): SplitBody {
+/** Takes the write-only values out of a body, or puts `mask` in their place. A map of them stays as `{}`, as it does in Azure's replies. */
+export function splitSecrets(shape: Shape, body: JsonObject, mask?: string): SplitBody {
   const secrets = new Map<string, string>();
   const fixed = new Set<string>();
   const walk = (node: Shape, value: Json | undefined, path: string, hidden: boolean): Json | undefined => {
@@ -30,7 +30,7 @@ export function splitSecrets(shape: Shape, body: JsonObject): SplitBody {
     if (!secret) return value;
     if (value !== undefined && value !== null) secrets.set(path, String(value));
     if (node.traits?.immutable) fixed.add(path);
-    return undefined;
+    return value === undefined ? value : mask;
   };
   return { visible: walk(shape, body, "", false) as JsonObject, secrets, fixed };
 }

@@ -13,3 +13,10 @@ export interface Context {
 
 /** The command was called wrongly, which exits with 2. */
 export class UsageError extends Error {}
+
+/** The command has said all that it has to say, and only its exit code is left. */
+export class Outcome extends Error {
+  constructor(readonly exitCode: number) {
+    super();
+  }
+}

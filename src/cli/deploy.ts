@@ -1,17 +1,29 @@
 import type { JsonObject } from "../arm/json.ts";
 import { chosenArm } from "../stack/arm-connection.ts";
-import { deployTemplate } from "../stack/templates/deployment.ts";
-import type { Context } from "./context.ts";
+import { deployTemplate, type TemplateJob } from "../stack/templates/deployment.ts";
+import { isTemplate } from "../stack/templates/files.ts";
+import { type CarryOutFlags, deployManifests } from "./carry-out.ts";
+import { type Context, UsageError } from "./context.ts";
 import { withProgress } from "./progress.ts";
 import { outputsTable, type TemplateFlags, templateJobs } from "./templates.ts";
 
-export async function deploy({ home, env, print }: Context, paths: string[], flags: TemplateFlags): Promise<void> {
-  const jobs = await templateJobs(paths, flags, env);
+export type DeployFlags = TemplateFlags & CarryOutFlags;
+
+export async function deploy(context: Context, paths: string[], flags: DeployFlags): Promise<void> {
+  const areTemplates = await Promise.all(paths.map(isTemplate));
+  const templates = paths.filter((_, index) => areTemplates[index]);
+  if (templates.length > 0 && templates.length < paths.length)
+    throw new UsageError("Deploy templates and manifests in separate commands, in the order that they need.");
+  const jobs = await templateJobs(templates, flags, context.env);
+  return jobs.length > 0 ? deployTemplates(context, jobs) : deployManifests(context, paths, flags);
+}
+
+async function deployTemplates({ home, env, print }: Context, jobs: TemplateJob[]): Promise<void> {
   const arm = await chosenArm(home, env);
   process.stderr.write(`Deploying to subscription ${arm.subscription} at ${arm.endpoint}\n`);
   const outputs: JsonObject[] = [];
   await withProgress(async (report) => {
     for (const job of jobs) outputs.push((await deployTemplate(arm, job, { report })).outputs);
   });
-  print(outputsTable(outputs) || `Deployed ${paths.join(", ")}`);
+  print(outputsTable(outputs) || `Deployed ${jobs.map(({ path }) => path).join(", ")}`);
 }

@@ -3,9 +3,10 @@ import { parseDuration } from "../kinds/duration.ts";
 import { VERSION } from "../stack/build.ts";
 import type { ServeFlags } from "./azure-serve.ts";
 import type { Context } from "./context.ts";
+import type { DeployFlags } from "./deploy.ts";
 import type { LogFlags } from "./logs.ts";
 import type { OperatorFlags } from "./operator.ts";
-import type { TemplateFlags } from "./templates.ts";
+import type { PlanFlags } from "./plan.ts";
 import type { UpFlags } from "./up.ts";
 
 /** The command line. Each command's code is loaded only when it runs, which keeps the others quick to start. */
@@ -17,7 +18,7 @@ export function program(context: Context): Command {
     .showHelpAfterError("(--help shows the usage)")
     .addHelpText("after", example("up -f examples/quickstart"));
   addStackCommands(root, context);
-  addDeployCommand(root, context);
+  addFileCommands(root, context);
   addImageCommands(root, context);
   addOperatorCommands(root, context);
   addAzureCommands(root, context);
@@ -42,6 +43,7 @@ function addStackCommands(root: Command, context: Context): void {
       "a manifest, a folder of them, - for stdin, or an ARM or Bicep template (repeatable)",
       collect(String),
     )
+    .option("--assume-existing", "make the groups, environments and networks that the files name and do not define")
     .option("--offline", "give the cluster no way out")
     .option("--no-cluster", "run only the local Azure, which then keeps records and runs nothing")
     .addOption(
@@ -94,18 +96,40 @@ function addStackCommands(root: Command, context: Context): void {
     );
 }
 
-function addDeployCommand(root: Command, context: Context): void {
+function addFileCommands(root: Command, context: Context): void {
+  const manifests = "a manifest, a folder of them, or - for stdin";
+  command(root, "check", "Find what the API server, the operator or Azure would refuse", "check examples/quickstart")
+    .argument("<path...>", manifests)
+    .option("--json", "print a JSON array")
+    .action(async (paths: string[], flags: { json?: true }) =>
+      (await import("./check.ts")).check(context, paths, flags),
+    );
+  command(root, "plan", "Show what deploy would do, and write nothing", "plan examples/quickstart --offline")
+    .argument("<path...>", manifests)
+    .option("--json", "print a JSON array")
+    .option("--offline", "show the requests, without asking any Azure")
+    .option("--detailed-exitcode", "exit with 3 if there are changes")
+    .action(async (paths: string[], flags: PlanFlags) => (await import("./plan.ts")).plan(context, paths, flags));
   const deploy = command(
     root,
     "deploy",
-    "Deploy ARM or Bicep templates to the Azure that the AZURE_* variables name, or else to the local one",
-    "deploy examples/templates/hybrid.json --resource-group factory -p count=2",
+    "Deploy manifests or templates, with no cluster, to the Azure that the AZURE_* variables name or else the local one",
+    "deploy examples/aks",
   )
-    .argument("<path...>", "an ARM template or a .bicep file")
-    .action(async (paths: string[], flags: TemplateFlags) =>
-      (await import("./deploy.ts")).deploy(context, paths, flags),
-    );
+    .argument("<path...>", `${manifests}; or an ARM or Bicep template`)
+    .option("-y, --yes", "replace resources without asking")
+    .option("--rewrite-secrets", "send write-only secrets again, though nothing else has changed")
+    .action(async (paths: string[], flags: DeployFlags) => (await import("./deploy.ts")).deploy(context, paths, flags));
   addTemplateOptions(deploy);
+  command(root, "destroy", "Delete the resources of manifests, as far as their policies allow", "destroy examples/aks")
+    .argument("<path...>", manifests)
+    .option("-y, --yes", "do not ask")
+    .action(async (paths: string[], flags: { yes?: true }) =>
+      (await import("./carry-out.ts")).destroy(context, paths, flags),
+    );
+  command(root, "schema", "Write JSON Schemas of the kinds, for editors and kubeconform", "schema .schemas")
+    .argument("<folder>", "where they go")
+    .action(async (folder: string) => (await import("./schema.ts")).schema(context, folder));
 }
 
 function addTemplateOptions(parent: Command, groupDefault = ""): void {

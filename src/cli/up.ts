@@ -1,23 +1,28 @@
 import { existsSync } from "node:fs";
-import { buffer } from "node:stream/consumers";
 import { idKey } from "../arm/id.ts";
+import type { Checked } from "../manifests/check.ts";
+import { readSources, type Source, STANDARD_INPUT } from "../manifests/files.ts";
 import { applyFiles } from "../stack/apply.ts";
 import { awaitHealthy } from "../stack/await-healthy.ts";
 import { armEndpoint } from "../stack/environment.ts";
+import type { Home } from "../stack/home.ts";
 import { ensureRunning } from "../stack/launch.ts";
+import { assumeExisting, missingFrom, missingSecrets } from "../stack/missing.ts";
 import type { StackOptions } from "../stack/options.ts";
 import { awaitedRow, type Row } from "../stack/overview.ts";
 import { RunningStack } from "../stack/running.ts";
 import type { TemplateJob } from "../stack/templates/deployment.ts";
 import { isTemplate } from "../stack/templates/files.ts";
 import { deployLocally } from "../stack/templates/local.ts";
+import { requireSound } from "./check.ts";
 import { type Context, UsageError } from "./context.ts";
 import { withProgress } from "./progress.ts";
-import { label, statusTree } from "./table.ts";
+import { label, printable, statusTree } from "./table.ts";
 import { outputsTable, type TemplateFlags, templateJobs } from "./templates.ts";
 
 export interface UpFlags extends TemplateFlags {
   file?: string[];
+  assumeExisting?: true;
   offline?: true;
   cluster: boolean;
   timeout: number;
@@ -37,11 +42,14 @@ export async function up(context: Context, flags: UpFlags): Promise<void> {
   const { home, print } = context;
   const files = flags.file ?? [];
   const { manifests, jobs } = await sortFiles(files, flags, context.env);
-  const stdin = files.includes("-") ? await buffer(process.stdin) : undefined;
+  const sources = await readSources(manifests, process.stdin);
+  const checked = await requireSound(sources);
+  const stdin = sources.find(({ file }) => file === STANDARD_INPUT)?.bytes;
 
   const { rows, notes, outputs, unfinished, timedOut } = await withProgress(async (report) => {
     const state = await ensureRunning({ ...context, report }, givenOptions(flags));
     const stack = await RunningStack.open(home);
+    await meetNeeds(home, stack, { sources, checked }, flags);
     if (manifests.length > 0) report(`Applying ${manifests.join(", ")}`);
     const uids = new Set<string | undefined>(manifests.length > 0 ? await applyFiles(home, manifests, stdin) : []);
     const deployed = await deployLocally(jobs, { home, stack, report, timeoutMs: flags.timeout });
@@ -75,6 +83,19 @@ export async function up(context: Context, flags: UpFlags): Promise<void> {
     throw new Error([`${headline} Slipway is still running.`, ...reasons].join("\n"));
   }
   process.stderr.write('\nPoint your tools at it with: eval "$(npx slipway env)"\n');
+}
+
+async function meetNeeds(
+  home: Home,
+  stack: RunningStack,
+  { sources, checked }: { sources: Source[]; checked: Checked },
+  flags: UpFlags,
+): Promise<void> {
+  const missing = await missingFrom(stack, checked);
+  const warnings = missingSecrets(missing).map((secret) => `${secret} is neither in the files nor in the cluster.`);
+  const assumed = flags.assumeExisting ? await assumeExisting(home, sources, missing) : [];
+  for (const warning of [...warnings, ...assumed.map((name) => `${name} was taken to exist, and has been made.`)])
+    process.stderr.write(`warning: ${printable(warning)}\n`);
 }
 
 async function sortFiles(

@@ -1,10 +1,10 @@
 import { isObject } from "../arm/json.ts";
 import { shapeOf } from "../arm/shape.ts";
+import { CelError, type CelText, celInput, evaluate } from "../cel/evaluate.ts";
 import type { Exported, ExportRule } from "../kinds/azure-kind.ts";
 import type { KindDefinition } from "../kinds/crd.ts";
 import type { CustomObject } from "../kinds/object.ts";
 import { Problem } from "../kinds/problem.ts";
-import { CelError, type CelText, celInput, evaluate } from "./cel/evaluate.ts";
 
 /** All of one object's expressions share this, since they hold up every other object while they run. */
 const DEADLINE_MS = 500;

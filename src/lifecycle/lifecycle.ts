@@ -46,6 +46,8 @@ export interface Turn extends Omit<Subject, "sources"> {
 
 /** The life of one Azure resource, for every kind and dialect. One instance makes one pass and never waits. */
 export class Lifecycle {
+  /** Where the pass left the object. `undefined` if there was nothing more to say of it. */
+  progress: Progress | undefined;
   readonly #findings: Findings;
   readonly #sources: Sources;
   #session: Session | undefined;
@@ -68,6 +70,7 @@ export class Lifecycle {
   /** Returns the milliseconds until the object needs another pass, if it does. */
   async run(): Promise<number | undefined> {
     const progress = await this.#step().catch((error: unknown) => this.#blockedBy(error));
+    this.progress = progress;
     if (!progress) return undefined;
     if (!this.#isBriefOutage(progress)) await this.#findings.save(progress);
     if (this.#remote && !this.object.metadata.deletionTimestamp) await this.#leaveMarks(this.#remote, progress);

@@ -21,12 +21,12 @@ export function sourcesFor(surroundings: Surroundings, session: () => Session | 
     azure(query) {
       const open = session();
       if (!open) throw new Error(`${query.path} was asked for before there was a credential to ask with.`);
-      return ask(open, query);
+      return askAzure(open, query);
     },
   };
 }
 
-async function ask(
+export async function askAzure(
   { client, answers }: Session,
   { verb, path, apiVersion }: ArmQuery,
 ): Promise<JsonObject | undefined> {

@@ -4,12 +4,10 @@ import { json, text } from "node:stream/consumers";
 import { Agent, request } from "undici";
 import { ArmError } from "../arm/errors.ts";
 import type { Json } from "../arm/json.ts";
-import { RequestBudget } from "../arm-client/budget.ts";
-import { ArmClient } from "../arm-client/client.ts";
+import { type SessionSettings, Sessions } from "../arm-client/sessions.ts";
 import type { ResourceReport } from "../local-azure/gateway/http.ts";
 import type { JournalEntry } from "../local-azure/gateway/journal.ts";
 import type { LogRequest } from "../local-azure/gateway/service.ts";
-import { VERSION } from "./build.ts";
 import { armEndpoint, trustBundle } from "./environment.ts";
 import { type Home, type HomeSettings, NotRunningError } from "./home.ts";
 
@@ -38,12 +36,11 @@ export class LocalAzureClient {
     return this.#get("logs", { id, follow, ...(container !== undefined && { container }) });
   }
 
-  /** A client of its ARM. Azure's sign-in library would need our CA in the environment, so the token is ours. */
-  async arm(): Promise<ArmClient> {
+  /** Clients of its ARM. Azure's sign-in library would need our CA in the environment, so the token is ours. */
+  async sessions(settings: SessionSettings): Promise<Sessions> {
     let token: string | undefined = await this.#signIn();
     const tokens = { token: async () => (token ??= await this.#signIn()), forget: () => void (token = undefined) };
-    const [endpoint, budget] = [armEndpoint(this.settings), new RequestBudget()];
-    return new ArmClient({ endpoint, tokens, budget, dispatcher: this.#dispatcher(), userAgent: `slipway/${VERSION}` });
+    return new Sessions(settings, this.#dispatcher(), () => tokens);
   }
 
   #dispatcher(): Agent {

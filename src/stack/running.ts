@@ -1,7 +1,7 @@
 import type { Readable } from "node:stream";
 import { azureKinds, capzKinds, rayKinds } from "../kinds/catalogue.ts";
 import type { ServedKind } from "../kinds/crd.ts";
-import type { AnyObject } from "../kinds/object.ts";
+import type { AnyObject, ObjectRef, Selection } from "../kinds/object.ts";
 import { type RayService, rayServiceKind } from "../kinds/ray/definitions.ts";
 import type { Pod } from "../kinds/ray/kubernetes.ts";
 import { LABELS } from "../kinds/ray/names.ts";
@@ -69,6 +69,14 @@ export class RunningStack {
     return this.admin.stream(`${pathOf(pods, head.metadata)}/log`, {
       query: { follow, container: container ?? head.spec.containers[0]?.name },
     });
+  }
+
+  async has(wanted: ObjectRef | Selection): Promise<boolean> {
+    const resource = await this.admin?.discover(wanted.group, wanted.kind);
+    if (!resource) return false;
+    if ("name" in wanted) return (await this.admin?.get(resource, wanted)) !== undefined;
+    const selector = Object.entries(wanted.labels).map((label) => label.join("="));
+    return ((await this.admin?.list(resource, wanted.namespace, selector.join(","))) ?? []).length > 0;
   }
 
   async #objects<Kind extends ServedKind>(kinds: Kind[]): Promise<{ kind: Kind; object: AnyObject }[]> {

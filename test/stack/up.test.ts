@@ -63,7 +63,7 @@ describe.concurrent("up -f", () => {
     const object = containerGroup(what.replaceAll(" ", "-"), "ups", spec);
     const { code, stderr } = await stack.up([object], "--timeout", "1h");
     expect([code, stderr]).toEqual([1, expect.stringMatching(reason)]);
-    await stack.kubectl("delete", "containergroup", object.metadata.name);
+    await stack.kubectl("delete", "containergroup", object.metadata.name, "--ignore-not-found");
   });
 
   test("creates missing namespaces, from a file as Windows saves it", async ({ expect }) => {
@@ -77,7 +77,7 @@ describe.concurrent("up -f", () => {
 
   test("names the file and the field that the cluster refuses", async ({ expect }) => {
     const { code, stderr } = await stack.up([containerGroup("typo", "ups", { osTipe: "Linux" })]);
-    expect([code, stderr]).toEqual([1, expect.stringMatching(/typo\.json.*spec\.osTipe/)]);
+    expect([code, stderr]).toEqual([1, expect.stringMatching(/typo\.json:1:\d+: spec has no field "osTipe"/)]);
   });
 });
 

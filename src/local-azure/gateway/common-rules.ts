@@ -1,11 +1,9 @@
 import { among, differences, fieldPaths } from "../../arm/diff.ts";
 import { ArmError, badRequest } from "../../arm/errors.ts";
-import { normalLocation, RESOURCE_GROUP_TYPE } from "../../arm/id.ts";
-import { type JsonObject, objectOrEmpty, textAt } from "../../arm/json.ts";
+import { RESOURCE_GROUP_TYPE } from "../../arm/id.ts";
+import { type JsonObject } from "../../arm/json.ts";
 import type { ResourceType } from "../../arm/resource-type.ts";
 import { splitSecrets } from "../../arm/secrets.ts";
-
-const TAG_LIMITS = { count: 50, name: 512, value: 256 };
 
 export function checkApiVersion(type: ResourceType, version: string): void {
   if (type.apiVersions.includes(version.toLowerCase())) return;
@@ -18,41 +16,6 @@ export function checkApiVersion(type: ResourceType, version: string): void {
     code,
     `${type.name} has no api-version "${version}". Its versions are ${type.apiVersions.join(", ")}.`,
   );
-}
-
-/** What ARM itself checks in a body of any type. */
-export function checkEnvelope(type: ResourceType, body: JsonObject): void {
-  const location = textAt(body, "location");
-  if (location !== undefined && !/^[a-z][a-z0-9]{1,39}$/.test(normalLocation(location))) {
-    const code =
-      type.name === RESOURCE_GROUP_TYPE
-        ? "LocationNotAvailableForResourceGroup"
-        : "LocationNotAvailableForResourceType";
-    throw badRequest(
-      location ? code : "LocationRequired",
-      `"${location}" is not a region. Use one such as westeurope.`,
-      "location",
-    );
-  }
-  const tags = Object.entries(objectOrEmpty(body.tags));
-  if (tags.length > TAG_LIMITS.count)
-    throw badRequest("InvalidTagCount", `A resource has at most ${TAG_LIMITS.count} tags.`, "tags");
-  for (const [name, value] of tags) {
-    if (/[<>%&\\?/\p{Cc}]/u.test(name) || name === "" || name.length > TAG_LIMITS.name) {
-      throw badRequest(
-        "InvalidTagNameCharacters",
-        `Tag "${name}" needs a name of 1 to ${TAG_LIMITS.name} characters, with none of < > % & \\ ? /`,
-        "tags",
-      );
-    }
-    if (typeof value === "string" && value.length > TAG_LIMITS.value) {
-      throw badRequest(
-        "InvalidTagValueLength",
-        `The value of tag "${name}" is longer than ${TAG_LIMITS.value} characters.`,
-        "tags",
-      );
-    }
-  }
 }
 
 /** Leaving a field out of a PUT resets it, which is a change like any other. */

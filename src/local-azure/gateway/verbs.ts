@@ -1,9 +1,9 @@
+import { checkEnvelope } from "../../arm/envelope.ts";
 import { ArmError, badRequest } from "../../arm/errors.ts";
 import { childId, formatId, groupId, nameOf, parentId, parseId, type ResourceId } from "../../arm/id.ts";
 import { at, isObject, type JsonObject, objectOrEmpty } from "../../arm/json.ts";
 import { conform, readBody } from "../../arm/read-body.ts";
 import { splitSecrets } from "../../arm/secrets.ts";
-import { checkEnvelope } from "./common-rules.ts";
 import { actionHeaders, resultHeaders, statusHeaders } from "./operations.ts";
 import { patched } from "./patch.ts";
 import type { Resources, StoredResource } from "./resources.ts";

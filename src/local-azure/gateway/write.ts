@@ -1,9 +1,10 @@
+import { checkEnvelope } from "../../arm/envelope.ts";
 import { ArmError } from "../../arm/errors.ts";
 import { formatId, type ResourceId } from "../../arm/id.ts";
 import { isObject, type JsonObject, objectOrEmpty } from "../../arm/json.ts";
 import { type ReadBody, readBody } from "../../arm/read-body.ts";
 import { FILLED_EVERYWHERE, type ResourceType } from "../../arm/resource-type.ts";
-import { checkEnvelope, checkImmutable } from "./common-rules.ts";
+import { checkImmutable } from "./common-rules.ts";
 import type { Resources, StoredResource } from "./resources.ts";
 import type { Service } from "./service.ts";
 

@@ -82,7 +82,7 @@ function* sizeFaults({ containers }: GroupProperties): Faults {
     if (Math.abs(requests.memoryInGB * 10 - Math.round(requests.memoryInGB * 10)) > 1e-9) {
       yield badRequest(
         "MemoryRequirementNotTimesOfOneTenthGB",
-        `Container "${name}" must request memory in steps of 0.1 GB.`,
+        `Container "${name}" requests ${requests.memoryInGB} GB of memory. Ask for it in steps of 0.1 GB.`,
         target,
       );
     }

@@ -1,8 +1,8 @@
 import { runInNewContext } from "node:vm";
 import { type CelInput, type CelResult, celEnv, isCelError, isCelMap, parse, plan } from "@bufbuild/cel";
 import { strings } from "@bufbuild/cel/ext";
-import { isObject } from "../../arm/json.ts";
-import { memberShape, type Shape } from "../../arm/shape.ts";
+import { isObject } from "../arm/json.ts";
+import { memberShape, type Shape } from "../arm/shape.ts";
 import { runtimeFunctions } from "./functions.ts";
 import { markOptionals, rewrite } from "./rewrite.ts";
 
@@ -37,6 +37,15 @@ export function evaluate(
       throw new CelError("takes too long. Make it simpler.");
     throw new CelError(`is not valid CEL: ${(error as Error).message}`);
   }
+}
+
+const compiled = new Map<string, ReturnType<typeof plan>>();
+
+/** Whether one of our own CRDs' rules holds. One that fails to evaluate does not, as in the API server. */
+export function ruleHolds(rule: string, self: CelInput): boolean {
+  const program = compiled.get(rule) ?? plan(environment, rewrite(parse(markOptionals(rule)).expr));
+  compiled.set(rule, program);
+  return program({ self }) === true;
 }
 
 function asText(result: CelResult): CelText {

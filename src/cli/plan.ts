@@ -1,0 +1,52 @@
+import { planEntry, planText } from "../direct/describe.ts";
+import { type Depth, makePlan, type Plan } from "../direct/plan.ts";
+import { type Checked, gapWarning } from "../manifests/check.ts";
+import { readSources } from "../manifests/files.ts";
+import { formatFinding } from "../manifests/manifest.ts";
+import { type ArmConnection, chosenArm } from "../stack/arm-connection.ts";
+import { passedOver, requireSound } from "./check.ts";
+import { type Context, Outcome } from "./context.ts";
+import { printable } from "./table.ts";
+
+export interface PlanFlags {
+  json?: true;
+  offline?: true;
+  detailedExitcode?: true;
+}
+
+export async function plan({ home, env, print }: Context, paths: string[], flags: PlanFlags): Promise<void> {
+  const checked = await readManifests(paths);
+  for (const gap of checked.gaps) say(formatFinding(gapWarning(gap)));
+  const { steps } = flags.offline
+    ? await makePlan(checked, undefined, { depth: "bodies", subscription: env.AZURE_SUBSCRIPTION_ID })
+    : await planAt(await chosenArm(home, env), checked);
+  const entries = [...steps.keys()].map(planEntry);
+  if (flags.json) print(JSON.stringify(entries, null, 2));
+  else
+    print(
+      planText(entries, flags.offline ?? false)
+        .map(printable)
+        .join("\n"),
+    );
+  if (flags.detailedExitcode && entries.some(({ action }) => action !== "none")) throw new Outcome(3);
+}
+
+/** Checks the files, and says which of their objects are out of reach with no cluster. */
+export async function readManifests(paths: string[]): Promise<Checked> {
+  const checked = await requireSound(await readSources(paths, process.stdin));
+  for (const line of passedOver(checked, ["Secret", "ConfigMap", "Namespace"])) say(line);
+  for (const { object } of checked.entries.filter(({ kind }) => kind.definition.group === "ray.io"))
+    say(`${object.kind}/${object.metadata.name} needs a cluster, and is left out. \`slipway up -f\` runs it.`);
+  return checked;
+}
+
+export async function planAt(azure: ArmConnection, checked: Checked, depth: Depth = "bodies"): Promise<Plan> {
+  const made = await makePlan(checked, azure, { depth });
+  const subscriptions = new Set([...made.steps.keys()].map(({ id }) => id.split("/")[2]));
+  say(`Subscription ${[...subscriptions].join(", ") || azure.subscription} at ${azure.endpoint}`);
+  return made;
+}
+
+export function say(line: string): void {
+  process.stderr.write(`${printable(line)}\n`);
+}

@@ -1,0 +1,24 @@
+/** As many requests as ARM's budget lets through at once, so that none waits long for it. */
+const AT_ONCE = 16;
+
+/** Runs a few pieces of work at a time, and the rest as places come free. */
+export function limiter(): <T>(work: () => Promise<T>) => Promise<T> {
+  const waiting: (() => void)[] = [];
+  let running = 0;
+  return async (work) => {
+    if (running >= AT_ONCE) await new Promise<void>((begin) => waiting.push(begin));
+    else running += 1;
+    try {
+      return await work();
+    } finally {
+      const next = waiting.shift();
+      if (next) next();
+      else running -= 1;
+    }
+  };
+}
+
+export function inTurn<T, U>(items: T[], work: (item: T) => Promise<U>): Promise<U[]> {
+  const limited = limiter();
+  return Promise.all(items.map((item) => limited(() => work(item))));
+}

@@ -1,0 +1,179 @@
+import { checkEnvelope } from "../arm/envelope.ts";
+import { ArmError } from "../arm/errors.ts";
+import { idKey, parseId } from "../arm/id.ts";
+import { isObject, type Json, type JsonObject, objectOrEmpty, textAt } from "../arm/json.ts";
+import { readBody } from "../arm/read-body.ts";
+import { splitSecrets } from "../arm/secrets.ts";
+import { resolve } from "../kinds/lookup.ts";
+import { describeRef } from "../kinds/object.ts";
+import { Problem } from "../kinds/problem.ts";
+import { readCluster } from "../kinds/ray/cluster.ts";
+import { clusterFieldsNotActedOn } from "../kinds/ray/cluster-spec.ts";
+import { type RayCluster, type RayService, rayClusterKind, rayServiceKind } from "../kinds/ray/definitions.ts";
+import { buildPod } from "../kinds/ray/pod.ts";
+import { readService } from "../kinds/ray/service.ts";
+import { type Entry, entryOf } from "./entries.ts";
+import { expandEmbedded } from "./expand.ts";
+import type { Source } from "./files.ts";
+import { errorAt, type Finding, type Manifest, type Path, warningAt } from "./manifest.ts";
+import { parseSource } from "./parse.ts";
+import { pathIn, pathOfValue } from "./pinpoint.ts";
+import { expectedAnswer, requestOf, type Sketch, sketchOf } from "./sketch.ts";
+import { type AzureEntry, type Gap, isAzureEntry, UNKNOWN, World } from "./world.ts";
+
+export interface Checked {
+  /** In the order of the files. */
+  findings: Finding[];
+  /** Our kinds, with the objects that they embed. */
+  entries: Entry[];
+  /** Kinds that are not ours. */
+  others: Manifest[];
+  /** Each Azure resource that could be worked out. */
+  sketches: Sketch[];
+  gaps: Gap[];
+}
+
+export const SETTINGS = { operatorNamespace: "slipway-system", allowOtherClouds: false };
+
+/** Finds all that the API server, the operator or Azure would refuse, with none of them at hand. */
+export async function check(sources: Source[], subscription = UNKNOWN): Promise<Checked> {
+  const parsed = sources.map(parseSource);
+  const findings = parsed.flatMap((file) => file.findings);
+  const read = parsed
+    .flatMap((file) => file.manifests)
+    .map((manifest) => ({ manifest, entry: entryOf(manifest, findings) }));
+  const given = read.flatMap(({ entry }) => entry ?? []);
+  const embedded = expandEmbedded(given, findings);
+  const entries = [...given, ...embedded.entries];
+  const others = [...read.flatMap(({ manifest, entry }) => (entry ? [] : [manifest])), ...embedded.others];
+
+  const world = new World(entries, others, () => Promise.resolve(subscription));
+  const objects = new Map<string, { spec: unknown }>();
+  const sketches: Sketch[] = [];
+  const admitted = entries.filter((entry) => entry.admitted);
+  for (const entry of admitted.filter(isAzureEntry))
+    await world.place(entry).then(({ id, object }) => objects.set(idKey(id), object), ignoreProblem);
+  for (const entry of admitted) {
+    try {
+      if (isAzureEntry(entry)) sketches.push(await checkResource({ world, objects, findings }, entry));
+      else findings.push(...checkRay(entry));
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      findings.push(errorAt(entry.manifest, pathIn(entry.manifest.object, error), error.message));
+    }
+  }
+  const gaps = [
+    ...new Map(world.gaps.map((gap) => [JSON.stringify([gap.entry.manifest.locate([]), gap.wanted]), gap])).values(),
+  ];
+  const order = new Map(sources.map(({ file }, index) => [file, index]));
+  const distinct = new Map([...findings, ...gaps.map(gapWarning)].map((finding) => [JSON.stringify(finding), finding]));
+  const sorted = [...distinct.values()].sort(
+    (a, b) => (order.get(a.file) ?? 0) - (order.get(b.file) ?? 0) || a.line - b.line || a.column - b.column,
+  );
+  return { findings: sorted, entries, others, sketches, gaps };
+}
+
+function ignoreProblem(error: unknown): void {
+  if (!(error instanceof Problem)) throw error;
+}
+
+interface Scope {
+  world: World;
+  /** By the key of their ARM ids. */
+  objects: Map<string, { spec: unknown }>;
+  findings: Finding[];
+}
+
+async function checkResource({ world, objects, findings }: Scope, entry: AzureEntry): Promise<Sketch> {
+  const { manifest } = entry;
+  const gapsBefore = world.gaps.length;
+  const sources = world.sourcesOf(entry, (query) =>
+    Promise.resolve(expectedAnswer(query, objects.get(idKey(query.path)))),
+  );
+  const policy = await resolve(entry.kind.dialect.policy(entry.object, SETTINGS), world.defined);
+  // What is only observed need not be described in full.
+  if (!policy.create && !policy.update) return { ...(await world.place(entry)), entry, body: {} };
+
+  const sketch = await sketchOf(world, entry, sources);
+  // A secret's name may be in a Secret that is not here.
+  const isBlind = world.gaps.slice(gapsBefore).some(({ wanted }) => wanted.kind === "Secret");
+  for (const fault of faultsIn(sketch, await requestOf(sketch, sources), policy.create)) {
+    if (isBlind && /Secret/.test(fault.code)) continue;
+    const path = pathIn(manifest.object, {
+      target: fault.details.target,
+      message: fault.message.replace(/^The body could not be read\. /, ""),
+    });
+    findings.push(errorAt(manifest, path, `${fault.message} (${fault.code})`));
+  }
+  findings.push(
+    ...plainSecrets(sketch).map((path) =>
+      warningAt(
+        manifest,
+        path,
+        "This looks like a secret in plain text. Keep it in a Secret, if the field allows that.",
+      ),
+    ),
+  );
+  return sketch;
+}
+
+function faultsIn({ kind: { type }, id }: Sketch, request: JsonObject, creates: boolean): ArmError[] {
+  try {
+    const { body } = readBody(type, request);
+    checkEnvelope(type, objectOrEmpty(body));
+    const parsed = parseId(id);
+    return parsed ? type.faults(body, parsed) : [];
+  } catch (error) {
+    if (!(error instanceof ArmError)) throw error;
+    // What only updates may leave the rest to what Azure already has.
+    return creates ? [error] : [];
+  }
+}
+
+const SECRET_NAME = /(password|passwd|secret|token|api_?key|connection_?string)$/i;
+
+function plainSecrets({ kind, body, entry: { manifest } }: Sketch): Path[] {
+  const variables = (value: Json | undefined): string[] => {
+    if (typeof value !== "object" || value === null) return [];
+    const own = isObject(value) && SECRET_NAME.test(textAt(value, "name") ?? "") ? textAt(value, "value") : undefined;
+    return [...(own ? [own] : []), ...Object.values(value).flatMap(variables)];
+  };
+  const values = [...splitSecrets(kind.type.shape, body).secrets.values(), ...variables(manifest.object.spec)];
+  // One that came from a Secret is nowhere in the spec, unless by chance as the name of something.
+  const isWritten = (path: Path): boolean =>
+    path.length > 1 && !path.some((step) => /^(name|key|namespace)$|Ref$/.test(String(step)));
+  return values
+    .filter(Boolean)
+    .map((value) => pathOfValue(manifest.object, value))
+    .filter(isWritten);
+}
+
+function checkRay({ kind, object, manifest }: Entry): Finding[] {
+  let ignored: string[] = [];
+  if (kind === rayServiceKind) ({ ignored } = readService(object as RayService, (text) => text));
+  if (kind === rayClusterKind) {
+    const cluster = readCluster(object as RayCluster);
+    for (const group of [cluster.head, ...cluster.workers])
+      buildPod(cluster, { name: "", group }, { clusterDomain: "", revision: "" });
+    ignored = clusterFieldsNotActedOn(cluster.object.spec, "spec");
+  }
+  return ignored.map((field) =>
+    warningAt(manifest, pathIn(manifest.object, { message: field }), `Slipway does not act on ${field}.`),
+  );
+}
+
+export function gapWarning({ entry: { manifest }, wanted }: Gap): Finding {
+  if ("name" in wanted)
+    return warningAt(
+      manifest,
+      pathOfValue(manifest.object, wanted.name),
+      `${describeRef(wanted)} is not defined in the files.`,
+    );
+  const labels = Object.entries(wanted.labels);
+  const having = labels.length > 0 ? ` with ${labels.map(([label, value]) => `${label}=${value}`).join(", ")}` : "";
+  return warningAt(
+    manifest,
+    pathOfValue(manifest.object, labels[0]?.[1] ?? ""),
+    `No ${wanted.kind}${having} is defined in the files.`,
+  );
+}

@@ -1,0 +1,46 @@
+import { isObject, type Json, type JsonObject, objectOrEmpty } from "../arm/json.ts";
+import type { KindDefinition } from "../kinds/crd.ts";
+import { objectSchema } from "./object-schema.ts";
+
+const DRAFT = "http://json-schema.org/draft-07/schema#";
+
+/**
+ * JSON Schemas by their paths: one for each kind and version, laid out as kubeconform looks for them,
+ * and `all.json`, which chooses among them and passes any other kind.
+ */
+export function editorSchemas(definitions: KindDefinition[]): Map<string, JsonObject> {
+  const files = new Map<string, JsonObject>();
+  const choices: JsonObject[] = [];
+  for (const definition of definitions) {
+    const { group, kind, versions } = definition;
+    const schema = closed(objectSchema(definition) as JsonObject);
+    for (const version of versions) {
+      const path = `${group}/${kind.toLowerCase()}_${version}.json`;
+      const identity = { apiVersion: { const: `${group}/${version}` }, kind: { const: kind } };
+      files.set(path, { $schema: DRAFT, ...schema, properties: { ...objectOrEmpty(schema.properties), ...identity } });
+      choices.push({ if: { required: ["apiVersion", "kind"], properties: identity }, then: { $ref: path } });
+    }
+  }
+  return files.set("all.json", { $schema: DRAFT, allOf: choices });
+}
+
+/** Plain JSON Schema lets unknown fields through, and has no use for a null that Kubernetes would drop. */
+function closed(schema: JsonObject, optional = false): JsonObject {
+  const { properties, items, additionalProperties, type, required, ...rest } = schema;
+  const needed = [required ?? []]
+    .flat()
+    .filter((name) => objectOrEmpty(objectOrEmpty(properties)[name as string]).default === undefined);
+  const members = Object.entries(objectOrEmpty(properties)).map(([name, member]): [string, Json] => [
+    name,
+    closed(objectOrEmpty(member), !needed.includes(name)),
+  ]);
+  const isOpen = rest["x-kubernetes-preserve-unknown-fields"] === true || type !== "object";
+  return {
+    ...Object.fromEntries(Object.entries(rest).filter(([keyword]) => !keyword.startsWith("x-"))),
+    type: type && optional ? [type, "null"] : type,
+    required: needed.length > 0 ? needed : undefined,
+    properties: members.length > 0 ? Object.fromEntries(members) : undefined,
+    items: isObject(items) ? closed(items) : undefined,
+    additionalProperties: isObject(additionalProperties) ? closed(additionalProperties) : isOpen ? undefined : false,
+  };
+}

@@ -1,0 +1,113 @@
+import { type JsonObject, mergePatch, objectOrEmpty } from "../arm/json.ts";
+import type { AzureKind } from "../kinds/azure-kind.ts";
+import { type Cluster, clusterKind, type MachinePool, machinePoolKind } from "../kinds/capz/core.ts";
+import {
+  type ControlPlane,
+  controlPlaneKind,
+  type Embedder,
+  infrastructureKind,
+  type Pool,
+  poolKind,
+} from "../kinds/capz/definitions.ts";
+import { type Embedded, embeddedIn } from "../kinds/capz/embedded.ts";
+import { expandControlPlane, expandPool } from "../kinds/capz/injections.ts";
+import type { ServedKind } from "../kinds/crd.ts";
+import type { CustomObject } from "../kinds/object.ts";
+import { Problem } from "../kinds/problem.ts";
+import { type Entry, entryOf } from "./entries.ts";
+import { errorAt, type Finding, type Manifest, manifestAt, warningAt } from "./manifest.ts";
+import { pathIn } from "./pinpoint.ts";
+
+export interface Expanded {
+  entries: Entry[];
+  /** Embedded objects of kinds that are not ours. */
+  others: Manifest[];
+}
+
+const nothingLive = (): undefined => undefined;
+
+/** The objects that CAPZ's kinds embed, with Cluster API's values in them, as the operator would apply them. */
+export function expandEmbedded(entries: Entry[], findings: Finding[]): Expanded {
+  const of = (kind: ServedKind): Entry[] => entries.filter((entry) => entry.kind === kind && entry.admitted);
+  const [clusters, machinePools, pools] = [of(clusterKind), of(machinePoolKind), of(poolKind)];
+  const beside = <T>(candidates: Entry[], { object }: Entry): T[] =>
+    candidates
+      .filter((each) => each.object.metadata.namespace === object.metadata.namespace)
+      .map((each) => each.object as T);
+  const machinePoolOf = (pool: Entry): MachinePool | undefined =>
+    beside<MachinePool>(machinePools, pool).find(
+      ({ spec }) => spec.template.spec.infrastructureRef.name === pool.object.metadata.name,
+    );
+
+  const expanded: Expanded = { entries: [], others: [] };
+  const add = (holder: Entry, resources: () => Embedded[]): void => {
+    try {
+      for (const [index, resource] of resources().entries()) {
+        const manifest = manifestAt(holder.manifest, ["spec", "resources", index], resource as unknown as JsonObject);
+        const entry = entryOf(manifest, findings, holder.object.metadata.namespace);
+        if (entry)
+          expanded.entries.push(
+            entry.object.kind === "ManagedCluster"
+              ? { ...entry, kind: givenPoolsOnce(entry.kind as AzureKind) }
+              : entry,
+          );
+        else expanded.others.push(manifest);
+      }
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      findings.push(
+        errorAt(holder.manifest, pathIn(holder.manifest.object, { message: error.message }), error.message),
+      );
+    }
+  };
+  const unclaimed = (holder: Entry, by: string): Embedded[] => {
+    findings.push(
+      warningAt(
+        holder.manifest,
+        ["metadata", "name"],
+        `No ${by} in the files names this object, and nothing is made until one does.`,
+      ),
+    );
+    return embeddedIn(holder.object as Embedder);
+  };
+
+  for (const holder of of(infrastructureKind)) add(holder, () => embeddedIn(holder.object as Embedder));
+  const agentPools = new Map<MachinePool, Embedded>();
+  for (const holder of pools) {
+    add(holder, () => {
+      const machinePool = machinePoolOf(holder);
+      if (!machinePool) return unclaimed(holder, "MachinePool");
+      const { main, resources } = expandPool(holder.object as Pool, machinePool, nothingLive);
+      agentPools.set(machinePool, main);
+      return resources;
+    });
+  }
+  for (const holder of of(controlPlaneKind)) {
+    add(holder, () => {
+      const cluster = beside<Cluster>(clusters, holder).find(
+        ({ spec }) => spec.controlPlaneRef?.name === holder.object.metadata.name,
+      );
+      if (!cluster) return unclaimed(holder, "Cluster");
+      const own = beside<MachinePool>(machinePools, holder).filter(
+        ({ spec }) => spec.clusterName === cluster.metadata.name,
+      );
+      return expandControlPlane(holder.object as ControlPlane, cluster, nothingLive, () =>
+        own.flatMap((each) => agentPools.get(each) ?? []),
+      ).resources;
+    });
+  }
+  return expanded;
+}
+
+/** Once the cluster exists, its pools are their own objects' business. */
+function givenPoolsOnce(kind: AzureKind): AzureKind {
+  const withoutPools = (object: CustomObject): CustomObject => ({
+    ...object,
+    spec: mergePatch(objectOrEmpty(object.spec), { agentPoolProfiles: null }),
+  });
+  const adapted = (each: AzureKind): AzureKind => ({
+    ...each,
+    body: (object, standing) => each.body(standing.actual ? withoutPools(object) : object, standing),
+  });
+  return { ...adapted(kind), specialised: (object) => adapted(kind.specialised?.(object) ?? kind) };
+}

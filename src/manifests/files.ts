@@ -1,0 +1,43 @@
+import { createReadStream } from "node:fs";
+import { readdir, stat } from "node:fs/promises";
+import { join } from "node:path";
+import type { Readable } from "node:stream";
+
+export interface Source {
+  file: string;
+  bytes: Buffer;
+}
+
+export const STANDARD_INPUT = "<stdin>";
+export const LARGEST_FILE_BYTES = 16 * 1024 * 1024;
+
+/** The files that kubectl would read for these paths: each one named, and those in a folder by their endings. `-` is `input`. */
+export async function readSources(paths: string[], input: Readable): Promise<Source[]> {
+  const sources: Source[] = [];
+  for (const file of new Set((await Promise.all(paths.map(filesIn))).flat()))
+    sources.push(file === "-" ? await read(STANDARD_INPUT, input) : await read(file, createReadStream(file)));
+  return sources;
+}
+
+async function filesIn(path: string): Promise<string[]> {
+  if (path === "-") return [path];
+  const found = await stat(path).catch(() => {
+    throw new Error(`There is no file or folder ${path}.`);
+  });
+  if (!found.isDirectory()) return [path];
+  const entries = await readdir(path, { recursive: true, withFileTypes: true });
+  const files = entries.filter((entry) => !entry.isDirectory() && /\.(ya?ml|json)$/.test(entry.name));
+  if (files.length === 0) throw new Error(`${path} holds no file that ends in .yaml, .yml or .json.`);
+  return files.map(({ parentPath, name }) => join(parentPath, name)).sort();
+}
+
+async function read(file: string, stream: Readable): Promise<Source> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of stream as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > LARGEST_FILE_BYTES) throw new Error(`${file} is over 16 MiB. Split it into several files.`);
+    chunks.push(chunk);
+  }
+  return { file, bytes: Buffer.concat(chunks) };
+}

@@ -1,0 +1,44 @@
+import type { JsonObject } from "../arm/json.ts";
+
+export type Path = (string | number)[];
+
+export interface Position {
+  file: string;
+  line: number;
+  column: number;
+}
+
+/** One object in a file, as it was written. */
+export interface Manifest {
+  object: JsonObject;
+  /** Where a field is, or else the nearest thing above it that exists. */
+  locate(path: Path): Position;
+}
+
+export interface Finding extends Position {
+  severity: "error" | "warning";
+  message: string;
+}
+
+export function errorAt(manifest: Manifest, path: Path, message: string): Finding {
+  return { ...manifest.locate(path), severity: "error", message };
+}
+
+export function warningAt(manifest: Manifest, path: Path, message: string): Finding {
+  return { ...manifest.locate(path), severity: "warning", message };
+}
+
+/** An object that lies within another, such as an item of a List. */
+export function manifestAt(outer: Manifest, prefix: Path, object: JsonObject): Manifest {
+  return { object, locate: (path) => outer.locate([...prefix, ...path]) };
+}
+
+export function spell(path: Path): string {
+  return path
+    .map((step, index) => (typeof step === "number" ? `[${step}]` : `${index > 0 ? "." : ""}${step}`))
+    .join("");
+}
+
+export function formatFinding({ file, line, column, severity, message }: Finding): string {
+  return `${file}:${line}:${column}: ${severity === "warning" ? "warning: " : ""}${message}`;
+}

@@ -1,0 +1,23 @@
+/** Each item with those that must come before it. A circle is broken where it closes. */
+export function inOrder<T>(items: T[], before: (item: T) => T[]): Map<T, T[]> {
+  const ordered = new Map<T, T[]>();
+  const begun = new Set<T>();
+  const visit = (item: T): void => {
+    if (begun.has(item)) return;
+    begun.add(item);
+    const needs = [...new Set(before(item))];
+    needs.forEach(visit);
+    ordered.set(
+      item,
+      needs.filter((need) => ordered.has(need)),
+    );
+  };
+  items.forEach(visit);
+  return ordered;
+}
+
+export function reversed<T>(order: Map<T, T[]>): Map<T, T[]> {
+  const dependants = new Map([...order.keys()].reverse().map((item): [T, T[]] => [item, []]));
+  for (const [item, needs] of order) for (const need of needs) dependants.get(need)?.push(item);
+  return dependants;
+}

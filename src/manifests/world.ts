@@ -1,0 +1,190 @@
+import { formatId, groupId, idKey } from "../arm/id.ts";
+import { isObject, type JsonObject, mergePatch, objectOrEmpty, textAt } from "../arm/json.ts";
+import type { AzureKind } from "../kinds/azure-kind.ts";
+import { type ArmQuery, resolve, type Sources } from "../kinds/lookup.ts";
+import type { AnyObject, CustomObject, ObjectRef, Selection } from "../kinds/object.ts";
+import { Problem } from "../kinds/problem.ts";
+import { type Entry, groupOf, kindFor } from "./entries.ts";
+import type { Manifest } from "./manifest.ts";
+
+export type AzureEntry = Entry<AzureKind>;
+
+/** Something that an object refers to and the files do not define. */
+export interface Gap {
+  entry: AzureEntry;
+  wanted: ObjectRef | Selection;
+}
+
+/** An object with its references written in, its kind as it is for that object, and its id. */
+export interface Placed {
+  kind: AzureKind;
+  object: CustomObject;
+  id: string;
+}
+
+/** Stands for any value that the files do not give. */
+export const UNKNOWN = "unknown";
+
+/**
+ * A set of manifests, answering for one another as their objects would in a cluster once all were Ready.
+ * What they refer to and do not define is noted as a gap and made up, so that the rest can still be worked out.
+ */
+export class World {
+  readonly gaps: Gap[] = [];
+  readonly #objects = new Map<string, AnyObject>();
+  readonly #byKind = new Map<string, AnyObject[]>();
+  readonly #entries = new Map<AnyObject, AzureEntry>();
+  readonly #placed = new Map<AzureEntry, Placed>();
+  readonly #needs = new Map<AzureEntry, Set<AzureEntry>>();
+
+  constructor(
+    entries: Entry[],
+    others: Manifest[],
+    private readonly subscriptionOf: (kind: AzureKind, object: CustomObject, sources: Sources) => Promise<string>,
+  ) {
+    for (const object of [...others.flatMap(plainObject), ...entries.map((entry) => entry.object)]) {
+      const place = { group: groupOf(object.apiVersion), kind: object.kind, namespace: object.metadata.namespace };
+      this.#objects.set(keyOf({ ...place, name: object.metadata.name }), object);
+      const alike = this.#byKind.get(keyOf(place)) ?? [];
+      alike.push(object);
+      this.#byKind.set(keyOf(place), alike);
+    }
+    for (const entry of entries.filter(isAzureEntry)) this.#entries.set(entry.object, entry);
+  }
+
+  /** The objects that this one was found to refer to. */
+  needsOf(entry: AzureEntry): AzureEntry[] {
+    return [...(this.#needs.get(entry) ?? [])];
+  }
+
+  /** Just what the files define, for what may well be absent: credentials, policies and namespaces. */
+  get defined(): Sources {
+    return {
+      object: (ref) => Promise.resolve(this.#objects.get(keyOf(ref))),
+      selection: () => Promise.resolve([]),
+      file: () => Promise.resolve(undefined),
+      azure: () => Promise.resolve(undefined),
+    };
+  }
+
+  async place(entry: AzureEntry, waiting: AzureEntry[] = []): Promise<Placed> {
+    const known = this.#placed.get(entry);
+    if (known) return known;
+    if (waiting.includes(entry))
+      throw new Problem(
+        "fatal",
+        "Failed",
+        `${entry.object.kind} ${entry.object.metadata.name} is its own parent, by way of others.`,
+      );
+    const sources = this.sourcesOf(entry, () => Promise.resolve(undefined), [...waiting, entry]);
+    const kind = entry.kind.specialised?.(asApplied(entry.object)) ?? entry.kind;
+    const { spec = {} } = (await resolve(kind.dialect.preparation?.(entry.object), sources)) ?? {};
+    const object = { ...entry.object, spec: mergePatch(objectOrEmpty(entry.object.spec), spec) };
+    const id = await resolve(kind.id(object, await this.subscriptionOf(kind, object, this.defined)), sources);
+    const placed = { kind, object, id: typeof id === "string" ? id : formatId(id) };
+    this.#placed.set(entry, placed);
+    return placed;
+  }
+
+  sourcesOf(
+    entry: AzureEntry,
+    azure: (query: ArmQuery) => Promise<JsonObject | undefined>,
+    waiting: AzureEntry[] = [],
+  ): Sources {
+    const ready = async (found: AnyObject): Promise<AnyObject> => {
+      const target = this.#entries.get(found);
+      if (!target) return found;
+      this.#needs.set(entry, (this.#needs.get(entry) ?? new Set<AzureEntry>()).add(target));
+      // A fault in the target is reported there, and not again in all that refers to it.
+      const placed = target.admitted ? await this.place(target, waiting).catch(unlessCircular) : undefined;
+      return withId(found, placed?.id ?? madeUpId(target.kind, found.metadata.name));
+    };
+    const missing = (wanted: ObjectRef | Selection, name: string): AnyObject => {
+      this.gaps.push({ entry, wanted });
+      return madeUp(wanted, name);
+    };
+    return {
+      ...this.defined,
+      azure,
+      object: (ref) => {
+        const found = this.#objects.get(keyOf(ref));
+        return found ? ready(found) : Promise.resolve(missing(ref, ref.name));
+      },
+      selection: async (selection) => {
+        const wanted = Object.entries(selection.labels);
+        const matches = (this.#byKind.get(keyOf(selection)) ?? []).filter(({ metadata }) =>
+          wanted.every(([label, value]) => metadata.labels?.[label] === value),
+        );
+        const [first] = matches.sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+        return [first ? await ready(first) : missing(selection, UNKNOWN)];
+      },
+    };
+  }
+}
+
+export function isAzureEntry(entry: Entry): entry is AzureEntry {
+  return "dialect" in entry.kind;
+}
+
+function unlessCircular(error: unknown): undefined {
+  if (!(error instanceof Problem) || error.message.includes("its own parent")) throw error;
+}
+
+function keyOf({ group, kind, namespace = "", name = "" }: Partial<ObjectRef>): string {
+  return [group, kind, namespace, name].join("/");
+}
+
+/** ARM's api-version may follow the version in the file. */
+function asApplied(object: CustomObject): CustomObject {
+  const managedFields = [{ operation: "Apply", apiVersion: object.apiVersion, fieldsV1: { "f:spec": {} } }];
+  return { ...object, metadata: { name: object.metadata.name, managedFields } };
+}
+
+function withId(object: AnyObject, id: string): AnyObject {
+  return {
+    ...object,
+    status: { id, atProvider: { id }, conditions: [{ type: "Ready", status: "True", reason: "Available" }] },
+  };
+}
+
+function madeUp({ group, kind, namespace }: Omit<ObjectRef, "name">, name: string): AnyObject {
+  const object = { apiVersion: `${group}/`, kind, metadata: { name, namespace } };
+  // Whichever key is asked for, it is there.
+  const data = new Proxy({}, { get: () => UNKNOWN, getOwnPropertyDescriptor: () => ({ configurable: true }) });
+  return group === "" ? { ...object, data } : withId(object, madeUpId(kindFor(group, kind), name));
+}
+
+function madeUpId(kind: object | undefined, name: string): string {
+  const type = textAt(kind, "type", "name") ?? "Microsoft.Network/virtualNetworks/subnets";
+  if (idKey(type) === "microsoft.resources/resourcegroups") return formatId(groupId(UNKNOWN, name));
+  const names = type
+    .split("/")
+    .slice(1)
+    .map((_, index, levels) => (index === levels.length - 1 ? name : UNKNOWN));
+  return formatId({ ...groupId(UNKNOWN, UNKNOWN), type, names });
+}
+
+/** Secrets, ConfigMaps and Namespaces, as the lifecycle reads them. */
+function plainObject({ object }: Manifest): AnyObject[] {
+  const [kind = "", name = ""] = [textAt(object, "kind"), textAt(object, "metadata", "name")];
+  if (object.apiVersion !== "v1" || !["Secret", "ConfigMap", "Namespace"].includes(kind)) return [];
+  const texts = (value: unknown, decode = (text: string): string => text): Record<string, string> =>
+    Object.fromEntries(
+      Object.entries(isObject(value) ? value : {}).flatMap(([key, text]) =>
+        typeof text === "string" ? [[key, decode(text)]] : [],
+      ),
+    );
+  const data =
+    kind === "Secret"
+      ? { ...texts(object.data, (text) => Buffer.from(text, "base64").toString()), ...texts(object.stringData) }
+      : texts(object.data);
+  const namespace = kind === "Namespace" ? undefined : textAt(object, "metadata", "namespace") || "default";
+  return [
+    {
+      apiVersion: "v1",
+      kind,
+      metadata: { name, namespace, annotations: texts(objectOrEmpty(object.metadata).annotations) },
+      data,
+    },
+  ];
+}
