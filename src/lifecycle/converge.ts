@@ -28,8 +28,6 @@ export interface Pass extends Omit<Subject, "object"> {
   fillIn(resource: JsonObject): Promise<void>;
 }
 
-/** For a resource that we have never made, a list from just before it was asked for is as good as a GET. */
-const NEW_RESOURCE_LIST_AGE_MS = 5000;
 const BUSY_POLL_MS = 3000;
 
 /** Takes one step towards the spec: observe, decide, act. */
@@ -45,7 +43,8 @@ export async function converge(pass: Pass): Promise<Progress> {
     return { state: "working", purpose: running === "delete" ? "update" : running };
   }
 
-  if (!findings.memory.id && (await remote.listed(pass.askedAt - NEW_RESOURCE_LIST_AGE_MS)) === "absent") {
+  // An older list would miss a resource made just before its object, and the PUT would restart it.
+  if (!findings.memory.id && (await remote.listed(pass.askedAt)) === "absent") {
     remote.observed(undefined);
     return act(pass, await situationGiven(pass, undefined));
   }
