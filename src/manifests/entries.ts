@@ -58,7 +58,7 @@ function misspelling(manifest: Manifest, apiVersion: string, name: string): Find
   const group = groupOf(apiVersion);
   const definitions = allKinds.map(({ definition }) => definition);
   const kind = nearest(
-    name,
+    name.normalize("NFKC"),
     definitions.filter((each) => each.group === group).map((each) => each.kind),
     2,
   );

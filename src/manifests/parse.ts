@@ -15,7 +15,8 @@ const TOO_DEEP = `This is nested more than ${LIMITS.depth} levels deep.`;
 
 /** The objects in a file, as kubectl would find them. */
 export function parseSource({ file, bytes }: Source): Parsed {
-  const text = legacyHookDecode(bytes, "utf-8");
+  // A lone CR ends a line in YAML, but not for this parser.
+  const text = legacyHookDecode(bytes, "utf-8").replace(/\r(?!\n)/g, "\n");
   const lines = new LineCounter();
   for (const { index } of `\n${text}`.matchAll(/\n/g)) lines.addNewLine(index);
   const positionOf = (offset: number): Position => {
@@ -53,6 +54,7 @@ const UNREADABLE: [RegExp, string][] = [
     /^ *[\u00A0\u2007\u202F\u3000]\s*[-\w]+:\s/m,
     "This line is indented with a no-break or wide space. Use plain spaces.",
   ],
+  [/^[A-Za-z]+:[\u00A0\u2007\u202F\u3000]/m, "This colon is followed by a no-break or wide space. Use a plain space."],
   [new RegExp(`(?:(?:[[{]|- |"?\\w{1,64}"?: ?[[{])\\s{0,8}){${LIMITS.depth + 1}}`), TOO_DEEP],
 ];
 

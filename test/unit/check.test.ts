@@ -111,6 +111,7 @@ describe("the same objects, however they are saved", () => {
   });
   test.each([
     ["CRLF and a byte-order mark", `\uFEFF${QUICKSTART.replaceAll("\n", "\r\n")}`],
+    ["CR alone", `# A comment.\n${QUICKSTART}`.replaceAll("\n", "\r")],
     ["UTF-16", Buffer.from(`\uFEFF${QUICKSTART}`, "utf16le")],
     ["empty documents and other scripts", `---\n# 注釈 комментарий\n---\n${QUICKSTART}\n---\n`],
     ["odd spacing", QUICKSTART.replaceAll(": ", ":   ").replaceAll("\n", "  \n\n")],
@@ -133,6 +134,8 @@ describe("the same objects, however they are saved", () => {
   test.each([
     [Buffer.from(`# café\n${QUICKSTART}`, "latin1"), /Save the file as UTF-8/],
     [QUICKSTART.replace("  osType", "\u00A0\u00A0osType"), /no-break/],
+    [QUICKSTART.replace("kind: ", "kind:\u00A0"), /no-break/],
+    [QUICKSTART.replace("kind: ContainerGroup", "kind: ＣｏｎｔａｉｎｅｒＧｒｏｕｐ"), /Did you mean ContainerGroup/],
     [`a: ${"[".repeat(100_000)}`, /100 levels/],
     [["a0: &a0 x", ...laughs].join("\n"), /aliases/],
   ])("what cannot be read names the cause (%#)", async (content, cause) => {
