@@ -35,7 +35,6 @@ beforeAll(async () => {
   );
   const trial = ["run", "trial", "-n", "ray", "--image=x", "--dry-run=server", "-o", "json"];
   while (!(await stack.tryKubectl(trial)).stdout.includes("parked"));
-  return () => stack.kubectl("delete", "rayservices,rayclusters", "--all", "--all-namespaces", "--wait=false");
 });
 
 test("every sample of upstream's is accepted unchanged, and gets all its pods", async (context) => {
