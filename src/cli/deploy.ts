@@ -1,7 +1,7 @@
 import type { JsonObject } from "../arm/json.ts";
 import { chosenArm } from "../stack/arm-connection.ts";
 import { deployTemplate, type TemplateJob } from "../stack/templates/deployment.ts";
-import { isTemplate } from "../stack/templates/files.ts";
+import { splitByForm } from "../stack/templates/files.ts";
 import { type CarryOutFlags, deployManifests } from "./carry-out.ts";
 import { type Context, UsageError } from "./context.ts";
 import { withProgress } from "./progress.ts";
@@ -10,9 +10,8 @@ import { outputsTable, type TemplateFlags, templateJobs } from "./templates.ts";
 export type DeployFlags = TemplateFlags & CarryOutFlags;
 
 export async function deploy(context: Context, paths: string[], flags: DeployFlags): Promise<void> {
-  const areTemplates = await Promise.all(paths.map(isTemplate));
-  const templates = paths.filter((_, index) => areTemplates[index]);
-  if (templates.length > 0 && templates.length < paths.length)
+  const { templates, manifests } = await splitByForm(paths);
+  if (templates.length > 0 && manifests.length > 0)
     throw new UsageError("Deploy templates and manifests in separate commands, in the order that they need.");
   const jobs = await templateJobs(templates, flags, context.env);
   return jobs.length > 0 ? deployTemplates(context, jobs) : deployManifests(context, paths, flags);

@@ -12,7 +12,7 @@ import type { StackOptions } from "../stack/options.ts";
 import { awaitedRow, type Row } from "../stack/overview.ts";
 import { RunningStack } from "../stack/running.ts";
 import type { TemplateJob } from "../stack/templates/deployment.ts";
-import { isTemplate } from "../stack/templates/files.ts";
+import { splitByForm } from "../stack/templates/files.ts";
 import { deployLocally } from "../stack/templates/local.ts";
 import { requireSound } from "./check.ts";
 import { type Context, UsageError } from "./context.ts";
@@ -103,13 +103,11 @@ async function sortFiles(
   flags: UpFlags,
   env: NodeJS.ProcessEnv,
 ): Promise<{ manifests: string[]; jobs: TemplateJob[] }> {
-  const areTemplates = await Promise.all(files.map(isTemplate));
-  const manifests = files.filter((_, index) => !areTemplates[index]);
+  const { templates, manifests } = await splitByForm(files);
   if (manifests.length > 0 && !flags.cluster)
     throw new UsageError("-f applies manifests to the cluster, so they cannot go with --no-cluster.");
   const missing = files.find((path) => path !== "-" && !existsSync(path));
   if (missing !== undefined) throw new Error(`There is no file or folder ${missing}.`);
-  const templates = files.filter((_, index) => areTemplates[index]);
   return { manifests, jobs: await templateJobs(templates, flags, env, DEFAULT_GROUP) };
 }
 

@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { extname, resolve } from "node:path";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { at, isObject, type JsonObject, objectOrEmpty, textAt } from "../../arm/json.ts";
 import { parseNearJson } from "../../arm/near-json.ts";
 import { CommandError, findProgram, run } from "../../local-cluster/command.ts";
@@ -9,8 +10,16 @@ export interface TemplateFile {
   template: JsonObject;
 }
 
+export async function splitByForm(paths: string[]): Promise<{ templates: string[]; manifests: string[] }> {
+  const areTemplates = await Promise.all(paths.map(isTemplate));
+  return {
+    templates: paths.filter((_, index) => areTemplates[index]),
+    manifests: paths.filter((_, index) => !areTemplates[index]),
+  };
+}
+
 /** Whether it is a Bicep file, or JSON with a template's `$schema`. A folder is neither. */
-export async function isTemplate(path: string): Promise<boolean> {
+async function isTemplate(path: string): Promise<boolean> {
   if (extension(path) === ".bicep") return true;
   if (![".json", ".jsonc"].includes(extension(path))) return false;
   const text = await readText(path).catch(() => "");
@@ -48,8 +57,7 @@ async function readText(path: string): Promise<string> {
   const bytes = await readFile(path).catch((cause: unknown) => {
     throw new Error(`${path} cannot be read: ${(cause as Error).message}`, { cause });
   });
-  // Windows PowerShell writes UTF-16. The decoder drops either kind of byte-order mark.
-  return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8").decode(bytes);
+  return legacyHookDecode(bytes, "utf-8");
 }
 
 function objectIn(text: string, path: string): JsonObject {
