@@ -77,3 +77,9 @@ export function childOf(
   const reference = { apiVersion, kind, name: metadata.name, uid: metadata.uid ?? "", controller: true };
   return { ...more, name, namespace: metadata.namespace, ownerReferences: [reference] };
 }
+
+/**
+ * `clusterctl move` puts this annotation, in place of all others, on an object that it has copied to another cluster
+ * and is about to delete from this one. What the object stands for lives on, so nothing may be done for it here.
+ */
+export const DELETE_FOR_MOVE = "clusterctl.cluster.x-k8s.io/delete-for-move";
