@@ -1,16 +1,32 @@
 import type { Readable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
 import { createSecureContext } from "node:tls";
 import { Agent, type Dispatcher, request } from "undici";
 import WebSocket from "ws";
 import type { Connection } from "./connection.ts";
-import { apiPath, type KubeObject, type Manifest, type ObjectName, pathOf, type Resource } from "./object.ts";
+import {
+  apiPath,
+  type KubeObject,
+  type Manifest,
+  type ObjectMeta,
+  type ObjectName,
+  pathOf,
+  type Resource,
+} from "./object.ts";
 
 export class KubeError extends Error {
   constructor(
     readonly status: number,
     message: string,
+    /** From the reply's Retry-After. */
+    readonly retryAfterMs?: number,
   ) {
     super(message);
+  }
+
+  /** Whether it says nothing about what was sent, so that the same request may succeed later. */
+  get isPassing(): boolean {
+    return [401, 408, 429].includes(this.status) || this.status > 500;
   }
 }
 
@@ -39,6 +55,8 @@ export interface Codec {
 export interface ClientHooks {
   interceptors?: Dispatcher.DispatcherComposeInterceptor[];
   codec?: Codec;
+  /** For a server that somebody else chose. */
+  maxResponseSize?: number;
 }
 
 interface Discovery {
@@ -46,6 +64,8 @@ interface Discovery {
 }
 
 const TIMEOUT_MS = 30_000;
+/** A throttled request was not carried out, so it is sent again. A longer wait is left to the caller. */
+const THROTTLED = { retries: 2, longestWaitMs: 4000 };
 
 /** A thin client of the Kubernetes API. Objects pass through it as plain JSON, so no field is lost. */
 export class KubeClient {
@@ -58,7 +78,8 @@ export class KubeClient {
   ) {
     // Or the keys would be parsed again for every connection.
     const connect = { ...connection.tls, secureContext: createSecureContext(connection.tls) };
-    this.#agent = new Agent({ connect, headersTimeout: TIMEOUT_MS }).compose(hooks.interceptors ?? []);
+    const { interceptors = [], maxResponseSize } = hooks;
+    this.#agent = new Agent({ connect, headersTimeout: TIMEOUT_MS, maxResponseSize }).compose(interceptors);
   }
 
   get<T = KubeObject>(resource: Resource, name: ObjectName): Promise<T | undefined> {
@@ -95,16 +116,28 @@ export class KubeClient {
     return this.#patch(pathOf(resource, name), patch);
   }
 
-  /** Whatever has been edited since the object was read, but not on another object of the same name. */
-  replaceStatus(resource: Resource, { metadata }: KubeObject, status: object): Promise<KubeObject> {
-    return this.#patch(`${pathOf(resource, metadata)}/status`, [
-      { op: "replace", path: "/metadata/uid", value: metadata.uid },
-      { op: "add", path: "/status", value: this.hooks.codec?.encodeStatus(resource, status) ?? status },
-    ]);
+  /** Whatever has been edited since the object was read. On another object of the same name it fails with 409. */
+  async replaceStatus(resource: Resource, { metadata }: KubeObject, status: object): Promise<KubeObject> {
+    try {
+      return await this.#patch(`${pathOf(resource, metadata)}/status`, [
+        { op: "test", path: "/metadata/uid", value: metadata.uid },
+        { op: "add", path: "/status", value: this.hooks.codec?.encodeStatus(resource, status) ?? status },
+      ]);
+    } catch (error) {
+      // A failed test is a 422, as is a status that the schema refuses, so the object is asked which it was.
+      if (!(error instanceof KubeError && error.status === 422)) throw error;
+      if ((await this.get(resource, metadata))?.metadata.uid === metadata.uid) throw error;
+      throw new KubeError(409, `${resource.kind} ${metadata.name} has been deleted since it was read.`);
+    }
   }
 
-  async delete(resource: Resource, name: ObjectName): Promise<void> {
-    await unlessMissing(this.json("DELETE", pathOf(resource, name)));
+  /** With `preconditions`, an object that does not meet them is left, and the answer is 409. */
+  async delete(
+    resource: Resource,
+    name: ObjectName,
+    preconditions?: Pick<ObjectMeta, "uid" | "resourceVersion">,
+  ): Promise<void> {
+    await unlessMissing(this.json("DELETE", pathOf(resource, name), { body: preconditions && { preconditions } }));
   }
 
   /** Finds a kind in whichever version of its group serves it, preferred versions first. */
@@ -120,14 +153,16 @@ export class KubeClient {
   }
 
   async json<T>(method: Dispatcher.HttpMethod, path: string, options: RequestOptions = {}): Promise<T> {
-    return this.decoded((await (await this.#send(method, path, options)).json()) as T);
+    const object = objectIn(await (await this.#send(method, path, options)).text());
+    if (!object) throw new KubeError(502, `The answer to ${method} ${path} is not a JSON object.`);
+    return this.decoded(object as T);
   }
 
   /** For the objects in a list or a watch, which `json` does not look into. */
   decoded<T>(object: T): T {
     const { codec } = this.hooks;
-    const { status } = object as { status?: object | string };
-    return codec && typeof status === "object" ? { ...object, status: codec.decodeStatus(status) } : object;
+    const { status } = object as { status?: object | string | null };
+    return codec && status && typeof status === "object" ? { ...object, status: codec.decodeStatus(status) } : object;
   }
 
   async text(path: string, options: RequestOptions = {}): Promise<string> {
@@ -166,7 +201,23 @@ export class KubeClient {
     path: string,
     options: RequestOptions,
   ): Promise<Dispatcher.ResponseData["body"]> {
-    const { statusCode, body } = await request(this.connection.server + path, {
+    for (let retries = THROTTLED.retries; ; retries -= 1) {
+      try {
+        return await this.#sendOnce(method, path, options);
+      } catch (error) {
+        const waitMs = error instanceof KubeError && error.status === 429 ? error.retryAfterMs : undefined;
+        if (retries === 0 || waitMs === undefined || waitMs > THROTTLED.longestWaitMs) throw error;
+        await sleep(waitMs, undefined, { signal: options.signal });
+      }
+    }
+  }
+
+  async #sendOnce(
+    method: Dispatcher.HttpMethod,
+    path: string,
+    options: RequestOptions,
+  ): Promise<Dispatcher.ResponseData["body"]> {
+    const { statusCode, headers, body } = await request(this.connection.server + path, {
       dispatcher: this.#agent,
       method,
       query: Object.fromEntries(Object.entries(options.query ?? {}).filter(([, value]) => value !== undefined)),
@@ -180,17 +231,36 @@ export class KubeClient {
       signal: options.signal,
       bodyTimeout: options.idleTimeoutMs ?? TIMEOUT_MS,
     });
+    // A body may fail before its reader has begun, or after it has left. The reader still gets the error.
+    body.on("error", () => undefined);
     if (statusCode < 300) return body;
-    throw new KubeError(statusCode, messageIn(await body.text()) || `${method} ${path} answered ${statusCode}`);
+    const message = messageIn(await body.text()) || `${method} ${path} answered ${statusCode}`;
+    throw new KubeError(statusCode, message, waitFor(headers["retry-after"]));
+  }
+}
+
+/** `undefined` for any other text. The parser's error is not passed on, since it quotes the text. */
+export function objectIn(text: string): Record<string, unknown> | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return typeof value === "object" && value !== null ? (value as Record<string, unknown>) : undefined;
+  } catch {
+    return undefined;
   }
 }
 
 function messageIn(reply: string): string | undefined {
-  try {
-    return (JSON.parse(reply) as { message?: string }).message;
-  } catch {
-    return reply.trim();
-  }
+  const { message } = objectIn(reply) ?? { message: reply.trim() };
+  return typeof message === "string" ? message : undefined;
+}
+
+/** The API server asks for seconds. More than this is some proxy's mistake, and must not stop a watch for good. */
+const LONGEST_RETRY_AFTER_SECONDS = 300;
+
+/** A Retry-After in milliseconds, if it is a number of seconds. */
+export function waitFor(retryAfter: unknown): number | undefined {
+  const seconds = Number(retryAfter);
+  return seconds > 0 ? Math.min(seconds, LONGEST_RETRY_AFTER_SECONDS) * 1000 : undefined;
 }
 
 export async function unlessMissing<T>(reply: Promise<T>): Promise<T | undefined> {

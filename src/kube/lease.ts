@@ -1,7 +1,8 @@
+import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
-import type { KubeClient } from "./client.ts";
-import { type KubeObject, leases, type ObjectName } from "./object.ts";
+import { type KubeClient, type RequestOptions, unlessMissing } from "./client.ts";
+import { type KubeObject, leases, type ObjectName, pathOf } from "./object.ts";
 
 interface LeaseObject extends KubeObject {
   spec?: { holderIdentity?: string; leaseDurationSeconds?: number; leaseTransitions?: number };
@@ -20,6 +21,8 @@ const DURATION_SECONDS = 15;
 /** Counted from when a renewal was sent. The difference is for requests in flight, and clocks that run apart. */
 const WRITING_MS = 10_000;
 const PERIOD_MS = 2000;
+/** A request that hangs is given up in time for another renewal to be sent before writing has to stop. */
+const REQUEST_MS = 4000;
 
 export class NotLeadingError extends Error {}
 
@@ -101,21 +104,35 @@ export class Lease {
   }
 
   #read(): Promise<LeaseObject | undefined> {
-    return this.parts.kube.get<LeaseObject>(leases, this.parts.name);
+    return unlessMissing(this.#ask("GET", this.parts.name));
   }
 
   async #write(over: LeaseObject | undefined, more: object): Promise<void> {
-    const { kube, name, identity } = this.parts;
+    const { name, identity } = this.parts;
     const sentAt = { steady: performance.now(), wall: Date.now() };
     const spec = { ...more, holderIdentity: identity, leaseDurationSeconds: DURATION_SECONDS, renewTime: microTime() };
+    const body = { apiVersion: leases.apiVersion, kind: leases.kind, metadata: name, spec };
     if (over) await this.#patch(over, spec);
-    else await kube.create(leases, { apiVersion: leases.apiVersion, kind: leases.kind, metadata: name, spec });
+    else await this.#ask("POST", { namespace: name.namespace }, { body });
     this.#renewedAt = sentAt;
   }
 
   /** Refused if anyone has written since it was read. */
   async #patch({ metadata: { resourceVersion } }: LeaseObject, spec: object): Promise<void> {
-    await this.parts.kube.patch(leases, this.parts.name, { metadata: { resourceVersion }, spec });
+    const body = { metadata: { resourceVersion }, spec };
+    await this.#ask("PATCH", this.parts.name, { body, contentType: "application/merge-patch+json" });
+  }
+
+  /** The signal alone would not end the wait for a connection, or for a credential plugin. */
+  #ask(method: "GET" | "POST" | "PATCH", name: Partial<ObjectName>, options?: RequestOptions): Promise<LeaseObject> {
+    const signal = AbortSignal.timeout(REQUEST_MS);
+    const silence = once(signal, "abort").then(() => {
+      throw new Error(`The API server did not answer within ${REQUEST_MS / 1000} s.`);
+    });
+    return Promise.race([
+      silence,
+      this.parts.kube.json<LeaseObject>(method, pathOf(leases, name), { ...options, signal }),
+    ]);
   }
 
   #warn(action: string, error: unknown): undefined {

@@ -1,8 +1,10 @@
-import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
-import { type KubeClient, KubeError, type ObjectList } from "./client.ts";
+import { type KubeClient, KubeError, type ObjectList, objectIn, waitFor } from "./client.ts";
+import { linesOf } from "./lines.ts";
+import { describeError, logError } from "./log-error.ts";
 import { type KubeObject, keyOf, type ObjectName, pathOf, type Resource } from "./object.ts";
+import { retryAfterMs } from "./retry.ts";
 
 export interface WatchOptions<T> {
   resource: Resource;
@@ -12,12 +14,21 @@ export interface WatchOptions<T> {
   keep?: (object: T) => T;
   /** Keeps only each object's name and version, so that no Secret's value is ever held. */
   namesOnly?: boolean;
+  /** If it throws, that is logged, and the other objects and changes are still told. */
   onChange(name: ObjectName, before: T | undefined, after: T | undefined): void;
 }
 
-type WatchEvent<T> =
-  | { type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK"; object: T }
-  | { type: "ERROR"; object: { code: number; message: string } };
+interface WatchEvent<T> {
+  type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK";
+  object: T;
+}
+
+/** What an ERROR event holds. */
+interface Status {
+  code?: unknown;
+  message?: unknown;
+  details?: { retryAfterSeconds?: unknown } | null;
+}
 
 const WATCH_SECONDS = 300;
 const PAGE_SIZE = 500;
@@ -35,6 +46,12 @@ export class WatchCache<T extends KubeObject = KubeObject> {
   readonly #objects = new Map<string, T>();
   /** Resolves once the first list is in. */
   readonly synced: Promise<void>;
+  /** Resolves once the first list is in or has failed. */
+  readonly #tried: Promise<void>;
+  /** Why there has been no list yet. */
+  #unlisted: Error | undefined;
+  /** Where the watch goes on from. With none, it takes a list. */
+  #version: string | undefined;
 
   constructor(
     private readonly kube: KubeClient,
@@ -42,7 +59,15 @@ export class WatchCache<T extends KubeObject = KubeObject> {
     private readonly log: Logger,
     private readonly signal: AbortSignal,
   ) {
-    this.synced = new Promise((resolve) => void this.#run(resolve));
+    let onSynced = (): void => undefined;
+    this.synced = new Promise((resolve) => (onSynced = resolve));
+    this.#tried = new Promise((onTried) => void this.#run(onSynced, onTried));
+  }
+
+  /** As `synced`, for a caller that has other work: it rejects for as long as the kind cannot be listed. */
+  async listed(): Promise<void> {
+    await this.#tried;
+    if (this.#unlisted) throw this.#unlisted;
   }
 
   get(name: ObjectName): T | undefined {
@@ -53,25 +78,34 @@ export class WatchCache<T extends KubeObject = KubeObject> {
     return [...this.#objects.values()];
   }
 
-  async #run(onSynced: () => void): Promise<void> {
-    let version: string | undefined;
+  async #run(onSynced: () => void, onTried: () => void): Promise<void> {
+    const { resource, namespace } = this.options;
+    let synced = false;
     let quickEnds = 0;
     const stopped = (): boolean => this.signal.aborted;
     while (!stopped()) {
       const startedAt = Date.now();
+      let askedMs = 0;
       try {
-        version ??= await this.#list();
+        this.#version ??= await this.#list();
+        [synced, this.#unlisted] = [true, undefined];
         onSynced();
-        version = await this.#watch(version);
+        onTried();
+        await this.#watch(this.#version);
       } catch (error) {
-        version = undefined;
+        if (!synced) this.#unlisted = error as Error;
+        onTried();
+        // A broken connection or a throttled request loses no event, and a list would only add to the server's load.
+        if (error instanceof KubeError && error.status !== 429) this.#version = undefined;
+        askedMs = retryAfterMs(error);
         const expired = error instanceof KubeError && error.status === 410;
         if (!expired && !stopped())
-          this.log.warn({ kind: this.options.resource.kind }, `Watch failed: ${String(error)}`);
+          this.log.warn({ kind: resource.kind, namespace }, `Watch failed: ${describeError(error).message}`);
       }
       // A server that closes watches at once, even cleanly, must not be hammered.
       quickEnds = Date.now() - startedAt < 5000 ? quickEnds + 1 : 0;
-      await sleep(Math.min(100 * 2 ** quickEnds, 5000), undefined, { signal: this.signal }).catch(() => undefined);
+      const pauseMs = Math.max(Math.min(100 * 2 ** quickEnds, 5000), askedMs);
+      await sleep(pauseMs, undefined, { signal: this.signal }).catch(() => undefined);
     }
   }
 
@@ -84,16 +118,18 @@ export class WatchCache<T extends KubeObject = KubeObject> {
         query: { labelSelector: this.options.labelSelector, limit: PAGE_SIZE, continue: page?.metadata.continue },
         signal: this.signal,
       });
+      // Taken for an empty list, it would read as the deletion of every object.
+      if (!isList(page)) throw new KubeError(502, "The answer is not a list.");
       for (const object of page.items ?? []) listed.set(keyOf(object.metadata), object);
     } while (page.metadata.continue);
 
-    for (const [key, object] of this.#objects) if (!listed.has(key)) this.#remove(object);
-    for (const object of listed.values()) this.#store(object);
+    for (const [key, object] of this.#objects) if (!listed.has(key)) this.#take("DELETED", object);
+    for (const object of listed.values()) this.#take("MODIFIED", object);
     return page.metadata.resourceVersion;
   }
 
-  /** Follows changes until the server ends the watch, and returns the version to go on from. */
-  async #watch(from: string): Promise<string> {
+  /** Follows changes until the server ends the watch. */
+  async #watch(from: string): Promise<void> {
     const input = await this.kube.stream(this.#path(), {
       accept: this.#accept("PartialObjectMetadata"),
       query: {
@@ -106,19 +142,23 @@ export class WatchCache<T extends KubeObject = KubeObject> {
       idleTimeoutMs: (WATCH_SECONDS + 30) * 1000,
       signal: this.signal,
     });
-    let version = from;
-    try {
-      for await (const line of createInterface({ input })) {
-        const event = JSON.parse(line) as WatchEvent<T>;
-        if (event.type === "ERROR") throw new KubeError(event.object.code, event.object.message);
-        version = event.object.metadata.resourceVersion ?? version;
-        if (event.type === "DELETED") this.#remove(event.object);
-        else if (event.type !== "BOOKMARK") this.#store(event.object);
-      }
-    } finally {
-      input.on("error", () => undefined).destroy();
+    for await (const { text, whole } of linesOf(input)) {
+      // An event that was cut short comes again, since the version has not moved past it.
+      if (!whole || text.trim() === "") continue;
+      const { type, object } = eventIn<T>(text);
+      this.#version = object.metadata.resourceVersion;
+      if (type !== "BOOKMARK") this.#take(type, object);
     }
-    return version;
+  }
+
+  #take(type: WatchEvent<T>["type"], object: T): void {
+    try {
+      if (type === "DELETED") this.#remove(object);
+      else this.#store(object);
+    } catch (error) {
+      const { namespace, name } = object.metadata;
+      logError(this.log, { kind: this.options.resource.kind, namespace, name }, error, "A change was not acted on");
+    }
   }
 
   #store(object: T): void {
@@ -147,4 +187,20 @@ export class WatchCache<T extends KubeObject = KubeObject> {
   #accept(partialKind: string): string {
     return this.options.namesOnly ? `application/json;as=${partialKind};g=meta.k8s.io;v=v1` : "application/json";
   }
+}
+
+function isList(page: Partial<ObjectList<unknown>>): boolean {
+  return Boolean(page.metadata?.resourceVersion) && (page.items === null || Array.isArray(page.items));
+}
+
+/** Throws a KubeError for an ERROR event, and for a line that is no event, which may have stood for any change. */
+function eventIn<T>(line: string): WatchEvent<T> {
+  const { type, object } = (objectIn(line) ?? {}) as { type?: string; object?: (Status & Partial<KubeObject>) | null };
+  if (type === "ERROR")
+    throw new KubeError(Number(object?.code), String(object?.message), waitFor(object?.details?.retryAfterSeconds));
+  const { name, resourceVersion } = object?.metadata ?? {};
+  const isChange = ["ADDED", "MODIFIED", "DELETED"].includes(type ?? "") && Boolean(name);
+  if (!resourceVersion || !(isChange || type === "BOOKMARK"))
+    throw new KubeError(502, "The watch sent a line that is not an event.");
+  return { type, object } as WatchEvent<T>;
 }

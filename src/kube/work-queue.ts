@@ -1,3 +1,5 @@
+import { backOffMs } from "./retry.ts";
+
 export interface WorkQueueOptions {
   concurrency: number;
   /**
@@ -15,8 +17,6 @@ interface Line {
   active: number;
 }
 
-const FIRST_RETRY_MS = 250;
-const LAST_RETRY_MS = 30_000;
 /** setTimeout fires at once when given more than this. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -96,7 +96,7 @@ export class WorkQueue {
     } catch (error) {
       const failures = this.#failures.get(key) ?? 0;
       this.#failures.set(key, failures + 1);
-      delay = Math.min(FIRST_RETRY_MS * 2 ** failures, LAST_RETRY_MS);
+      delay = backOffMs(failures, error);
       this.options.onError(key, error);
     }
     if (delay !== undefined && !this.options.signal.aborted) {

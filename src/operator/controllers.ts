@@ -8,6 +8,7 @@ import { crdName, type ServedKind } from "../kinds/crd.ts";
 import { providerConfigKinds } from "../kinds/crossplane/provider-config.ts";
 import { rayClusterKind, rayServiceKind } from "../kinds/ray/definitions.ts";
 import type { KubeClient } from "../kube/client.ts";
+import { retrying } from "../kube/retry.ts";
 import { Claims } from "../lifecycle/claims.ts";
 import { keyedHasher } from "../lifecycle/hasher.ts";
 import { AzureController } from "./azure/controller.ts";
@@ -43,10 +44,11 @@ export interface ControllerParts {
 
 const CRD_RETRY_MS = 3000;
 
-/** Resolves once every kind is being reconciled. */
+/** Resolves once every kind is being reconciled. A kind that cannot be started is tried again, and holds up no other. */
 export async function startControllers(parts: ControllerParts): Promise<void> {
   const { kube, kinds, settings, sessions, watches, queues, log } = parts;
-  const configs = new ProviderConfigController(kube, watches, queues, log);
+  const managed = azureKinds.filter((kind) => kind.api === "crossplane" && kinds.includes(kind));
+  const configs = new ProviderConfigController({ kube, watches, queues, log }, managed);
   const ray = new RayController(parts);
   const objects = new ObjectController(parts);
   const capz = { kube, log, clusterToken: clusterTokens(sessions, settings) };
@@ -55,9 +57,8 @@ export async function startControllers(parts: ControllerParts): Promise<void> {
     pass: (parts: CapzParts, turn: Turn<T>) => Promise<number | undefined>,
   ): Promise<void> => startEach(parts, [kind], () => objects.serve<T>(kind, (turn) => pass(capz, turn)));
 
-  const managed = azureKinds.filter(({ api }) => api === "crossplane");
   await Promise.all([
-    serveAzure(parts),
+    retrying(parts, { controller: "azure" }, () => serveAzure(parts)),
     serveCapz(infrastructureKind, infrastructurePass),
     serveCapz(controlPlaneKind, controlPlanePass),
     serveCapz(poolKind, poolPass),
@@ -66,7 +67,12 @@ export async function startControllers(parts: ControllerParts): Promise<void> {
     startEach(parts, [rayClusterKind], () => ray.serveClusters()),
     startEach(parts, [rayServiceKind], () => ray.serveServices()),
     startEach(parts, providerConfigKinds, (kind) => configs.serve(kind)),
-    startEach(parts, managed, (kind) => configs.count(kind)).then(() => configs.begin()),
+    startEach(
+      parts,
+      managed,
+      (kind) => configs.count(kind),
+      (kind) => configs.counted(kind),
+    ),
   ]);
   const names = [...new Set(kinds.map(({ definition }) => definition.kind))];
   log.info({ endpoint: settings.cloud.endpoint, kinds: names }, "Reconciling");
@@ -88,18 +94,21 @@ async function serveAzure(parts: ControllerParts): Promise<void> {
   await startEach(parts, azureKinds, (kind) => azure.serve(kind));
 }
 
-/** Starts each of the candidates that was asked for, as soon as its CRD is there. */
+/** Starts each of the candidates that was asked for, as soon as its CRD is there. `onAbsent` is told if it is not yet. */
 async function startEach<Kind extends ServedKind>(
   { kinds, crds, log, signal }: ControllerParts,
   candidates: Kind[],
   start: (kind: Kind) => Promise<boolean>,
+  onAbsent?: (kind: Kind) => void,
 ): Promise<void> {
   const starts = candidates
     .filter((kind) => kinds.includes(kind))
     .map(async (kind) => {
       // A standby may have waited for weeks since it first looked.
-      const attempt = async (): Promise<boolean> => (await crds.admit([kind])) && start(kind);
+      const admitted = async (): Promise<boolean> => (await crds.admit([kind])) && start(kind);
+      const attempt = (): Promise<boolean> => retrying({ log, signal }, { crd: crdName(kind.definition) }, admitted);
       if (await attempt()) return;
+      onAbsent?.(kind);
       log.warn(`Waiting for the CRD ${crdName(kind.definition)}. Install it with: slipway crds --install`);
       do await sleep(CRD_RETRY_MS, undefined, { signal });
       while (!(await attempt()));

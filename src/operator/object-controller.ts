@@ -2,11 +2,11 @@ import { readFile } from "node:fs/promises";
 import type { Logger } from "pino";
 import type { ServedKind } from "../kinds/crd.ts";
 import type { AnyObject } from "../kinds/object.ts";
-import { type KubeClient, KubeError } from "../kube/client.ts";
+import type { KubeClient } from "../kube/client.ts";
 import { keyOf, type ObjectName, type Resource } from "../kube/object.ts";
 import type { WorkQueue } from "../kube/work-queue.ts";
 import type { Surroundings } from "../lifecycle/ports.ts";
-import type { Queues } from "./queues.ts";
+import { logFailedPass, type Queues } from "./queues.ts";
 import { resourceOf } from "./resources.ts";
 import type { Dependant, Watches } from "./watches.ts";
 
@@ -51,11 +51,7 @@ export class ObjectController {
 
   constructor(private readonly parts: ObjectControllerParts) {
     const { log, queues } = parts;
-    const onError = (key: string, error: unknown): void =>
-      log[error instanceof KubeError && [404, 409].includes(error.status) ? "debug" : "error"](
-        { key },
-        `Will try again: ${String(error)}`,
-      );
+    const onError = (key: string, error: unknown): void => logFailedPass(log, { key }, error);
     this.#queue = queues.open("capz", { concurrency: 8, handle: (key) => this.#reconcile(key), onError });
   }
 

@@ -1,4 +1,3 @@
-import type { Logger } from "pino";
 import { canonical } from "../arm/json.ts";
 import { notActedOn, stamped } from "../kinds/conditions.ts";
 import type { ServedKind } from "../kinds/crd.ts";
@@ -10,13 +9,13 @@ import {
 } from "../kinds/crossplane/provider-config.ts";
 import type { Managed } from "../kinds/crossplane/spec.ts";
 import type { AnyObject, ObjectRef } from "../kinds/object.ts";
-import type { KubeClient } from "../kube/client.ts";
 import type { Resource } from "../kube/object.ts";
 import type { WorkQueue } from "../kube/work-queue.ts";
 import { setFinalizer } from "./finalizers.ts";
-import type { Queues } from "./queues.ts";
+import type { ObjectControllerParts } from "./object-controller.ts";
+import { logFailedPass } from "./queues.ts";
 import { resourceOf } from "./resources.ts";
-import { refKey, type Watches } from "./watches.ts";
+import { refKey } from "./watches.ts";
 
 /** A thousand new resources are one change to the count, and not a thousand. */
 const COUNT_EVERY_MS = 1000;
@@ -26,25 +25,25 @@ export class ProviderConfigController {
   readonly #configs = new Map<string, { resource: Resource; object: AnyObject; writtenAt: number }>();
   readonly #users = new Map<string, number>();
   readonly #queue: WorkQueue;
-  #counted = false;
+  /** Until every kind has been counted, a configuration that seems unused may not be. */
+  readonly #uncounted: Set<ServedKind>;
 
   constructor(
-    private readonly kube: KubeClient,
-    private readonly watches: Watches,
-    queues: Queues,
-    log: Logger,
+    private readonly parts: ObjectControllerParts,
+    managed: ServedKind[],
   ) {
-    this.#queue = queues.open("provider-configs", {
+    this.#uncounted = new Set(managed);
+    this.#queue = parts.queues.open("provider-configs", {
       concurrency: 2,
       handle: (key) => this.#reconcile(key),
-      onError: (key, error) => log.debug({ key }, `Will try again: ${String(error)}`),
+      onError: (key, error) => logFailedPass(parts.log, { key }, error),
     });
   }
 
   /** False if the kind's CRD is not installed. */
   serve({ definition }: ServedKind): Promise<boolean> {
     const { group, kind } = definition;
-    return this.watches.subscribe(group, kind, ({ namespace, name }, _before, object) => {
+    return this.parts.watches.subscribe(group, kind, ({ namespace, name }, _before, object) => {
       const key = refKey({ group, kind, namespace, name });
       const writtenAt = this.#configs.get(key)?.writtenAt ?? 0;
       if (object) this.#configs.set(key, { resource: resourceOf(definition), object, writtenAt });
@@ -54,18 +53,21 @@ export class ProviderConfigController {
   }
 
   /** Counts the objects of a managed kind. False if its CRD is not installed. */
-  count({ definition }: ServedKind): Promise<boolean> {
-    return this.watches.subscribe(definition.group, definition.kind, (_name, before, after) => {
-      const [was, is] = [before, after].map((object) => object && configRef(object as Managed));
+  async count(kind: ServedKind): Promise<boolean> {
+    const { definition } = kind;
+    const there = await this.parts.watches.subscribe(definition.group, definition.kind, (_name, before, after) => {
+      const [was, is] = [before, after].map((object) => (object?.spec ? configRef(object as Managed) : undefined));
       if (canonical(was) === canonical(is)) return;
       if (was) this.#add(was, -1);
       if (is) this.#add(is, 1);
     });
+    if (there) this.counted(kind);
+    return there;
   }
 
-  /** Until every kind has been counted, a configuration that seems unused may not be. */
-  begin(): void {
-    this.#counted = true;
+  /** Also for a kind with no CRD, which has no objects to count. */
+  counted(kind: ServedKind): void {
+    if (!this.#uncounted.delete(kind) || this.#uncounted.size > 0) return;
     for (const key of this.#configs.keys()) this.#queue.add(key);
   }
 
@@ -79,7 +81,7 @@ export class ProviderConfigController {
 
   async #reconcile(key: string): Promise<number | undefined> {
     const config = this.#configs.get(key);
-    if (!config || !this.#counted) return undefined;
+    if (!config) return undefined;
     const wait = config.writtenAt + COUNT_EVERY_MS - Date.now();
     if (wait > 0) return wait;
     const { resource, object } = config;
@@ -87,15 +89,17 @@ export class ProviderConfigController {
     const users = this.#users.get(key) ?? 0;
 
     const held = finalizers.includes(IN_USE_FINALIZER);
-    if (deletionTimestamp ? held && users === 0 : !held) {
-      await setFinalizer(this.kube, resource, object, { name: IN_USE_FINALIZER, present: !held });
+    const isCounted = this.#uncounted.size === 0;
+    if (deletionTimestamp ? held && isCounted && users === 0 : !held) {
+      await setFinalizer(this.parts.kube, resource, object, { name: IN_USE_FINALIZER, present: !held });
       return undefined;
     }
+    if (!isCounted) return undefined;
     const ignored = notActedOn(fieldsNotActedOn(object.spec as ProviderConfigSpec), object.metadata.generation);
     const status = { users, conditions: stamped(ignored, object.status?.conditions ?? [], new Date()) };
     if (canonical(status) === canonical(object.status)) return undefined;
     config.writtenAt = Date.now();
-    await this.kube.replaceStatus(resource, object, status);
+    await this.parts.kube.replaceStatus(resource, object, status);
     return undefined;
   }
 }

@@ -1,7 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Logger } from "pino";
+import { KubeError } from "../kube/client.ts";
+import { logError } from "../kube/log-error.ts";
 import { WorkQueue, type WorkQueueOptions } from "../kube/work-queue.ts";
 
 export type PassObserver = (controller: string, result: "success" | "error", seconds: number) => void;
+
+/** An object that changed or went under a pass is routine. Anything else is an error, logged under `subject`. */
+export function logFailedPass(log: Logger, subject: object, error: unknown): void {
+  if (error instanceof KubeError && [404, 409].includes(error.status))
+    log.debug(subject, `Will try again: ${error.message}`);
+  else logError(log, subject, error);
+}
 
 /** Every controller's queue, so that they can be measured together and stopped together. */
 export class Queues {

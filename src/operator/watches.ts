@@ -3,6 +3,7 @@ import type { Logger } from "pino";
 import type { AnyObject, ObjectRef, Selection } from "../kinds/object.ts";
 import { Problem } from "../kinds/problem.ts";
 import { type KubeClient, KubeError } from "../kube/client.ts";
+import { logError } from "../kube/log-error.ts";
 import { type ObjectName, pathOf, type Resource } from "../kube/object.ts";
 import { scopesOf, WatchCache } from "../kube/watch-cache.ts";
 
@@ -50,10 +51,17 @@ export class Watches {
     const scopes = scopesOf(namespaced ? this.targets : []);
     const all = await Promise.all(scopes.map((namespace) => this.#watch({ group, kind, namespace })));
     if (!all.every((watched) => watched !== undefined)) return false;
+    const guarded: Listener = (name, before, after) => {
+      try {
+        listener(name, before, after);
+      } catch (error) {
+        logError(this.log, { kind, namespace: name.namespace, name: name.name }, error, "A change was not acted on");
+      }
+    };
     for (const { cache, listeners } of all) {
-      listeners.push(listener);
+      listeners.push(guarded);
       this.#subscribed.add(cache);
-      for (const object of cache.all()) listener(object.metadata, undefined, object);
+      for (const object of cache.all()) guarded(object.metadata, undefined, object);
     }
     return true;
   }
@@ -101,7 +109,14 @@ export class Watches {
     this.#dependencies.set(dependant, (this.#dependencies.get(dependant) ?? new Set()).add(key));
   }
 
-  #watch({ group, kind, namespace }: Scope): Promise<Watched | undefined> {
+  /** Throws while the kind cannot be listed. To wait would hold one of the few places that a queue has for all objects. */
+  async #watch(scope: Scope): Promise<Watched | undefined> {
+    const watched = await this.#started(scope);
+    await watched?.cache.listed();
+    return watched;
+  }
+
+  #started({ group, kind, namespace }: Scope): Promise<Watched | undefined> {
     const scope = { group, kind, namespace: this.targets.length > 0 ? namespace : undefined };
     const key = refKey({ ...scope, name: ANY_NAME });
     let watched = this.#watched.get(key);
@@ -118,7 +133,7 @@ export class Watches {
   async #start({ group, kind, namespace }: Scope): Promise<Watched | undefined> {
     const resource = await this.kube.discover(group, kind);
     if (!resource) return undefined;
-    // A watch that is forbidden would never sync, and would hold its reader for ever.
+    // A watch that is forbidden would never sync, and its reader is to be told the cure.
     await this.kube.json("GET", pathOf(resource, { namespace }), { query: { limit: 1 } }).catch((error: unknown) => {
       if (!(error instanceof KubeError && error.status === 403)) throw error;
       throw new Problem(
@@ -145,8 +160,7 @@ export class Watches {
       this.log,
       this.signal,
     );
-    await cache.synced;
-    synced = true;
+    void cache.synced.then(() => (synced = true));
     return { resource, cache, listeners };
   }
 }

@@ -3,11 +3,11 @@ import { at, canonical } from "../../arm/json.ts";
 import type { AnyObject } from "../../kinds/object.ts";
 import type { RayCluster, RayService } from "../../kinds/ray/definitions.ts";
 import { isManagedElsewhere, RAY_GROUP } from "../../kinds/ray/names.ts";
-import { type KubeClient, KubeError } from "../../kube/client.ts";
+import type { KubeClient } from "../../kube/client.ts";
 import { controllerOf, type KubeObject, type Manifest } from "../../kube/object.ts";
 import type { WorkQueue } from "../../kube/work-queue.ts";
 import { OwnedObjects } from "../owned-objects.ts";
-import type { Queues } from "../queues.ts";
+import { logFailedPass, type Queues } from "../queues.ts";
 import { RAY_DEPENDANTS } from "../resources.ts";
 import type { Watches } from "../watches.ts";
 import { type ClusterNotes, clusterPass } from "./cluster-pass.ts";
@@ -40,11 +40,8 @@ export class RayController {
   constructor(private readonly given: RayControllerParts) {
     const { log, queues } = given;
     const onError = (uid: string, error: unknown): void => {
-      const name = (this.#clusters.get(uid) ?? this.#services.get(uid))?.object.metadata.name;
-      log[error instanceof KubeError && [404, 409].includes(error.status) ? "debug" : "error"](
-        { name },
-        `Will try again: ${String(error)}`,
-      );
+      const { kind, metadata } = (this.#clusters.get(uid) ?? this.#services.get(uid))?.object ?? {};
+      logFailedPass(log, { kind, namespace: metadata?.namespace, name: metadata?.name, uid }, error);
     };
     this.#queues = {
       clusters: queues.open("ray-clusters", {
@@ -84,9 +81,12 @@ export class RayController {
       const owner = controllerOf(after ?? before ?? { metadata: {} });
       if (owner && this.#services.has(owner)) this.#queues.services.add(owner);
     });
-    const watching = await this.#watchesClusters;
-    if (!watching) this.#watchesClusters = undefined;
-    return watching;
+    let watching = false;
+    try {
+      return (watching = await this.#watchesClusters);
+    } finally {
+      if (!watching) this.#watchesClusters = undefined;
+    }
   }
 
   /** Returns the object's uid if it is ours to reconcile. */

@@ -1,0 +1,33 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Logger } from "pino";
+import { logError } from "./log-error.ts";
+
+const FIRST_RETRY_MS = 250;
+const LAST_RETRY_MS = 30_000;
+
+/** How long the server asked to be left alone, if that is what the error says. */
+export function retryAfterMs(error: unknown): number {
+  return error instanceof Error && "retryAfterMs" in error ? Number(error.retryAfterMs) || 0 : 0;
+}
+
+/** The pause after an error that follows so many others. */
+export function backOffMs(earlierFailures: number, error: unknown): number {
+  return Math.max(Math.min(FIRST_RETRY_MS * 2 ** earlierFailures, LAST_RETRY_MS), retryAfterMs(error));
+}
+
+/** Tries until `work` succeeds, and logs each failure under `subject`. Rejects only on `signal`. */
+export async function retrying<T>(
+  { log, signal }: { log: Logger; signal: AbortSignal },
+  subject: object,
+  work: () => Promise<T>,
+): Promise<T> {
+  for (let failures = 0; ; failures += 1) {
+    try {
+      return await work();
+    } catch (error) {
+      signal.throwIfAborted();
+      logError(log, subject, error);
+      await sleep(backOffMs(failures, error), undefined, { signal });
+    }
+  }
+}
