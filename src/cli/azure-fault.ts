@@ -11,6 +11,7 @@ export interface FaultFlags {
   lostReply?: true;
   failedOperation?: true;
   stuckOperation?: true;
+  listLag?: number;
   code?: string;
   retryAfter?: number;
   method?: string[];
@@ -52,6 +53,7 @@ function draftFrom(flags: FaultFlags): RuleDraft {
     fault,
     status,
     latencyMs: latency,
+    lagMs: flags.listLag,
     code,
     retryAfterMs: retryAfter,
     methods,
@@ -75,6 +77,7 @@ function faultOf(flags: FaultFlags): Fault {
     "lost-reply": flags.lostReply,
     "failed-operation": flags.failedOperation,
     "stuck-operation": flags.stuckOperation,
+    "list-lag": flags.listLag,
   };
   const [fault, other] = FAULTS.filter((name) => given[name] !== undefined);
   if (!fault) throw new UsageError(`Choose a fault: ${FAULTS.map((name) => `--${name}`).join(", ")}.`);
@@ -98,5 +101,6 @@ function rulesTable(rules: Rule[]): string {
 
 function describe(rule: Rule): string {
   if (rule.fault === "latency") return `latency ${rule.latencyMs}ms`;
+  if (rule.fault === "list-lag") return `list-lag ${rule.lagMs}ms`;
   return [rule.fault, "status" in rule && rule.status, "code" in rule && rule.code].filter(Boolean).join(" ");
 }

@@ -258,6 +258,11 @@ function addFaultCommands(azure: Command, context: Context): void {
     .option("--lost-reply", "carry out a write, then close the connection without replying")
     .option("--failed-operation", "accept a write, and end its operation as Failed")
     .option("--stuck-operation", "accept a write, and keep its operation running until the rule is cleared")
+    .option(
+      "--list-lag <duration>",
+      "have lists show what was there that long ago, while a GET tells the truth",
+      duration,
+    )
     .optionsGroup("Its details:")
     .option("--code <word>", "ARM's error code, for --status and --failed-operation")
     .option("--retry-after <duration>", "the header, for --status (default: 1s on 429 and 503, else none)", duration)

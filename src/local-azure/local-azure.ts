@@ -10,6 +10,7 @@ import { containerGroups } from "./container-instance/service.ts";
 import { Terminals } from "./container-instance/terminals.ts";
 import { aks } from "./container-service/offering.ts";
 import { aksServices } from "./container-service/provider.ts";
+import { ListLag } from "./faults/list-lag.ts";
 import { OperationFaults } from "./faults/operations.ts";
 import { FaultRules } from "./faults/rules.ts";
 import { gateway } from "./gateway/http.ts";
@@ -24,6 +25,8 @@ import { hybrid } from "./hybrid/offering.ts";
 import { hybridServices } from "./hybrid/provider.ts";
 import { Ingress } from "./ingress/ingress.ts";
 import type { KeyPair } from "./ingress/site.ts";
+import { Locks } from "./locks/locks.ts";
+import { managementLocks } from "./locks/service.ts";
 import type { Machine } from "./machine.ts";
 import { conduct } from "./managed-kubernetes/conductor.ts";
 import { Estate } from "./managed-kubernetes/estate.ts";
@@ -82,7 +85,9 @@ export async function startLocalAzure(options: LocalAzureOptions): Promise<Local
     (machine?.host && new RealClusters({ host: machine.host, rosters: store.table("rosters"), log, signal }));
   const estate = new Estate(resources, [aks, hybrid], clusters);
   conduct(estate, log, signal);
+  const locks = new Locks(resources);
   const members: Service[] = [
+    managementLocks(locks, directory),
     userAssignedIdentities(directory),
     roleAssignments(),
     storageAccounts(resources, directory, domain),
@@ -98,13 +103,16 @@ export async function startLocalAzure(options: LocalAzureOptions): Promise<Local
   const fallback = options.strict ? undefined : plainRecords(directory);
   const faultRules = new FaultRules();
   const operationFaults = new OperationFaults(resources, faultRules);
+  const listLag = new ListLag(resources, faultRules, (id) => router.serviceFor(id));
   const router: Router = new Router({
     resources,
     services,
     fallback,
     deployments: (request) => deployments.route(request),
     throttle: new Throttle(options.limits),
+    locks,
     operationFaults,
+    listLag,
     tenant,
     subscription,
   });
@@ -113,7 +121,7 @@ export async function startLocalAzure(options: LocalAzureOptions): Promise<Local
   const history = new History(store);
   const deployments = new Deployments({ router, journal, history, resources, directory, log, signal });
 
-  const app = gateway({ directory, router, resources, journal, faultRules, operationFaults, log, signal });
+  const app = gateway({ directory, router, resources, journal, faultRules, operationFaults, listLag, log, signal });
   const listener = getRequestListener(app.fetch);
   // Longer than clients keep a connection idle, so that none is closed under a request.
   const arm = createServer(

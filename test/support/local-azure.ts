@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { pino } from "pino";
-import { afterAll, expect } from "vitest";
+import { afterAll, expect, vi } from "vitest";
 import { startLocalAzure } from "../../src/local-azure/local-azure.ts";
 import { freePort, testCertificate } from "./servers.ts";
 import { armCaller, scratch } from "./stack.ts";
@@ -41,9 +41,12 @@ export async function localAzure(options = {}) {
     arm,
     endpoint,
     directory,
+    tls,
+    storeFolder: fixed.storeFolder,
     operation,
-    async restart(more = {}) {
+    async restart(more = {}, whileStopped = undefined) {
       await running.close();
+      await whileStopped?.();
       running = await start(more);
       // The first request may find a connection to the old server.
       await expect.poll(async () => (await arm("GET", "/subscriptions")).status).toBe(200);
@@ -56,7 +59,7 @@ export async function localAzure(options = {}) {
       const reply = await arm("PUT", id, body);
       expect(reply.body.error).toBeUndefined();
       if (reply.headers["azure-asyncoperation"])
-        await expect.poll(async () => (await operation(reply)).status).toBe("Succeeded");
+        await vi.waitFor(async () => expect((await operation(reply)).status).toBe("Succeeded"));
       return (await arm("GET", id)).body;
     },
     async report(id) {

@@ -26,6 +26,7 @@ export function scratch(prefix = "slipway-test-") {
 }
 
 const VERSIONS: [RegExp, string][] = [
+  [/Microsoft\.Authorization\/locks/i, "2020-05-01"],
   [/containerGroups/i, "2023-05-01"],
   [/Microsoft\.App\//i, "2025-07-01"],
   [/Microsoft\.OperationalInsights\//i, "2023-09-01"],

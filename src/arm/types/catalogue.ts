@@ -11,6 +11,7 @@ import { hybridVirtualNetworkType, storageSpaceType } from "./hybrid/infrastruct
 import { provisionedClusterType } from "./hybrid/provisioned-cluster.ts";
 import { managedClusterType } from "./managed-cluster.ts";
 import { managedEnvironmentType } from "./managed-environment.ts";
+import { managementLockType } from "./management-lock.ts";
 import { resourceGroupType } from "./resource-group.ts";
 import { openIdentity } from "./traits.ts";
 import { userAssignedIdentityType } from "./user-assigned-identity.ts";
@@ -34,6 +35,7 @@ const KNOWN: ResourceType[] = [
   virtualNetworkType,
   subnetType,
   userAssignedIdentityType,
+  managementLockType,
 ];
 
 const anyBody = open({ location, tags, identity: openIdentity, properties: open({}) });

@@ -3,6 +3,7 @@ import type { JsonObject } from "../../arm/json.ts";
 import type { AgentPoolBody } from "../../arm/types/agent-pool.ts";
 import type { ManagedClusterBody } from "../../arm/types/managed-cluster.ts";
 import { userAssignedIdentityType } from "../../arm/types/user-assigned-identity.ts";
+import { etagOf } from "../gateway/etags.ts";
 import { principalOf, stableGuid } from "../gateway/identities.ts";
 import type { Directory } from "../gateway/sign-in.ts";
 import type { Estate } from "../managed-kubernetes/estate.ts";
@@ -39,7 +40,7 @@ export function poolProperties(estate: Estate, cluster: Cluster, pool: Pool): Js
   const settings = pool.body.properties ?? {};
   const version = settings.orchestratorVersion ?? cluster.body.properties?.kubernetesVersion;
   const stopped = cluster.state.stopped ?? settings.powerState?.code === "Stopped";
-  return {
+  const properties = {
     ...(settings as JsonObject),
     count: aks.size(pool.body).bounds ? estate.countOf(aks, pool) : settings.count,
     provisioningState: pool.provisioningState,
@@ -48,9 +49,16 @@ export function poolProperties(estate: Estate, cluster: Cluster, pool: Pool): Js
     currentOrchestratorVersion: currentVersion(estate, version),
     nodeImageVersion: `Slipway-${realVersion(estate)}`,
   };
+  return { ...properties, eTag: etagOf(pool, properties) };
 }
 
-export function presentCluster({ estate, directory, domain }: AksParts, cluster: Cluster): JsonObject {
+export function presentCluster(parts: AksParts, cluster: Cluster): JsonObject {
+  const content = clusterContent(parts, cluster);
+  // The content holds secrets, which the key keeps anyone from guessing at by way of the etag.
+  return { ...content, eTag: etagOf(cluster, [parts.directory.tokenKey, { ...content, systemData: undefined }]) };
+}
+
+function clusterContent({ estate, directory, domain }: AksParts, cluster: Cluster): JsonObject {
   const { id, body, state } = cluster;
   const settings = body.properties ?? {};
   const region = normalLocation(body.location);

@@ -12,6 +12,7 @@ import type { Standing } from "../managed-kubernetes/offering.ts";
 import { clusterReport, poolReport } from "../managed-kubernetes/reports.ts";
 import { clusterAction } from "./actions.ts";
 import { completeCluster, completePool } from "./defaults.ts";
+import { AKS_ETAGS } from "./etags.ts";
 import { aks } from "./offering.ts";
 import { type AksParts, poolProperties, presentCluster, realVersion } from "./present.ts";
 import { clusterWarnings, poolWarnings } from "./warnings.ts";
@@ -25,6 +26,7 @@ export function aksServices(parts: AksParts): Service[] {
 function managedClusters(parts: AksParts, pools: Service): Service<ManagedClusterBody, Standing> {
   const { estate } = parts;
   return {
+    ...AKS_ETAGS,
     type: aks.clusterType,
     busyCode: aks.busyCode,
     deletesSlowly: true,
@@ -52,6 +54,7 @@ function agentPools({ estate, directory }: AksParts): Service<AgentPoolBody, Sta
   const admission = new Admission(estate, aks);
   const withoutPool = (id: string): ArmError | undefined => lacksSystemPool(estate, parentOf(id), id);
   return {
+    ...AKS_ETAGS,
     type: aks.poolType,
     busyCode: aks.busyCode,
     deletesSlowly: true,

@@ -1,7 +1,15 @@
 import * as z from "zod";
 import { badRequest } from "../../arm/errors.ts";
 
-export const FAULTS = ["status", "latency", "drop", "lost-reply", "failed-operation", "stuck-operation"] as const;
+export const FAULTS = [
+  "status",
+  "latency",
+  "drop",
+  "lost-reply",
+  "failed-operation",
+  "stuck-operation",
+  "list-lag",
+] as const;
 export type Fault = (typeof FAULTS)[number];
 
 const METHODS = ["GET", "HEAD", "PUT", "PATCH", "POST", "DELETE"] as const;
@@ -15,9 +23,11 @@ const METHODS_OF: Record<Fault, readonly Method[]> = {
   "lost-reply": ["PUT", "PATCH", "POST", "DELETE"],
   "failed-operation": ["PUT", "PATCH", "DELETE"],
   "stuck-operation": ["PUT", "PATCH", "DELETE"],
+  "list-lag": ["GET"],
 };
 
 const LONGEST_WAIT_MS = 600_000;
+const LONGEST_LAG_MS = 3_600_000;
 
 const code = z
   .string()
@@ -53,6 +63,11 @@ const draftSchema = z.discriminatedUnion("fault", [
   z.strictObject({
     fault: z.literal("latency"),
     latencyMs: z.number("The latency must be above 0 and at most 10m.").gt(0).max(LONGEST_WAIT_MS),
+    ...scope,
+  }),
+  z.strictObject({
+    fault: z.literal("list-lag"),
+    lagMs: z.number("The lag must be above 0 and at most 1h.").gt(0).max(LONGEST_LAG_MS),
     ...scope,
   }),
   z.strictObject({ fault: z.literal("failed-operation"), code, ...scope }),

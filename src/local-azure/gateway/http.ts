@@ -10,15 +10,16 @@ import { type Json, objectOrEmpty } from "../../arm/json.ts";
 import { parseNearJson } from "../../arm/near-json.ts";
 import type { Health } from "../../arm/resource-type.ts";
 import { type Exchange, exchangeWithFaults } from "../faults/exchange.ts";
+import type { ListLag } from "../faults/list-lag.ts";
 import type { OperationFaults } from "../faults/operations.ts";
 import { faultRoutes } from "../faults/routes.ts";
 import type { FaultRules } from "../faults/rules.ts";
 import type { Journal } from "./journal.ts";
+import { present } from "./present.ts";
 import { type Resources, type StoredResource, shownState } from "./resources.ts";
 import type { Router } from "./router.ts";
 import type { ArmReply, ArmRequest, Report, Service } from "./service.ts";
 import { type Directory, requireToken, signInRoutes } from "./sign-in.ts";
-import { present } from "./verbs.ts";
 
 export interface GatewayParts {
   directory: Directory;
@@ -27,6 +28,7 @@ export interface GatewayParts {
   journal: Journal;
   faultRules: FaultRules;
   operationFaults: OperationFaults;
+  listLag: ListLag;
   log: Logger;
   signal: AbortSignal;
 }
@@ -54,7 +56,15 @@ export function gateway(parts: GatewayParts): Hono {
     .onError((error) => toResponse(refusal(error, parts.log), {}));
 }
 
-function ownRoutes({ directory, router, resources, journal, faultRules, operationFaults }: GatewayParts): Hono {
+function ownRoutes({
+  directory,
+  router,
+  resources,
+  journal,
+  faultRules,
+  operationFaults,
+  listLag,
+}: GatewayParts): Hono {
   const asked = (context: Context): StoredResource => {
     const id = context.req.query("id") ?? "";
     const resource = resources.get(id);
@@ -68,7 +78,10 @@ function ownRoutes({ directory, router, resources, journal, faultRules, operatio
     })
     .route(
       "/faults",
-      faultRoutes(faultRules, () => operationFaults.release((id) => router.serviceFor(id))),
+      faultRoutes(faultRules, () => {
+        listLag.followRules();
+        operationFaults.release((id) => router.serviceFor(id));
+      }),
     )
     .get("/requests", (context) => context.json(journal.all()))
     .get("/resources", async (context) =>
@@ -146,6 +159,7 @@ async function readRequest(context: Context, url: URL): Promise<ArmRequest> {
     query: url.searchParams,
     origin: url.origin,
     ifMatch: context.req.header("if-match"),
+    ifNoneMatch: context.req.header("if-none-match"),
     body: parseBody(bytes, /\/providers\/Microsoft\.Resources\/deployments\//i.test(url.pathname)),
   };
 }

@@ -6,9 +6,9 @@ import type { ArmReply, ArmRequest } from "./service.ts";
 const PAGE_SIZE = 100;
 
 /** One page of a list in key order. The token is the last key given, so writes between pages skip nothing. */
-export function page(
-  all: StoredResource[],
-  present: (resource: StoredResource) => JsonObject,
+export function page<Member extends StoredResource>(
+  all: Member[],
+  present: (member: Member) => JsonObject,
   request: ArmRequest,
 ): ArmReply {
   const { origin, segments, query } = request;

@@ -74,6 +74,11 @@ export class Resources {
     for (const resource of this.under("", type)) listener(idKey(resource.id));
   }
 
+  /** Calls `listener` with the key of each resource, of any type, that changes or goes from now on. */
+  followAll(listener: (key: string) => void): void {
+    this.#listeners.push(listener);
+  }
+
   get(id: string): StoredResource | undefined {
     return this.#resources.get(idKey(id));
   }

@@ -1,23 +1,17 @@
 import { ArmError, badRequest } from "../../arm/errors.ts";
-import {
-  childId,
-  formatId,
-  isTopLevel,
-  parentOf,
-  parseId,
-  RESOURCE_GROUP_TYPE,
-  type ResourceId,
-} from "../../arm/id.ts";
+import { childId, formatId, parentOf, parseId, RESOURCE_GROUP_TYPE, type ResourceId } from "../../arm/id.ts";
 import type { JsonObject } from "../../arm/json.ts";
+import type { ListLag } from "../faults/list-lag.ts";
 import type { OperationFaults } from "../faults/operations.ts";
+import type { Locks } from "../locks/locks.ts";
 import { checkApiVersion } from "./common-rules.ts";
-import { listFilter } from "./list-filter.ts";
+import { Lists } from "./lists.ts";
 import { operationResult, operationStatus } from "./operations.ts";
-import { page } from "./paging.ts";
-import { type Resources, type StoredResource, shownState } from "./resources.ts";
+import { present } from "./present.ts";
+import type { Resources } from "./resources.ts";
 import type { ArmReply, ArmRequest, Service } from "./service.ts";
 import type { Throttle } from "./throttle.ts";
-import { groupNotFound, locate, present, Verbs } from "./verbs.ts";
+import { groupNotFound, locate, Verbs } from "./verbs.ts";
 import { checkBody } from "./write.ts";
 
 export interface RouterParts {
@@ -28,7 +22,9 @@ export interface RouterParts {
   /** Answers the paths of template deployments, which are not resources, and no others. */
   deployments: (request: ArmRequest) => ArmReply | undefined;
   throttle: Throttle;
+  locks: Locks;
   operationFaults: OperationFaults;
+  listLag: ListLag;
   tenant: string;
   /** The one that is listed. Any other is served too. */
   subscription: string;
@@ -47,7 +43,11 @@ function opensProvider(segment: string): boolean {
 
 /** Finds what an ARM path means. Paths are matched here because ARM ignores case, and web frameworks do not. */
 export class Router {
-  constructor(private readonly parts: RouterParts) {}
+  readonly #lists: Lists;
+
+  constructor(private readonly parts: RouterParts) {
+    this.#lists = new Lists({ ...parts, serviceFor: (id) => this.serviceFor(id) });
+  }
 
   serviceFor(resourceId: string): Service | undefined {
     const type = parseId(resourceId)?.type ?? "";
@@ -66,6 +66,7 @@ export class Router {
   /** `route` for ARM's own requests on a client's behalf, which are not charged to the subscription. */
   async dispatch(request: ArmRequest, headers: Record<string, string>): Promise<ArmReply> {
     const { method, segments } = request;
+    this.parts.locks.requireUnlocked(request);
     const reply =
       this.#directory(request) ??
       this.parts.deployments(request) ??
@@ -143,23 +144,10 @@ export class Router {
       /^(\/subscriptions\/[^/]+(?:\/resourceGroups\/([^/]+))?)\/(?:(resourceGroups)|resources|providers\/([^/]+\/[^/]+))$/i;
     const [, scope, group, ofGroups, providerType] = pattern.exec(`/${request.segments.join("/")}`) ?? [];
     if (scope === undefined || request.method !== "GET") return undefined;
-    const wanted = listFilter(request.query.get("$filter"));
-    const { resources } = this.parts;
     const type = ofGroups ? RESOURCE_GROUP_TYPE : providerType;
-    if (type) this.#requireService(type, request);
-    if (group !== undefined && !resources.get(scope)) throw groupNotFound(group);
-
-    const members = resources.under(scope, type).filter(({ id }) => type !== undefined || isTopLevel(id));
-    const show = (resource: StoredResource): JsonObject => {
-      const service = this.serviceFor(resource.id);
-      const { properties, ...envelope } = service
-        ? present(service, resource, false)
-        : { id: resource.id, properties: {} };
-      if (type) return { ...envelope, properties };
-      // This list is ARM's own, so it has ARM's spelling of a type where the service has another, as AKS does.
-      return { ...envelope, type: service?.type.name, provisioningState: shownState(resource) };
-    };
-    return page(members.filter(wanted), show, request);
+    const service = type === undefined ? undefined : this.#requireService(type, request);
+    if (group !== undefined && !this.parts.resources.get(scope)) throw groupNotFound(group);
+    return service ? this.#lists.ofType(scope, service, request) : this.#lists.ofTracked(scope, request);
   }
 
   /** A resource, an action on one, or a list of its children. */
@@ -200,7 +188,7 @@ export class Router {
     const { resources } = this.parts;
     // Throws the 404 for whatever is missing above the children.
     locate(resources, childId(parent, type, "any"), type);
-    return page(resources.under(formatId(parent), type), (member) => present(service, member, false), request);
+    return this.#lists.ofChildren(formatId(parent), service, request);
   }
 
   #verbs(service: Service, id: ResourceId, request: ArmRequest): Verbs {

@@ -13,13 +13,18 @@ export interface ArmRequest {
   query: URLSearchParams;
   body: Json | undefined;
   ifMatch?: string;
+  ifNoneMatch?: string;
   /** As the client addressed us, for the URLs that we hand back. */
   origin: string;
+  /** A deployment makes it, and no client. */
+  byDeployment?: true;
   /** Only on a request that a deployment makes: what it hands to a deployment nested in it. */
   nesting?: object;
   /** Collects the faults that are injected into it, for the journal. */
   faults?: string[];
 }
+
+export type Precondition = "If-Match" | "If-None-Match";
 
 export interface ArmReply {
   status: number;
@@ -61,6 +66,14 @@ export interface Service<Body = unknown, State = unknown> {
   echoes?: ("PATCH" | "DELETE")[];
   /** What the names of its own operation routes begin with, if it does not use ARM's common ones. */
   operationPrefix?: string;
+  /** Whether its replies have no provisioningState while all is well. */
+  omitsSucceeded?: true;
+  /** The conditional headers that it acts on in an api-version. Any other is ignored. */
+  honours?(apiVersion: string): Precondition[];
+  /** Takes out of a reply what an api-version lacks. */
+  inApiVersion?(shown: JsonObject, apiVersion: string): JsonObject;
+  /** The members of its list at a scope, if they are not just those that the scope holds. */
+  listAt?(scope: string, filter: string | null): StoredResource[];
   /** Gives one spelling to what a body can say in several ways, before it is compared with the last. */
   normalise?(body: Body, id: ResourceId, previous?: StoredResource<Body, State>): Body;
   /** Why the resource cannot be deleted now, if it cannot. */

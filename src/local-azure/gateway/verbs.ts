@@ -3,20 +3,14 @@ import { ArmError, badRequest } from "../../arm/errors.ts";
 import { childId, formatId, groupId, nameOf, parentId, parseId, type ResourceId } from "../../arm/id.ts";
 import { at, isObject, type JsonObject, objectOrEmpty } from "../../arm/json.ts";
 import { conform, readBody } from "../../arm/read-body.ts";
-import { splitSecrets } from "../../arm/secrets.ts";
 import type { OperationFaults } from "../faults/operations.ts";
+import { requirePreconditions } from "./etags.ts";
 import { actionHeaders, resultHeaders, statusHeaders } from "./operations.ts";
 import { patched } from "./patch.ts";
+import { inApiVersion, present } from "./present.ts";
 import { type Resources, type StoredResource, shownState } from "./resources.ts";
 import type { ArmReply, ArmRequest, Service } from "./service.ts";
 import { write } from "./write.ts";
-
-export function present(service: Service, resource: StoredResource, detailed: boolean): JsonObject {
-  const id = parseId(resource.id);
-  const { visible } = splitSecrets(service.type.shape, service.present(resource, detailed));
-  const properties = { ...objectOrEmpty(visible.properties), provisioningState: shownState(resource) };
-  return { id: resource.id, name: id && nameOf(id), type: service.type.name, ...visible, properties };
-}
 
 /** Throws ARM's 404 unless everything above the resource exists. Returns its id as those spell it. */
 export function locate(resources: Resources, id: ResourceId, typeName: string): ResourceId {
@@ -59,17 +53,17 @@ export class Verbs {
   }
 
   get(): ArmReply {
-    return { status: 200, body: present(this.service, this.existing(), true) };
+    return { status: 200, body: this.#show(this.existing()) };
   }
 
   put(): ArmReply {
     const { service, request } = this;
-    this.#requireMatch();
+    this.#requirePreconditions();
     const written = this.#write(this.#body());
     const { operation } = written;
     return {
       status: service.putStatus ?? (this.#stored ? 200 : 201),
-      body: present(service, written, true),
+      body: this.#show(written),
       headers: operation ? statusHeaders({ ...written, operation }, request, service.operationPrefix) : {},
     };
   }
@@ -77,10 +71,11 @@ export class Verbs {
   patch(): ArmReply {
     const { service, request } = this;
     const stored = this.existing();
+    this.#requirePreconditions();
     if (!service.mergesPatches) return this.#patchTags(stored);
     const written = this.#write(patched(objectOrEmpty(stored.body), this.#body()), stored.unknown);
     const { operation } = written;
-    if (!operation) return { status: 200, body: present(service, written, true) };
+    if (!operation) return { status: 200, body: this.#show(written) };
     const body = this.#echo("PATCH", written);
     return { status: 202, body, headers: actionHeaders({ ...written, operation }, request, service.operationPrefix) };
   }
@@ -107,7 +102,7 @@ export class Verbs {
     );
     const resource = { ...stored, body, unknown: [...new Set([...stored.unknown, ...ignored])] };
     this.parts.resources.save(resource);
-    return { status: 200, body: present(service, resource, true) };
+    return { status: 200, body: this.#show(resource) };
   }
 
   delete(): ArmReply {
@@ -116,6 +111,7 @@ export class Verbs {
     // A missing resource group is a 404, where any other missing resource is a 204.
     const stored = this.id.names.length === 0 ? this.existing() : this.#stored;
     if (!stored) return { status: 204 };
+    this.#requirePreconditions();
     const refusal = service.refuseDelete?.(stored);
     if (refusal) throw refusal;
     const hindered = operationFaults.insteadOfDelete(request, stored);
@@ -133,8 +129,12 @@ export class Verbs {
     return { status: 202, headers: resultHeaders(deleting, request, service.operationPrefix) };
   }
 
+  #show(resource: StoredResource): JsonObject {
+    return inApiVersion(this.service, present(this.service, resource, true), this.request);
+  }
+
   #echo(verb: "PATCH" | "DELETE", resource: StoredResource): JsonObject | undefined {
-    return this.service.echoes?.includes(verb) ? present(this.service, resource, true) : undefined;
+    return this.service.echoes?.includes(verb) ? this.#show(resource) : undefined;
   }
 
   #body(): JsonObject {
@@ -142,12 +142,10 @@ export class Verbs {
     throw badRequest("InvalidRequestContent", "The request needs a JSON object as its body.");
   }
 
-  #requireMatch(): void {
+  #requirePreconditions(): void {
     const { service, request } = this;
-    if (!service.type.guardedByEtag || request.ifMatch === undefined) return;
-    const etag = this.#stored && service.present(this.#stored, false).etag;
-    if (etag !== undefined && (request.ifMatch === "*" || request.ifMatch === etag)) return;
-    throw new ArmError(412, "PreconditionFailed", `${formatId(this.id)} has changed since it was read. Read it again.`);
+    const honours = service.honours?.(request.query.get("api-version") ?? "") ?? [];
+    requirePreconditions(request, honours, () => this.#stored && this.#show(this.#stored));
   }
 
   #requireLivingGroup(): void {

@@ -6,12 +6,13 @@ import {
   type VirtualNetworkBody,
   virtualNetworkType,
 } from "../../arm/types/virtual-network.ts";
+import { etagOf } from "../gateway/etags.ts";
 import { stableGuid } from "../gateway/identities.ts";
 import { endOperationsAtOnce, type InstantParts } from "../gateway/instant.ts";
+import { present } from "../gateway/present.ts";
 import type { StoredResource } from "../gateway/resources.ts";
-import type { Service } from "../gateway/service.ts";
+import type { Precondition, Service } from "../gateway/service.ts";
 import { type Stamps, stamp } from "../gateway/system-data.ts";
-import { present } from "../gateway/verbs.ts";
 import { write } from "../gateway/write.ts";
 import { type UserOf, whileInUse } from "../records/in-use.ts";
 import { checkAddressPlan } from "./address-plan.ts";
@@ -24,9 +25,9 @@ const SUBNET_DEFAULTS = {
   privateLinkServiceNetworkPolicies: "Enabled",
 };
 
-/** A network's changes with any of its subnets. */
-function etag({ id, state }: StoredResource<unknown, Stamps>, subnets: Subnet[] = []): string {
-  return `W/"${stableGuid(id, state.lastModifiedAt + subnets.map((subnet) => etag(subnet)).join())}"`;
+/** A network's content holds its subnets, so its etag changes with any of theirs. */
+function withEtag(resource: StoredResource<unknown, Stamps>, content: JsonObject): JsonObject {
+  return { ...content, etag: `W/"${etagOf(resource, content)}"` };
 }
 
 /** Virtual networks and their subnets: records whose addresses are checked. */
@@ -41,6 +42,7 @@ export function networkServices(parts: InstantParts, userOf: UserOf): Service[] 
   const common = {
     busyCode: "AnotherOperationInProgress",
     deletesSlowly: false,
+    honours: (): Precondition[] => ["If-Match"],
     refuseDelete,
     accept: (_id: ResourceId, _body: unknown, previous?: { state: Stamps }) => ({
       provisioningState: "Updating",
@@ -53,10 +55,10 @@ export function networkServices(parts: InstantParts, userOf: UserOf): Service[] 
   const listedSubnets: Service<SubnetBody, Stamps> = {
     ...common,
     type: subnetType,
-    present: (subnet) => ({
-      etag: etag(subnet),
-      properties: { ...SUBNET_DEFAULTS, ...(subnet.body.properties as JsonObject) },
-    }),
+    present: (subnet) =>
+      withEtag(subnet, {
+        properties: { ...SUBNET_DEFAULTS, ...(subnet.body.properties as JsonObject) },
+      }),
   };
 
   const subnets: Service<SubnetBody, Stamps> = {
@@ -90,18 +92,18 @@ export function networkServices(parts: InstantParts, userOf: UserOf): Service[] 
       checkAddressPlan(body, byName(formatId(id)));
       return { ...common.accept(id, body, previous), body: { ...body, properties } };
     },
-    present: (network) => ({
-      ...(network.body as JsonObject),
-      location: normalLocation(network.body.location),
-      etag: etag(network, subnetsOf(network.id)),
-      properties: {
-        virtualNetworkPeerings: [],
-        enableDdosProtection: false,
-        ...(network.body.properties as JsonObject),
-        resourceGuid: stableGuid(network.id, network.state.createdAt),
-        subnets: subnetsOf(network.id).map((subnet) => present(subnets, subnet, false)),
-      },
-    }),
+    present: (network) =>
+      withEtag(network, {
+        ...(network.body as JsonObject),
+        location: normalLocation(network.body.location),
+        properties: {
+          virtualNetworkPeerings: [],
+          enableDdosProtection: false,
+          ...(network.body.properties as JsonObject),
+          resourceGuid: stableGuid(network.id, network.state.createdAt),
+          subnets: subnetsOf(network.id).map((subnet) => present(subnets, subnet, false)),
+        },
+      }),
   };
   return [networks, subnets];
 }

@@ -1,12 +1,15 @@
 import type { Logger } from "pino";
 import { parseId } from "../../arm/id.ts";
 import { type FileShareBody, fileShareType, storageAccountType } from "../../arm/types/storage.ts";
+import { etagOf } from "../gateway/etags.ts";
 import type { Resources } from "../gateway/resources.ts";
 import type { Service } from "../gateway/service.ts";
 import { type Stamps, stamp } from "../gateway/system-data.ts";
 import { notActedOn } from "../gateway/warnings.ts";
 import type { Machine } from "../machine.ts";
 import { shareFolder } from "../pods/folders.ts";
+
+const DEFAULTS = { accessTier: "TransactionOptimized", enabledProtocols: "SMB", shareQuota: 5120 };
 
 /** A share is the folder that azureFile volumes mount. It is made on first use, and goes with the share or its account. */
 export function fileShares(
@@ -30,15 +33,13 @@ export function fileShares(
     deletesSlowly: false,
     mergesPatches: true,
     accept: (_id, _body, previous) => ({ provisioningState: "Succeeded", state: stamp(previous?.state) }),
-    present: ({ body, state }) => ({
-      properties: {
-        accessTier: "TransactionOptimized",
-        enabledProtocols: "SMB",
-        shareQuota: 5120,
-        ...body.properties,
-        lastModifiedTime: state.lastModifiedAt,
-      },
-    }),
+    present(share) {
+      const properties = { ...DEFAULTS, ...share.body.properties };
+      return {
+        etag: `"${etagOf(share, properties)}"`,
+        properties: { ...properties, lastModifiedTime: share.state.lastModifiedAt },
+      };
+    },
     report: ({ body }) => ({
       urls: [],
       warnings: notActedOn(

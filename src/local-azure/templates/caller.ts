@@ -100,7 +100,7 @@ export class Caller {
     // The router answers without waiting, so hundreds of requests would otherwise keep clients from being heard.
     await nextTurn();
     this.signal.throwIfAborted();
-    return this.parts.router.dispatch(request, {});
+    return this.parts.router.dispatch({ ...request, byDeployment: true }, {});
   }
 
   /** Not awaited, so that nothing comes between an accepted write and the record of its step. */

@@ -1,6 +1,7 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { normalLocation } from "../../arm/id.ts";
 import { type WorkspaceBody, workspaceType } from "../../arm/types/workspace.ts";
+import { etagOf } from "../gateway/etags.ts";
 import { presentIdentity } from "../gateway/identities.ts";
 import { endOperationsAtOnce, type InstantParts } from "../gateway/instant.ts";
 import type { Service } from "../gateway/service.ts";
@@ -29,6 +30,7 @@ export function workspaces(parts: InstantParts, tenant: string): Service<Workspa
     busyCode: "Conflict",
     deletesSlowly: false,
     mergesPatches: true,
+    honours: () => ["If-Match"],
 
     accept: (_id, _body, previous) => ({
       provisioningState: previous ? "Updating" : "Creating",
@@ -39,18 +41,25 @@ export function workspaces(parts: InstantParts, tenant: string): Service<Workspa
       },
     }),
 
-    present: ({ id, body, state }) => ({
-      ...body,
-      location: normalLocation(body.location),
-      identity: body.identity && presentIdentity(body.identity, id, tenant),
-      properties: {
+    present(workspace) {
+      const { id, body, state } = workspace;
+      const properties = {
         ...DEFAULTS,
         ...body.properties,
         customerId: state.customerId,
         createdDate: state.createdAt,
-        modifiedDate: state.lastModifiedAt,
-      },
-    }),
+      };
+      const envelope = {
+        ...body,
+        location: normalLocation(body.location),
+        identity: body.identity && presentIdentity(body.identity, id, tenant),
+      };
+      return {
+        ...envelope,
+        etag: `"${etagOf(workspace, { ...envelope, properties })}"`,
+        properties: { ...properties, modifiedDate: state.lastModifiedAt },
+      };
+    },
 
     act({ state }, path, { method }) {
       const asksForKeys = /^POST (sharedKeys|listKeys)$/i.test(`${method} ${path.join("/")}`);

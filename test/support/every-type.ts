@@ -1,0 +1,129 @@
+const WEST = { location: "westeurope", tags: { team: "blue" } };
+const GUID = "11111111-2222-4333-8444-555555555555";
+
+/** Each write-only value in `everyType` holds this. */
+export const SECRET = "open-sesame";
+
+/** A resource of every type that the local Azure serves, and a plain record, each after those that it needs. */
+export function everyType(rg: string, tls: { cert: string; key: string }): [id: string, body: object][] {
+  const at = (path) => `${rg}/providers/Microsoft.${path}`;
+  const [environment, identity] = [
+    at("App/managedEnvironments/stage"),
+    at("ManagedIdentity/userAssignedIdentities/mine"),
+  ];
+  const assigned = { type: "SystemAssigned, UserAssigned", userAssignedIdentities: { [identity]: {} } };
+  const account = at(`Storage/storageAccounts/${rg.split("/").at(-1)}`);
+  const place = { type: "CustomLocation", name: at("ExtendedLocation/customLocations/here") };
+  const edge = { ...WEST, extendedLocation: place };
+  return [
+    [rg, { ...WEST, managedBy: at("Solutions/applications/owner") }],
+    [identity, WEST],
+    [at(`Authorization/roleAssignments/${GUID}`), { properties: { roleDefinitionId: GUID, principalId: GUID } }],
+    [
+      `${identity}/providers/Microsoft.Authorization/locks/hold`,
+      { properties: { level: "CanNotDelete", notes: "No." } },
+    ],
+    [
+      account,
+      {
+        ...WEST,
+        identity: assigned,
+        sku: { name: "Standard_LRS" },
+        properties: { networkAcls: { defaultAction: "Deny", ipRules: [{ value: "192.0.2.1", action: "Allow" }] } },
+      },
+    ],
+    [`${account}/fileServices/default/shares/files`, {}],
+    [
+      at("KeyVault/vaults/safe"),
+      { ...WEST, managedBy: identity, properties: { tenantId: GUID, networkAcls: { defaultAction: "Deny" } } },
+    ],
+    [
+      at("Network/virtualNetworks/net"),
+      { ...WEST, properties: { addressSpace: { addressPrefixes: ["10.0.0.0/16"] } } },
+    ],
+    [at("Network/virtualNetworks/net/subnets/inner"), { properties: { addressPrefix: "10.0.0.0/24" } }],
+    [at("OperationalInsights/workspaces/logs"), { ...WEST, identity: { type: "SystemAssigned" } }],
+    [
+      at("ContainerService/managedClusters/aks"),
+      {
+        ...WEST,
+        identity: { type: "SystemAssigned" },
+        properties: {
+          agentPoolProfiles: [{ name: "system", mode: "System" }],
+          oidcIssuerProfile: { enabled: true },
+          servicePrincipalProfile: { clientId: GUID, secret: SECRET },
+          windowsProfile: { adminUsername: "admin", adminPassword: SECRET },
+        },
+      },
+    ],
+    [
+      at("ContainerService/managedClusters/aks/agentPools/spot"),
+      { properties: { scaleSetPriority: "Spot", nodeLabels: { work: "batch" }, availabilityZones: ["2", "1"] } },
+    ],
+    [at("HybridContainerService/virtualNetworks/lan"), edge],
+    [at("HybridContainerService/storageSpaces/disk"), edge],
+    [
+      at("HybridContainerService/provisionedClusters/shop"),
+      { ...edge, identity: { type: "SystemAssigned" }, properties: { httpProxyConfig: { password: SECRET } } },
+    ],
+    [at("HybridContainerService/provisionedClusters/shop/agentPools/tills"), { properties: { count: 2 } }],
+    [
+      at("ContainerInstance/containerGroups/job"),
+      {
+        ...WEST,
+        identity: assigned,
+        properties: {
+          osType: "Linux",
+          ipAddress: { type: "Public", dnsNameLabel: rg.split("/").at(-1), ports: [{ port: 80 }] },
+          containers: [
+            {
+              name: "main",
+              properties: {
+                image: "busybox",
+                ports: [{ port: 80 }],
+                resources: { requests: { cpu: 1, memoryInGB: 1 } },
+                environmentVariables: [{ name: "TOKEN", secureValue: SECRET }],
+              },
+            },
+          ],
+        },
+      },
+    ],
+    [
+      environment,
+      {
+        ...WEST,
+        properties: {
+          appLogsConfiguration: {
+            destination: "log-analytics",
+            logAnalyticsConfiguration: { customerId: GUID, sharedKey: SECRET },
+          },
+          customDomainConfiguration: {
+            dnsSuffix: "example.com",
+            certificateValue: SECRET,
+            certificatePassword: SECRET,
+          },
+          daprAIConnectionString: SECRET,
+          workloadProfiles: [{ name: "large", workloadProfileType: "D4", minimumCount: 0, maximumCount: 1 }],
+        },
+      },
+    ],
+    [`${environment}/certificates/shop`, { ...WEST, properties: { value: btoa(`${tls.cert}\n${tls.key}`) } }],
+    [
+      `${environment}/storages/files`,
+      { properties: { azureFile: { accountName: "elsewhere", shareName: "files", accountKey: SECRET } } },
+    ],
+    [
+      at("App/containerApps/web"),
+      {
+        ...WEST,
+        identity: assigned,
+        properties: {
+          environmentId: environment,
+          configuration: { ingress: { external: true, targetPort: 80 }, secrets: [{ name: "token", value: SECRET }] },
+          template: { containers: [{ name: "main", image: "busybox", env: [{ name: "TOKEN", secretRef: "token" }] }] },
+        },
+      },
+    ],
+  ];
+}
