@@ -6,11 +6,12 @@ import { gapWarning } from "../manifests/check.ts";
 import { formatFinding } from "../manifests/manifest.ts";
 import type { Gap } from "../manifests/world.ts";
 import { type ArmConnection, chosenArm } from "../stack/arm-connection.ts";
+import type { SkipFlags } from "./check.ts";
 import type { Context } from "./context.ts";
 import { planAt, readManifests, say } from "./plan.ts";
 import { printable } from "./table.ts";
 
-export interface CarryOutFlags {
+export interface CarryOutFlags extends SkipFlags {
   yes?: true;
   rewriteSecrets?: true;
 }
@@ -20,7 +21,7 @@ export async function deployManifests(
   paths: string[],
   flags: CarryOutFlags,
 ): Promise<void> {
-  const checked = await readManifests(paths);
+  const checked = await readManifests(paths, flags);
   requireNone(checked.gaps);
   const azure = await chosenArm(home, env);
   const plan = await planAt(azure, checked);
@@ -35,7 +36,7 @@ export async function deployManifests(
 }
 
 export async function destroy({ home, env, print }: Context, paths: string[], flags: CarryOutFlags): Promise<void> {
-  const checked = await readManifests(paths);
+  const checked = await readManifests(paths, flags);
   const azure = await chosenArm(home, env);
   const plan = await planAt(azure, checked, "places");
   // A Secret says nothing of where a resource is.

@@ -1,12 +1,22 @@
 import { textAt } from "../arm/json.ts";
 import { type Checked, check as checkSources } from "../manifests/check.ts";
+import { coreObject } from "../manifests/core-objects.ts";
 import { readSources, type Source } from "../manifests/files.ts";
 import { type Finding, formatFinding } from "../manifests/manifest.ts";
+import { qualifiedKind, type Serving } from "../manifests/unserved.ts";
 import { type Context, Outcome } from "./context.ts";
 import { printable } from "./table.ts";
 
-export async function check({ print }: Context, paths: string[], flags: { json?: true }): Promise<void> {
-  const checked = await checkSources(await readSources(paths, process.stdin));
+export interface SkipFlags {
+  skipKind?: string[];
+}
+
+export interface CheckFlags extends SkipFlags {
+  json?: true;
+}
+
+export async function check({ print }: Context, paths: string[], flags: CheckFlags): Promise<void> {
+  const checked = await checkSources(await readSources(paths, process.stdin), { skipKinds: flags.skipKind });
   const { findings, entries } = checked;
   if (flags.json) print(JSON.stringify(findings, null, 2));
   else for (const finding of findings) print(printable(formatFinding(finding)));
@@ -17,8 +27,8 @@ export async function check({ print }: Context, paths: string[], flags: { json?:
 }
 
 /** For the commands that go on to use the files. Throws all the errors at once. */
-export async function requireSound(sources: Source[], subscription?: string): Promise<Checked> {
-  const checked = await checkSources(sources, subscription);
+export async function requireSound(sources: Source[], serving: Serving): Promise<Checked> {
+  const checked = await checkSources(sources, serving);
   const errors = checked.findings.filter(isError);
   if (errors.length > 0)
     throw new Error(
@@ -29,11 +39,16 @@ export async function requireSound(sources: Source[], subscription?: string): Pr
   return checked;
 }
 
-export function passedOver({ others }: Checked, known: string[] = []): string[] {
-  const kinds = [...new Set(others.map(({ object }) => textAt(object, "kind") ?? ""))].filter(
-    (kind) => !known.includes(kind),
+export function passedOver({ others, skipped }: Checked): string[] {
+  const excused = new Set(skipped);
+  const unread = others.filter((other) => !excused.has(other) && !coreObject(other));
+  const lines: [string, string[]][] = [
+    ["Passed over, as they are not Slipway's kinds", unread.map(({ object }) => textAt(object, "kind") ?? "")],
+    ["Skipped, as --skip-kind says", skipped.map(({ object }) => qualifiedKind(object))],
+  ];
+  return lines.flatMap(([why, kinds]) =>
+    kinds.length > 0 ? [`${why}: ${[...new Set(kinds)].sort().join(", ")}.`] : [],
   );
-  return kinds.length > 0 ? [`Passed over, as they are not Slipway's kinds: ${kinds.sort().join(", ")}.`] : [];
 }
 
 function isError({ severity }: Finding): boolean {

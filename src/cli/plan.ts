@@ -4,18 +4,18 @@ import { type Checked, gapWarning } from "../manifests/check.ts";
 import { readSources } from "../manifests/files.ts";
 import { formatFinding } from "../manifests/manifest.ts";
 import { type ArmConnection, chosenArm } from "../stack/arm-connection.ts";
-import { passedOver, requireSound } from "./check.ts";
+import { passedOver, requireSound, type SkipFlags } from "./check.ts";
 import { type Context, Outcome } from "./context.ts";
 import { printable } from "./table.ts";
 
-export interface PlanFlags {
+export interface PlanFlags extends SkipFlags {
   json?: true;
   offline?: true;
   detailedExitcode?: true;
 }
 
 export async function plan({ home, env, print }: Context, paths: string[], flags: PlanFlags): Promise<void> {
-  const checked = await readManifests(paths);
+  const checked = await readManifests(paths, flags);
   for (const gap of checked.gaps) say(formatFinding(gapWarning(gap)));
   const { steps } = flags.offline
     ? await makePlan(checked, undefined, { depth: "bodies", subscription: env.AZURE_SUBSCRIPTION_ID })
@@ -31,12 +31,14 @@ export async function plan({ home, env, print }: Context, paths: string[], flags
   if (flags.detailedExitcode && entries.some(({ action }) => action !== "none")) throw new Outcome(3);
 }
 
-/** Checks the files, and says which of their objects are out of reach with no cluster. */
-export async function readManifests(paths: string[]): Promise<Checked> {
-  const checked = await requireSound(await readSources(paths, process.stdin));
-  for (const line of passedOver(checked, ["Secret", "ConfigMap", "Namespace"])) say(line);
-  for (const { object } of checked.entries.filter(({ kind }) => kind.definition.group === "ray.io"))
-    say(`${object.kind}/${object.metadata.name} needs a cluster, and is left out. \`slipway up -f\` runs it.`);
+/** Checks the files for a command that has no cluster, and says which of their objects it leaves alone. */
+export async function readManifests(paths: string[], { skipKind }: SkipFlags): Promise<Checked> {
+  const checked = await requireSound(await readSources(paths, process.stdin), {
+    skipKinds: skipKind,
+    obstacle: ({ api, definition }) =>
+      api === "ray" ? `A ${definition.kind} needs a cluster. Apply it with kubectl or \`slipway up -f\`.` : undefined,
+  });
+  for (const line of passedOver(checked)) say(line);
   return checked;
 }
 

@@ -3,6 +3,8 @@ import { parseDuration } from "../kinds/duration.ts";
 import { VERSION } from "../stack/build.ts";
 import type { FaultFlags } from "./azure-fault.ts";
 import type { ServeFlags } from "./azure-serve.ts";
+import type { CarryOutFlags } from "./carry-out.ts";
+import type { CheckFlags } from "./check.ts";
 import type { Context } from "./context.ts";
 import type { CrdFlags } from "./crds.ts";
 import type { DeployFlags } from "./deploy.ts";
@@ -49,6 +51,7 @@ function addStackCommands(root: Command, context: Context): void {
       collect(String),
     )
     .option("--assume-existing", "make the groups, environments and networks that the files name and do not define")
+    .addOption(skipKind())
     .option("--offline", "give the cluster no way out")
     .option("--no-cluster", "run only the local Azure, which then keeps records and runs nothing")
     .addOption(
@@ -116,14 +119,14 @@ function addFileCommands(root: Command, context: Context): void {
   command(root, "check", "Find what the API server, the operator or Azure would refuse", "check examples/quickstart")
     .argument("<path...>", manifests)
     .option("--json", "print a JSON array")
-    .action(async (paths: string[], flags: { json?: true }) =>
-      (await import("./check.ts")).check(context, paths, flags),
-    );
+    .addOption(skipKind())
+    .action(async (paths: string[], flags: CheckFlags) => (await import("./check.ts")).check(context, paths, flags));
   command(root, "plan", "Show what deploy would do, and write nothing", "plan examples/quickstart --offline")
     .argument("<path...>", manifests)
     .option("--json", "print a JSON array")
     .option("--offline", "show the requests, without asking any Azure")
     .option("--detailed-exitcode", "exit with 3 if there are changes")
+    .addOption(skipKind())
     .action(async (paths: string[], flags: PlanFlags) => (await import("./plan.ts")).plan(context, paths, flags));
   const deploy = command(
     root,
@@ -134,17 +137,26 @@ function addFileCommands(root: Command, context: Context): void {
     .argument("<path...>", `${manifests}; or an ARM or Bicep template`)
     .option("-y, --yes", "replace resources without asking")
     .option("--rewrite-secrets", "send write-only secrets again, though nothing else has changed")
+    .addOption(skipKind())
     .action(async (paths: string[], flags: DeployFlags) => (await import("./deploy.ts")).deploy(context, paths, flags));
   addTemplateOptions(deploy);
   command(root, "destroy", "Delete the resources of manifests, as far as their policies allow", "destroy examples/aks")
     .argument("<path...>", manifests)
     .option("-y, --yes", "do not ask")
-    .action(async (paths: string[], flags: { yes?: true }) =>
+    .addOption(skipKind())
+    .action(async (paths: string[], flags: CarryOutFlags) =>
       (await import("./carry-out.ts")).destroy(context, paths, flags),
     );
   command(root, "schema", "Write JSON Schemas of the kinds, for editors and kubeconform", "schema .schemas")
     .argument("<folder>", "where they go")
     .action(async (folder: string) => (await import("./schema.ts")).schema(context, folder));
+}
+
+function skipKind(): Option {
+  return new Option(
+    "--skip-kind <kind[.group]>",
+    "go on without the objects of a kind that is not served (repeatable, or separated by commas)",
+  ).argParser((value, earlier?: string[]) => [...(earlier ?? []), ...list(value)]);
 }
 
 function addTemplateOptions(parent: Command, groupDefault = ""): void {

@@ -1,12 +1,17 @@
 import { existsSync } from "node:fs";
 import { idKey } from "../arm/id.ts";
+import { textAt } from "../arm/json.ts";
+import { crdName } from "../kinds/crd.ts";
 import type { Checked } from "../manifests/check.ts";
 import { readSources, type Source, STANDARD_INPUT } from "../manifests/files.ts";
+import { groupOf } from "../manifests/manifest.ts";
+import { parseSource } from "../manifests/parse.ts";
+import { qualifiedKind, type Serving, withoutKinds } from "../manifests/unserved.ts";
 import { applyFiles } from "../stack/apply.ts";
 import { awaitHealthy } from "../stack/await-healthy.ts";
 import { armEndpoint } from "../stack/environment.ts";
 import type { Home } from "../stack/home.ts";
-import { ensureRunning } from "../stack/launch.ts";
+import { ensureRunning, runningOptions } from "../stack/launch.ts";
 import { assumeExisting, missingFrom, missingSecrets } from "../stack/missing.ts";
 import type { StackOptions } from "../stack/options.ts";
 import { awaitedRow, type Row } from "../stack/overview.ts";
@@ -15,13 +20,13 @@ import type { TemplateJob } from "../stack/templates/deployment.ts";
 import { splitByForm } from "../stack/templates/files.ts";
 import { deployLocally } from "../stack/templates/local.ts";
 import { chosenKinds } from "./apis.ts";
-import { requireSound } from "./check.ts";
+import { requireSound, type SkipFlags } from "./check.ts";
 import { type Context, UsageError } from "./context.ts";
 import { withProgress } from "./progress.ts";
 import { label, printable, statusTree } from "./table.ts";
 import { outputsTable, type TemplateFlags, templateJobs } from "./templates.ts";
 
-export interface UpFlags extends TemplateFlags {
+export interface UpFlags extends TemplateFlags, SkipFlags {
   file?: string[];
   assumeExisting?: true;
   offline?: true;
@@ -49,15 +54,15 @@ export async function up(context: Context, flags: UpFlags): Promise<void> {
   chosenKinds(flags.apis);
   const { manifests, jobs } = await sortFiles(files, flags, context.env);
   const sources = await readSources(manifests, process.stdin);
-  const checked = await requireSound(sources);
-  const stdin = sources.find(({ file }) => file === STANDARD_INPUT)?.bytes;
+  const serving = servingOf(flags.apis ?? (await runningOptions(home))?.apis, flags);
+  const checked = await requireSound(sources, serving);
 
   const { rows, notes, outputs, unfinished, timedOut } = await withProgress(async (report) => {
     const state = await ensureRunning({ ...context, report }, givenOptions(flags));
     const stack = await RunningStack.open(home);
-    await meetNeeds(home, stack, { sources, checked }, flags);
+    await meetNeeds(home, stack, { sources, checked, serving }, flags);
     if (manifests.length > 0) report(`Applying ${manifests.join(", ")}`);
-    const uids = new Set<string | undefined>(manifests.length > 0 ? await applyFiles(home, manifests, stdin) : []);
+    const uids = new Set<string | undefined>(await applyManifests(home, stack, { paths: manifests, sources, checked }));
     const deployed = await deployLocally(jobs, { home, stack, report, timeoutMs: flags.timeout });
     // With no cluster they are records, which never become healthy.
     const ids = flags.cluster ? deployed.flatMap(({ resourceIds }) => resourceIds) : [];
@@ -97,15 +102,48 @@ async function upBare(context: Context, flags: UpFlags): Promise<void> {
   context.print(`The cluster's kubeconfig is ${context.home.kubeconfig}`);
 }
 
+function servingOf(apis: string[] | undefined, { skipKind }: SkipFlags): Serving {
+  const served = chosenKinds(apis);
+  return {
+    skipKinds: skipKind,
+    obstacle: (kind) =>
+      served.includes(kind)
+        ? undefined
+        : `--apis ${apis?.join(",") ?? ""} leaves out ${kind.definition.kind}. Add ${crdName(kind.definition)} to it.`,
+  };
+}
+
+/** A skipped kind whose CRD is in the cluster is another operator's, so its objects are applied, and not waited for. */
+async function applyManifests(
+  home: Home,
+  stack: RunningStack,
+  { paths, sources, checked }: { paths: string[]; sources: Source[]; checked: Checked },
+): Promise<string[]> {
+  const absent: string[] = [];
+  for (const [kind, object] of new Map(checked.skipped.map(({ object }) => [qualifiedKind(object), object]))) {
+    const hasCrd = await stack.hasKind(groupOf(textAt(object, "apiVersion") ?? ""), textAt(object, "kind") ?? "");
+    if (!hasCrd) absent.push(kind);
+    const fate = hasCrd
+      ? "is applied for another operator, and not waited for"
+      : "is left out, as the cluster has no CRD for it";
+    process.stderr.write(`warning: ${printable(kind)} ${fate}.\n`);
+  }
+  if (absent.length === 0)
+    return paths.length > 0 ? applyFiles(home, paths, sources.find(({ file }) => file === STANDARD_INPUT)?.bytes) : [];
+  const objects = sources.flatMap((source) => parseSource(source).manifests).map(({ object }) => object);
+  const left = withoutKinds(objects, absent).map((object) => JSON.stringify(object));
+  return left.length > 0 ? applyFiles(home, ["-"], Buffer.from(left.join("\n"))) : [];
+}
+
 async function meetNeeds(
   home: Home,
   stack: RunningStack,
-  { sources, checked }: { sources: Source[]; checked: Checked },
+  { sources, checked, serving }: { sources: Source[]; checked: Checked; serving: Serving },
   flags: UpFlags,
 ): Promise<void> {
   const missing = await missingFrom(stack, checked);
   const warnings = missingSecrets(missing).map((secret) => `${secret} is neither in the files nor in the cluster.`);
-  const assumed = flags.assumeExisting ? await assumeExisting(home, sources, missing) : [];
+  const assumed = flags.assumeExisting ? await assumeExisting(home, sources, missing, serving) : [];
   for (const warning of [...warnings, ...assumed.map((name) => `${name} was taken to exist, and has been made.`)])
     process.stderr.write(`warning: ${printable(warning)}\n`);
 }

@@ -65,6 +65,8 @@ export function describeRef({ kind, namespace, name }: ObjectRef): string {
 /** The objects of one kind that carry some labels. */
 export interface Selection extends Omit<ObjectRef, "name"> {
   labels: Record<string, string>;
+  /** The uid of the controller that the asker wants. Objects with another may be left out of the answer. */
+  controller?: string;
 }
 
 /** The metadata of an object that lives and dies with `owner`. */

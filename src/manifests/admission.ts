@@ -36,8 +36,7 @@ export function admit(schema: Schema, value: Json, path: Path, refusals: Refusal
     refusals.push({ path, message: `${spell(path)} ${message}` });
     return value;
   };
-  const hint =
-    typeof value === "string" && /\$\{[^}]+\}/.test(value) ? " It holds a variable that was not filled in." : "";
+  const hint = unfilledHint(value);
   if (schema.type && !isOfType(value, schema.type)) return refuse(typeMismatch(schema.type, value) + hint);
   const before = refusals.length;
   const { items } = schema;
@@ -53,6 +52,10 @@ export function admit(schema: Schema, value: Json, path: Path, refusals: Refusal
     if (!ruleHolds(rule, celInput(schema, admitted))) refusals.push({ path, message: `${spell(path)}: ${message}.` });
   }
   return admitted;
+}
+
+export function unfilledHint(value: Json): string {
+  return typeof value === "string" && /\$\{[^}$]+\}/.test(value) ? " It holds a variable that was not filled in." : "";
 }
 
 function admitMembers(schema: Schema, given: JsonObject, path: Path, refusals: Refusal[]): JsonObject {

@@ -12,13 +12,15 @@ import { type RayCluster, type RayService, rayClusterKind, rayServiceKind } from
 import { clusterNotActedOn } from "../kinds/ray/not-acted-on.ts";
 import { buildPod } from "../kinds/ray/pod.ts";
 import { readService } from "../kinds/ray/service.ts";
-import { type Entry, entryOf } from "./entries.ts";
+import { repeatedObjects, rivals } from "./duplicates.ts";
+import { type Entry, entryOf, type Reading } from "./entries.ts";
 import { expandEmbedded } from "./expand.ts";
 import type { Source } from "./files.ts";
 import { errorAt, type Finding, type Manifest, type Path, warningAt } from "./manifest.ts";
 import { parseSource } from "./parse.ts";
 import { pathIn, pathOfValue } from "./pinpoint.ts";
 import { expectedAnswer, requestOf, type Sketch, sketchOf } from "./sketch.ts";
+import type { Serving } from "./unserved.ts";
 import { type AzureEntry, type Gap, isAzureEntry, UNKNOWN, World } from "./world.ts";
 
 export interface Checked {
@@ -26,8 +28,10 @@ export interface Checked {
   findings: Finding[];
   /** Our kinds, with the objects that they embed. */
   entries: Entry[];
-  /** Kinds that are not ours. */
+  /** Every other object, also those that are embedded or skipped. */
   others: Manifest[];
+  /** Those of `others` that `--skip-kind` excuses. */
+  skipped: Manifest[];
   /** Each Azure resource that could be worked out. */
   sketches: Sketch[];
   gaps: Gap[];
@@ -36,18 +40,20 @@ export interface Checked {
 export const SETTINGS = { operatorNamespace: "slipway-system", allowOtherClouds: false };
 
 /** Finds all that the API server, the operator or Azure would refuse, with none of them at hand. */
-export async function check(sources: Source[], subscription = UNKNOWN): Promise<Checked> {
+export async function check(sources: Source[], serving: Serving = {}): Promise<Checked> {
   const parsed = sources.map(parseSource);
   const findings = parsed.flatMap((file) => file.findings);
+  const reading: Reading = { ...serving, findings, skipped: [] };
   const read = parsed
     .flatMap((file) => file.manifests)
-    .map((manifest) => ({ manifest, entry: entryOf(manifest, findings) }));
+    .map((manifest) => ({ manifest, entry: entryOf(manifest, reading) }));
   const given = read.flatMap(({ entry }) => entry ?? []);
-  const embedded = expandEmbedded(given, findings);
+  const embedded = expandEmbedded(given, reading);
   const entries = [...given, ...embedded.entries];
   const others = [...read.flatMap(({ manifest, entry }) => (entry ? [] : [manifest])), ...embedded.others];
+  const repeated = repeatedObjects(entries, others);
 
-  const world = new World(entries, others, () => Promise.resolve(subscription));
+  const world = new World(entries, others, () => Promise.resolve(UNKNOWN));
   const objects = new Map<string, { spec: unknown }>();
   const sketches: Sketch[] = [];
   const admitted = entries.filter((entry) => entry.admitted);
@@ -62,15 +68,19 @@ export async function check(sources: Source[], subscription = UNKNOWN): Promise<
       findings.push(errorAt(entry.manifest, pathIn(entry.manifest.object, error), error.message));
     }
   }
+  const once = sketches.filter(({ entry }) => !repeated.has(entry.manifest));
+  const duplicates = [...repeated.values(), ...(await rivals(once, world, SETTINGS))];
   const gaps = [
     ...new Map(world.gaps.map((gap) => [JSON.stringify([gap.entry.manifest.locate([]), gap.wanted]), gap])).values(),
   ];
   const order = new Map(sources.map(({ file }, index) => [file, index]));
-  const distinct = new Map([...findings, ...gaps.map(gapWarning)].map((finding) => [JSON.stringify(finding), finding]));
+  const distinct = new Map(
+    [...findings, ...duplicates, ...gaps.map(gapWarning)].map((finding) => [JSON.stringify(finding), finding]),
+  );
   const sorted = [...distinct.values()].sort(
     (a, b) => (order.get(a.file) ?? 0) - (order.get(b.file) ?? 0) || a.line - b.line || a.column - b.column,
   );
-  return { findings: sorted, entries, others, sketches, gaps };
+  return { findings: sorted, entries, others, skipped: reading.skipped, sketches, gaps };
 }
 
 function ignoreProblem(error: unknown): void {
@@ -172,7 +182,8 @@ export function gapWarning({ entry: { manifest }, wanted }: Gap): Finding {
       `${describeRef(wanted)} is not defined in the files.`,
     );
   const labels = Object.entries(wanted.labels);
-  const having = labels.length > 0 ? ` with ${labels.map(([label, value]) => `${label}=${value}`).join(", ")}` : "";
+  const terms = [...labels.map((label) => label.join("=")), ...(wanted.controller ? ["the same controller"] : [])];
+  const having = terms.length > 0 ? ` with ${terms.join(", ")}` : "";
   return warningAt(
     manifest,
     pathOfValue(manifest.object, labels[0]?.[1] ?? ""),

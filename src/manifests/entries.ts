@@ -1,11 +1,14 @@
 import { textAt } from "../arm/json.ts";
 import { allKinds } from "../kinds/catalogue.ts";
 import type { ServedKind } from "../kinds/crd.ts";
-import type { CustomObject } from "../kinds/object.ts";
+import type { CustomObject, OwnerReference } from "../kinds/object.ts";
 import { admit, type Refusal } from "./admission.ts";
-import { errorAt, type Finding, type Manifest } from "./manifest.ts";
+import { coreFindings } from "./core-objects.ts";
+import { stillEncrypted } from "./encrypted.ts";
+import { errorAt, type Finding, groupOf, type Manifest } from "./manifest.ts";
 import { objectSchema } from "./object-schema.ts";
 import { didYouMean, nearest } from "./suggest.ts";
+import { isExpected, isNamedBy, qualifiedKind, type Serving } from "./unserved.ts";
 
 /** A manifest of one of our kinds, as the API server would store it. */
 export interface Entry<Kind extends ServedKind = ServedKind> {
@@ -16,22 +19,38 @@ export interface Entry<Kind extends ServedKind = ServedKind> {
   admitted: boolean;
 }
 
-export function groupOf(apiVersion: string): string {
-  return apiVersion.includes("/") ? apiVersion.slice(0, apiVersion.indexOf("/")) : "";
-}
-
 export function kindFor(group: string, kind: string): ServedKind | undefined {
   return allKinds.find(({ definition }) => definition.group === group && definition.kind === kind);
 }
 
-/** `undefined` for a kind that is not ours. What the API server would refuse is added to `findings`. */
-export function entryOf(manifest: Manifest, findings: Finding[], namespace = "default"): Entry | undefined {
+/** One reading of some files: what is asked of it, and what it has found so far. */
+export interface Reading extends Serving {
+  findings: Finding[];
+  /** The objects that `--skip-kind` excuses. */
+  skipped: Manifest[];
+}
+
+/** `undefined` for a kind that is not served. What the API server would refuse is added to the findings. */
+export function entryOf(manifest: Manifest, reading: Reading, namespace = "default"): Entry | undefined {
   const [apiVersion = "", name = ""] = ["apiVersion", "kind"].map((field) => textAt(manifest.object, field));
   const kind = kindFor(groupOf(apiVersion), name);
-  if (!kind) {
-    findings.push(...misspelling(manifest, apiVersion, name));
+  const obstacle = kind && reading.obstacle?.(kind);
+  if ((obstacle || (!kind && isExpected(manifest.object))) && isNamedBy(reading, manifest.object)) {
+    reading.skipped.push(manifest);
     return undefined;
   }
+  const encrypted = stillEncrypted(manifest);
+  if (!kind || obstacle) {
+    reading.findings.push(...(encrypted ? [encrypted] : notServed(manifest, obstacle)));
+    return undefined;
+  }
+  const { entry, findings } = admitted(kind, manifest, namespace);
+  reading.findings.push(...(encrypted ? [encrypted] : findings));
+  return { ...entry, admitted: entry.admitted && !encrypted };
+}
+
+function admitted(kind: ServedKind, manifest: Manifest, namespace: string): { entry: Entry; findings: Finding[] } {
+  const apiVersion = textAt(manifest.object, "apiVersion") ?? "";
   const { definition } = kind;
   const refusals: Refusal[] = [];
   const served = definition.versions.map((version) => `${definition.group}/${version}`);
@@ -39,18 +58,44 @@ export function entryOf(manifest: Manifest, findings: Finding[], namespace = "de
   if (!served.includes(apiVersion))
     refusals.push({
       path: ["apiVersion"],
-      message: `${name} is served at ${definition.versions.join(", ")} alone.${didYouMean(apiVersion, served)}`,
+      message: `${definition.kind} is served at ${definition.versions.join(", ")} alone.${didYouMean(apiVersion, served)}`,
     });
   const stored = refusals.length > 0 ? manifest.object : admit(objectSchema(definition), manifest.object, [], refusals);
-  findings.push(...refusals.map(({ path, message }) => errorAt(manifest, path, message)));
+  const findings = refusals.map(({ path, message }) => errorAt(manifest, path, message));
 
   const { status, ...object } = stored as unknown as CustomObject;
   const place = definition.namespaced ? textAt(object, "metadata", "namespace") || namespace : undefined;
-  const { labels, annotations } = refusals.some(({ path }) => path[0] === "metadata")
+  const { labels, annotations, ownerReferences } = refusals.some(({ path }) => path[0] === "metadata")
     ? ({} as Partial<CustomObject["metadata"]>)
     : { ...object.metadata };
-  const metadata = { name: textAt(object, "metadata", "name") ?? "", namespace: place, labels, annotations };
-  return { kind, manifest, object: { ...object, metadata }, admitted: refusals.length === 0 };
+  const metadata = {
+    name: textAt(object, "metadata", "name") ?? "",
+    namespace: place,
+    labels,
+    annotations,
+    ...(kind.api === "crossplane" && { ownerReferences: [controllerAmong(ownerReferences)] }),
+  };
+  return { entry: { kind, manifest, object: { ...object, metadata }, admitted: refusals.length === 0 }, findings };
+}
+
+/**
+ * The owner that `matchControllerRef` compares. Files seldom know its uid, so its kind and name stand in for that.
+ * Objects that name none are taken for the parts of one composite, which becomes their controller in a cluster.
+ */
+function controllerAmong(owners: OwnerReference[] = []): OwnerReference {
+  const { apiVersion = "", kind = "", name = "" } = owners.find(({ controller }) => controller) ?? {};
+  return { apiVersion, kind, name, uid: `${kind}/${name}`, controller: true };
+}
+
+function notServed(manifest: Manifest, obstacle: string | undefined): Finding[] {
+  const { object } = manifest;
+  const flag = `--skip-kind ${qualifiedKind(object)}`;
+  if (obstacle) return [errorAt(manifest, ["kind"], `${obstacle} To go on without it, give ${flag}.`)];
+  const slips = misspelling(manifest, textAt(object, "apiVersion") ?? "", textAt(object, "kind") ?? "");
+  if (slips.length > 0) return slips;
+  if (!isExpected(object)) return coreFindings(manifest);
+  const message = `Slipway does not serve ${qualifiedKind(object)}. Take it out, or give ${flag} to go on without it.`;
+  return [errorAt(manifest, ["kind"], message)];
 }
 
 /** Upstream has many kinds beside ours, so only a slip of a letter or two is taken for one. */

@@ -14,8 +14,8 @@ import { expandControlPlane, expandPool } from "../kinds/capz/injections.ts";
 import type { ServedKind } from "../kinds/crd.ts";
 import type { CustomObject } from "../kinds/object.ts";
 import { Problem } from "../kinds/problem.ts";
-import { type Entry, entryOf } from "./entries.ts";
-import { errorAt, type Finding, type Manifest, manifestAt, warningAt } from "./manifest.ts";
+import { type Entry, entryOf, type Reading } from "./entries.ts";
+import { errorAt, type Manifest, manifestAt, warningAt } from "./manifest.ts";
 import { pathIn } from "./pinpoint.ts";
 
 export interface Expanded {
@@ -27,7 +27,8 @@ export interface Expanded {
 const nothingLive = (): undefined => undefined;
 
 /** The objects that CAPZ's kinds embed, with Cluster API's values in them, as the operator would apply them. */
-export function expandEmbedded(entries: Entry[], findings: Finding[]): Expanded {
+export function expandEmbedded(entries: Entry[], reading: Reading): Expanded {
+  const { findings } = reading;
   const of = (kind: ServedKind): Entry[] => entries.filter((entry) => entry.kind === kind && entry.admitted);
   const [clusters, machinePools, pools] = [of(clusterKind), of(machinePoolKind), of(poolKind)];
   const beside = <T>(candidates: Entry[], { object }: Entry): T[] =>
@@ -44,7 +45,7 @@ export function expandEmbedded(entries: Entry[], findings: Finding[]): Expanded 
     try {
       for (const [index, resource] of resources().entries()) {
         const manifest = manifestAt(holder.manifest, ["spec", "resources", index], resource as unknown as JsonObject);
-        const entry = entryOf(manifest, findings, holder.object.metadata.namespace);
+        const entry = entryOf(manifest, reading, holder.object.metadata.namespace);
         if (entry)
           expanded.entries.push(
             entry.object.kind === "ManagedCluster"

@@ -1,6 +1,6 @@
 import { createReadStream, readFileSync, statSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import type { Readable } from "node:stream";
 
 export interface Source {
@@ -14,7 +14,9 @@ export const LARGEST_FILE_BYTES = 16 * 1024 * 1024;
 /** The files that kubectl would read for these paths: each one named, and those in a folder by their endings. `-` is `input`. */
 export async function readSources(paths: string[], input: Readable): Promise<Source[]> {
   const sources: Source[] = [];
-  for (const file of new Set((await Promise.all(paths.map(filesIn))).flat()))
+  const named = (await Promise.all(paths.map(filesIn))).flat();
+  // A file that is named twice, such as by itself and by its folder, does not define its objects twice.
+  for (const file of new Map(named.map((path) => [path === "-" ? path : resolve(path), path])).values())
     sources.push(file === "-" ? await read(STANDARD_INPUT, input) : await readFile(file));
   return sources;
 }

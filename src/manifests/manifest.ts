@@ -33,6 +33,10 @@ export function manifestAt(outer: Manifest, prefix: Path, object: JsonObject): M
   return { object, locate: (path) => outer.locate([...prefix, ...path]) };
 }
 
+export function groupOf(apiVersion: string): string {
+  return apiVersion.includes("/") ? apiVersion.slice(0, apiVersion.indexOf("/")) : "";
+}
+
 export function spell(path: Path): string {
   return path
     .map((step, index) => (typeof step === "number" ? `[${step}]` : `${index > 0 ? "." : ""}${step}`))

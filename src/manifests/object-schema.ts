@@ -2,7 +2,7 @@ import { type KindDefinition, openApiOf } from "../kinds/crd.ts";
 import type { Schema } from "./admission.ts";
 
 const text: Schema = { type: "string" };
-const anything: Schema = { "x-kubernetes-preserve-unknown-fields": true };
+export const anything: Schema = { "x-kubernetes-preserve-unknown-fields": true };
 const LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
 const WORD = "[A-Za-z0-9]([-\\w.]{0,61}[A-Za-z0-9])?";
 
@@ -44,6 +44,11 @@ const metadata: Schema = {
     ),
   },
 };
+
+/** The schema of one of Kubernetes' own kinds, which has these fields beside the usual ones. */
+export function wholeObject(fields: Record<string, Schema>): Schema {
+  return { type: "object", required: ["metadata"], properties: { apiVersion: text, kind: text, metadata, ...fields } };
+}
 
 const schemas = new WeakMap<KindDefinition, Schema>();
 

@@ -1,11 +1,12 @@
 import { formatId, groupId, idKey } from "../arm/id.ts";
-import { isObject, type JsonObject, mergePatch, objectOrEmpty, textAt } from "../arm/json.ts";
+import { type JsonObject, mergePatch, objectOrEmpty, textAt } from "../arm/json.ts";
 import type { AzureKind } from "../kinds/azure-kind.ts";
 import { type ArmQuery, resolve, type Sources } from "../kinds/lookup.ts";
 import type { AnyObject, CustomObject, ObjectRef, Selection } from "../kinds/object.ts";
 import { Problem } from "../kinds/problem.ts";
-import { type Entry, groupOf, kindFor } from "./entries.ts";
-import type { Manifest } from "./manifest.ts";
+import { coreObject } from "./core-objects.ts";
+import { type Entry, kindFor } from "./entries.ts";
+import { groupOf, type Manifest } from "./manifest.ts";
 
 export type AzureEntry = Entry<AzureKind>;
 
@@ -42,7 +43,10 @@ export class World {
     others: Manifest[],
     private readonly subscriptionOf: (kind: AzureKind, object: CustomObject, sources: Sources) => Promise<string>,
   ) {
-    for (const object of [...others.flatMap(plainObject), ...entries.map((entry) => entry.object)]) {
+    for (const object of [
+      ...others.flatMap((other) => coreObject(other) ?? []),
+      ...entries.map((entry) => entry.object),
+    ]) {
       const place = { group: groupOf(object.apiVersion), kind: object.kind, namespace: object.metadata.namespace };
       this.#objects.set(keyOf({ ...place, name: object.metadata.name }), object);
       const alike = this.#byKind.get(keyOf(place)) ?? [];
@@ -112,11 +116,17 @@ export class World {
       },
       selection: async (selection) => {
         const wanted = Object.entries(selection.labels);
-        const matches = (this.#byKind.get(keyOf(selection)) ?? []).filter(({ metadata }) =>
-          wanted.every(([label, value]) => metadata.labels?.[label] === value),
+        const matches = (this.#byKind.get(keyOf(selection)) ?? []).filter(
+          ({ metadata }) =>
+            wanted.every(([label, value]) => metadata.labels?.[label] === value) &&
+            (!selection.controller || metadata.ownerReferences?.some(({ uid }) => uid === selection.controller)),
         );
         const [first] = matches.sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
-        return [first ? await ready(first) : missing(selection, UNKNOWN)];
+        if (first) return [await ready(first)];
+        const sibling = missing(selection, UNKNOWN);
+        return [
+          { ...sibling, metadata: { ...sibling.metadata, ownerReferences: entry.object.metadata.ownerReferences } },
+        ];
       },
     };
   }
@@ -162,29 +172,4 @@ function madeUpId(kind: object | undefined, name: string): string {
     .slice(1)
     .map((_, index, levels) => (index === levels.length - 1 ? name : UNKNOWN));
   return formatId({ ...groupId(UNKNOWN, UNKNOWN), type, names });
-}
-
-/** Secrets, ConfigMaps and Namespaces, as the lifecycle reads them. */
-function plainObject({ object }: Manifest): AnyObject[] {
-  const [kind = "", name = ""] = [textAt(object, "kind"), textAt(object, "metadata", "name")];
-  if (object.apiVersion !== "v1" || !["Secret", "ConfigMap", "Namespace"].includes(kind)) return [];
-  const texts = (value: unknown, decode = (text: string): string => text): Record<string, string> =>
-    Object.fromEntries(
-      Object.entries(isObject(value) ? value : {}).flatMap(([key, text]) =>
-        typeof text === "string" ? [[key, decode(text)]] : [],
-      ),
-    );
-  const data =
-    kind === "Secret"
-      ? { ...texts(object.data, (text) => Buffer.from(text, "base64").toString()), ...texts(object.stringData) }
-      : texts(object.data);
-  const namespace = kind === "Namespace" ? undefined : textAt(object, "metadata", "namespace") || "default";
-  return [
-    {
-      apiVersion: "v1",
-      kind,
-      metadata: { name, namespace, annotations: texts(objectOrEmpty(object.metadata).annotations) },
-      data,
-    },
-  ];
 }

@@ -52,6 +52,13 @@ export async function ensureRunning(parts: LaunchParts, given: Partial<StackOpti
   return untilRunning(parts, settings, running ? Promise.resolve({ taken: true }) : spawnSupervisor(parts, options));
 }
 
+/** The options that a stack would keep if it were asked to start now. */
+export async function runningOptions(home: Home): Promise<StackOptions | undefined> {
+  const settings = await home.settings();
+  const state = settings && (await askSupervisor(settings));
+  return state?.phase === "stopping" ? undefined : state?.options;
+}
+
 /** Resolves only if the supervisor ends. */
 function spawnSupervisor({ home, self, env }: LaunchParts, options: StackOptions): Promise<Farewell> {
   const [program, ...args] = self;

@@ -6,6 +6,7 @@ import { describeRef } from "../kinds/object.ts";
 import { type Checked, check } from "../manifests/check.ts";
 import type { Source } from "../manifests/files.ts";
 import { objectFor, resourcesAssumedBy } from "../manifests/stand-ins.ts";
+import type { Serving } from "../manifests/unserved.ts";
 import type { Gap } from "../manifests/world.ts";
 import { applyFiles } from "./apply.ts";
 import { localArm } from "./arm-connection.ts";
@@ -24,11 +25,16 @@ export function missingSecrets(missing: Gap[]): string[] {
 }
 
 /** Makes what the files take for granted, and returns the name of each thing that it made. */
-export async function assumeExisting(home: Home, sources: Source[], missing: Gap[]): Promise<string[]> {
+export async function assumeExisting(
+  home: Home,
+  sources: Source[],
+  missing: Gap[],
+  serving: Serving,
+): Promise<string[]> {
   const azure = await localArm(home);
   const objects = missing.flatMap((gap) => objectFor(gap, azure.subscription) ?? []);
   const bytes = Buffer.from(objects.map((object) => JSON.stringify(object)).join("\n"));
-  const { steps } = await makePlan(await check([...sources, { file: "--assume-existing", bytes }]), azure, {
+  const { steps } = await makePlan(await check([...sources, { file: "--assume-existing", bytes }], serving), azure, {
     depth: "places",
   });
   const all = [...steps.keys()];

@@ -74,6 +74,10 @@ export class RunningStack {
     });
   }
 
+  async hasKind(group: string, kind: string): Promise<boolean> {
+    return (await this.admin?.discover(group, kind)) !== undefined;
+  }
+
   async has(wanted: ObjectRef | Selection): Promise<boolean> {
     const resource = await this.admin?.discover(wanted.group, wanted.kind);
     if (!resource) return false;

@@ -8,7 +8,7 @@ import { connectionFromKubeconfig } from "../../src/kube/connection.ts";
 import { pathOf } from "../../src/kube/object.ts";
 import { check } from "../../src/manifests/check.ts";
 import { app } from "../support/crossplane.ts";
-import { container, containerGroup } from "../support/manifests.ts";
+import { container, containerGroup, resourceGroup } from "../support/manifests.ts";
 import { ownStack } from "../support/own-stack.ts";
 
 const stack = ownStack();
@@ -90,6 +90,28 @@ test("up names every missing Secret", async () => {
     1,
     expect.stringMatching(/warning: Secret default\/one .*\nwarning: Secret default\/two /),
   ]);
+});
+
+test("up leaves out a skipped kind, unless another operator's CRD for it is in the cluster", async () => {
+  const account = { apiVersion: "storage.azure.com/v1", kind: "StorageAccount", metadata: { name: "files" } };
+  const up = () => stack.up([account, resourceGroup("beside")], "--skip-kind", "StorageAccount");
+  expect(await up()).toMatchObject({ code: 0, stderr: expect.stringContaining("is left out") });
+  expect((await stack.status("beside")).ready).toBe(true);
+
+  await stack.apply({
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    metadata: { name: "storageaccounts.storage.azure.com" },
+    spec: {
+      group: "storage.azure.com",
+      scope: "Namespaced",
+      names: { kind: "StorageAccount", plural: "storageaccounts" },
+      versions: [{ name: "v1", served: true, storage: true, schema: { openAPIV3Schema: { type: "object" } } }],
+    },
+  });
+  await stack.kubectl("wait", "--for=condition=Established", "crd/storageaccounts.storage.azure.com");
+  expect(await up()).toMatchObject({ code: 0, stderr: expect.stringContaining("is applied for another operator") });
+  expect(await stack.get(account)).toMatchObject(account);
 });
 
 test("up --assume-existing makes what is named by id or by reference, and says so", async () => {

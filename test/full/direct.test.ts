@@ -128,7 +128,7 @@ test.concurrent("deploy makes up no owner, and says that Ray needs a cluster", a
     code: 1,
     stderr: expect.stringContaining("nowhere is not defined"),
   });
-  expect((await stack.cli(["plan", "examples/ray"])).stderr).toMatch(/RayService\/.* needs a cluster/);
+  expect((await stack.cli(["plan", "examples/ray"])).stderr).toMatch(/RayService needs a cluster/);
 });
 
 test.concurrent("plan --offline shows the bodies with no Azure and no home", async () => {

@@ -16,8 +16,12 @@ const findings = async (text) => (await check([{ file: "a.yaml", bytes: Buffer.f
 const errors = async (text) => (await findings(text)).filter(({ severity }) => severity === "error");
 const QUICKSTART = whole("quickstart");
 
-test.each(["quickstart", "blue-green", "aks", "hybrid", "ray"])("examples/%s has no fault", async (folder) => {
+test.each(["quickstart", "aks", "hybrid", "ray"])("examples/%s has no fault", async (folder) => {
   expect(await findings(whole(folder))).toEqual([]);
+});
+
+test.each(inFolder("blue-green"))("examples/blue-green/%s has no error", async (step) => {
+  expect(await errors(example(join("blue-green", step)))).toEqual([]);
 });
 
 test("a label for a batch scheduler gets a warning at its line", async () => {
@@ -37,7 +41,9 @@ test("upstream's manifests have no error, once their variables are filled in", a
   const fill = (_, name, usual) => usual ?? (name.includes("VERSION") ? "v1.33.2" : "filled");
   const found = [];
   for (const file of files) {
-    const text = readFileSync(join(root, file), "utf8").replace(/\$\{([\w.]+)(?::=(\w+))?\}/g, fill);
+    const text = readFileSync(join(root, file), "utf8")
+      .replace(/\$\{([\w.]+)(?::=(\w+))?\}/g, fill)
+      .replace(/<base64.*>/, btoa("{}"));
     found.push(...(await errors(text)).map(({ message }) => `${file}: ${message}`));
   }
   expect(files.length).toBeGreaterThan(40);

@@ -98,8 +98,8 @@ function byRef(field: Field, ref: Pointer): Later<JsonObject> {
 
 function bySelector(field: Field, selector: Pointer): Later<JsonObject> {
   const labels = selector.matchLabels ?? {};
-  const controller = controllerOf(field.object);
-  return fromSelection({ ...placeOf(field, selector), labels }, (candidates) => {
+  const controller = selector.matchControllerRef ? controllerOf(field.object) : undefined;
+  return fromSelection({ ...placeOf(field, selector), labels, controller }, (candidates) => {
     const found = candidates.find(
       (candidate) => !selector.matchControllerRef || (controller && controllerOf(candidate) === controller),
     );

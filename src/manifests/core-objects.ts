@@ -1,0 +1,97 @@
+import { isUtf8 } from "node:buffer";
+import { type Json, type JsonObject, objectOrEmpty, own, textAt } from "../arm/json.ts";
+import type { AnyObject } from "../kinds/object.ts";
+import { admit, type Refusal, type Schema, unfilledHint } from "./admission.ts";
+import { errorAt, type Finding, type Manifest, warningAt } from "./manifest.ts";
+import { anything, wholeObject } from "./object-schema.ts";
+
+/** The fields of a kind that hold keys and values, each with how its values are written. */
+type Maps = Record<string, "base64" | "text">;
+
+const map: Schema = { ...anything, type: "object" };
+const immutable: Schema = { type: "boolean" };
+
+/** Kubernetes' own kinds that Slipway's refer to. */
+const KINDS: Record<string, { schema: Schema; maps: Maps }> = {
+  Secret: {
+    schema: wholeObject({ data: map, stringData: map, type: { type: "string" }, immutable }),
+    maps: { data: "base64", stringData: "text" },
+  },
+  ConfigMap: {
+    schema: wholeObject({ data: map, binaryData: map, immutable }),
+    maps: { data: "text", binaryData: "base64" },
+  },
+  Namespace: { schema: wholeObject({ spec: anything, status: anything }), maps: {} },
+};
+
+function kindOf(object: JsonObject): (typeof KINDS)[string] | undefined {
+  return object.apiVersion === "v1" ? own(KINDS, textAt(object, "kind") ?? "") : undefined;
+}
+
+/** What the API server would refuse in a Secret, ConfigMap or Namespace. No value is quoted. */
+export function coreFindings(manifest: Manifest): Finding[] {
+  const kind = kindOf(manifest.object);
+  if (!kind) return [];
+  const refusals: Refusal[] = [];
+  admit(kind.schema, manifest.object, [], refusals);
+  const warnings: Finding[] = [];
+  for (const [field, encoding] of Object.entries(kind.maps)) {
+    for (const [key, value = null] of Object.entries(objectOrEmpty(manifest.object[field]))) {
+      const path = [field, key];
+      // These two are not named, since a comma or colon in a value that has no quotes makes a key of a part of it.
+      if (!/^[-.\w]{1,253}$/.test(key))
+        refusals.push({ path, message: `A key of ${field} must be up to 253 letters, digits, "-", "_" and ".".` });
+      else if (value === null)
+        warnings.push(
+          warningAt(manifest, path, `This key of ${field} has no value, and is left out. Write "" for an empty one.`),
+        );
+      else admit({ type: "string" }, value, path, refusals);
+      if (encoding === "base64" && typeof value === "string" && !isBase64(value)) {
+        const plain = field === "data" ? "stringData" : "data";
+        const message = `This value of ${field} is not base64. Encode it, or move it to ${plain}, which takes plain text.`;
+        refusals.push({ path, message: message + unfilledHint(value) });
+      }
+    }
+  }
+  return [...refusals.map(({ path, message }) => errorAt(manifest, path, message)), ...warnings];
+}
+
+/** As the API server reads it: padded, in the standard alphabet, and with line ends anywhere. */
+function isBase64(text: string): boolean {
+  const joined = text.replace(/[\r\n]/g, "");
+  return joined.length % 4 === 0 && /^[A-Za-z0-9+/]*={0,2}$/.test(joined);
+}
+
+/** A Secret, ConfigMap or Namespace as the lifecycle reads it in a cluster, and `undefined` for any other kind. */
+export function coreObject({ object }: Manifest): AnyObject | undefined {
+  const [maps, kind = ""] = [kindOf(object)?.maps, textAt(object, "kind")];
+  if (!maps) return undefined;
+  const [data, binaryData] = [new Map<string, string>(), new Map<string, string>()];
+  for (const [field, encoding] of Object.entries(maps)) {
+    for (const [key, text] of textsIn(object[field])) {
+      const bytes = Buffer.from(text, encoding === "text" ? "utf8" : "base64");
+      binaryData.delete(key);
+      if (field === "binaryData" || !isUtf8(bytes)) binaryData.set(key, bytes.toString("base64"));
+      else data.set(key, bytes.toString());
+    }
+  }
+  const metadata = {
+    name: textAt(object, "metadata", "name") ?? "",
+    namespace: kind === "Namespace" ? undefined : textAt(object, "metadata", "namespace") || "default",
+    annotations: Object.fromEntries(textsIn(objectOrEmpty(object.metadata).annotations)),
+  };
+  return {
+    apiVersion: "v1",
+    kind,
+    metadata,
+    data: Object.fromEntries(data),
+    binaryData: Object.fromEntries(binaryData),
+  };
+}
+
+/** A value that is not text is an error where it stands. Its key is kept, so that what refers to it is not blamed too. */
+function textsIn(members: Json | undefined): [string, string][] {
+  return Object.entries(objectOrEmpty(members)).flatMap(([key, value = null]): [string, string][] =>
+    value === null ? [] : [[key, typeof value === "string" ? value : JSON.stringify(value)]],
+  );
+}

@@ -1,0 +1,106 @@
+import { idKey, parseId } from "../arm/id.ts";
+import { canonical } from "../arm/json.ts";
+import type { DialectSettings } from "../kinds/azure-kind.ts";
+import { resolve } from "../kinds/lookup.ts";
+import { describeRef, type ObjectRef } from "../kinds/object.ts";
+import { Problem } from "../kinds/problem.ts";
+import { coreObject } from "./core-objects.ts";
+import type { Entry } from "./entries.ts";
+import { errorAt, type Finding, groupOf, type Manifest, warningAt } from "./manifest.ts";
+import type { Sketch } from "./sketch.ts";
+import { UNKNOWN, type World } from "./world.ts";
+
+const NAME = ["metadata", "name"];
+
+/** An error for each object that has the group, kind, namespace and name of an earlier one. */
+export function repeatedObjects(entries: Entry[], others: Manifest[]): Map<Manifest, Finding> {
+  const first = new Map<string, Manifest>();
+  const repeated = new Map<Manifest, Finding>();
+  for (const { manifest, object } of [
+    ...entries,
+    ...others.map((each) => ({ manifest: each, object: coreObject(each) })),
+  ]) {
+    if (!object?.metadata.name) continue;
+    const { apiVersion, kind, metadata } = object;
+    const ref = { group: groupOf(apiVersion), kind, namespace: metadata.namespace, name: metadata.name };
+    const key = JSON.stringify(ref);
+    const earlier = first.get(key);
+    if (!earlier) first.set(key, manifest);
+    // Files that can each be applied alone often begin with the same Namespace.
+    else if (kind !== "Namespace" || canonical(earlier.object) !== canonical(manifest.object)) {
+      const message = `${describeRef(ref)} is also defined at ${placeOf(earlier)}, and one would overwrite the other. Rename one, or take it out.`;
+      repeated.set(manifest, errorAt(manifest, NAME, message));
+    }
+  }
+  return repeated;
+}
+
+/**
+ * A finding for each object that would manage the same resource as an earlier one. It is a warning where that depends
+ * on credentials which the files do not hold.
+ */
+export async function rivals(sketches: Sketch[], world: World, settings: DialectSettings): Promise<Finding[]> {
+  const byId = new Map<string, Sketch[]>();
+  // What has a made-up group may be anywhere.
+  for (const sketch of sketches.filter(({ id }) => parseId(id)?.resourceGroup !== UNKNOWN))
+    byId.set(idKey(sketch.id), (byId.get(idKey(sketch.id)) ?? []).concat(sketch));
+
+  const findings: Finding[] = [];
+  for (const alike of [...byId.values()].filter(({ length }) => length > 1)) {
+    const earlier: Manager[] = [];
+    for (const sketch of alike) {
+      const policy = await resolve(sketch.kind.dialect.policy(sketch.object, settings), world.defined);
+      if (!policy.create && !policy.update && !policy.delete) continue;
+      const manager = { sketch, ...(await subscriptionOf(sketch, world, settings)) };
+      findings.push(...rivalry(manager, earlier));
+      earlier.push(manager);
+    }
+  }
+  return findings;
+}
+
+interface Manager {
+  sketch: Sketch;
+  /** Its id if `isKnown`. Otherwise it is the same for objects that look for their credential in the same places. */
+  subscription: string;
+  isKnown: boolean;
+}
+
+function rivalry({ sketch, subscription, isKnown }: Manager, earlier: Manager[]): Finding[] {
+  const certain = earlier.find((other) => other.subscription === subscription);
+  const rival = (certain ?? earlier.find((other) => !other.isKnown || !isKnown))?.sketch;
+  if (!rival) return [];
+  const resource = sketch.id.replace(`/subscriptions/${UNKNOWN}/`, "");
+  const unless = certain ? "" : ", unless their credentials are for different subscriptions";
+  const message = `${rival.object.kind} ${rival.object.metadata.name} at ${placeOf(rival.entry.manifest)} also manages ${resource}${unless}. Take one out, or give it a policy that only observes.`;
+  return [(certain ? errorAt : warningAt)(sketch.entry.manifest, NAME, message)];
+}
+
+async function subscriptionOf(
+  { id, kind, object }: Sketch,
+  { defined }: World,
+  settings: DialectSettings,
+): Promise<Omit<Manager, "sketch">> {
+  const asked: ObjectRef[] = [];
+  const sources = {
+    ...defined,
+    object: (ref: ObjectRef) => {
+      asked.push(ref);
+      return defined.object(ref);
+    },
+  };
+  const named = parseId(id)?.subscription;
+  try {
+    const known =
+      named === UNKNOWN ? (await resolve(kind.dialect.credential(object, settings), sources))?.subscription : named;
+    if (known) return { subscription: known.toLowerCase(), isKnown: true };
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+  }
+  return { subscription: JSON.stringify(asked), isKnown: false };
+}
+
+function placeOf(manifest: Manifest): string {
+  const { file, line } = manifest.locate(NAME);
+  return `${file}:${line}`;
+}
