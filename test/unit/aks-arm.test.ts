@@ -30,7 +30,10 @@ describe("outside evidence", () => {
     ]) {
       const ours = await put(path, requestBody);
       const has = among(fieldPaths({}, ours));
-      const missing = fieldPaths({}, body).filter((field) => !has(field) && !/upgradeSettings/.test(field));
+      // AKS echoes empty tags and labels in its reply to a PUT, and a GET has none.
+      const missing = fieldPaths({}, body).filter(
+        (field) => !has(field) && !/upgradeSettings|\.tags|nodeLabels/.test(field),
+      );
       expect(missing.filter((field) => !among([field])(absent[0]) && !among([field])(absent[1]))).toEqual([]);
       expect(ours.type).toBe(body.type);
       expect(drift(type, requestBody, ours)).toEqual([]);

@@ -28,6 +28,7 @@ export function containerGroups(parts: ContainerGroupParts): Service<ContainerGr
     busyCode: BUSY_CODE,
     deletesSlowly: false,
     echoes: ["DELETE"],
+    fillsIn: ["ipAddress.ip"],
     quotas: {
       "resource-requests-pt5m": { capacity: 100, perSecond: 100 / 300 },
       "resource-requests-pt1h": { capacity: 300, perSecond: 300 / 3600 },

@@ -1,7 +1,8 @@
 import { nameOf, normalLocation, type ResourceId } from "../../arm/id.ts";
-import { type JsonObject, mergePatch } from "../../arm/json.ts";
+import { at, canonical, type JsonObject, mergePatch } from "../../arm/json.ts";
 import type { AgentPoolSettings } from "../../arm/types/agent-pool.ts";
 import type { ManagedClusterBody, ManagedClusterSettings } from "../../arm/types/managed-cluster.ts";
+import { marksAfter } from "./pool-marks.ts";
 
 const ON = { enabled: true };
 
@@ -55,6 +56,20 @@ const KEPT_BY_POOLS =
   `count mode orchestratorVersion powerState availabilityZones maxPods osDiskSizeGB osDiskType osType
   osSKU podSubnetID scaleSetPriority type vmSize vnetSubnetID`.split(/\s+/);
 
+/** No client can read these, so each is kept for as long as its profile is. */
+const WRITE_ONLY = {
+  servicePrincipalProfile: "secret",
+  windowsProfile: "adminPassword",
+  aadProfile: "serverAppSecret",
+};
+
+function keptSecrets(sent: JsonObject, previous: ManagedClusterSettings | undefined): JsonObject {
+  const kept = Object.entries(WRITE_ONLY)
+    .filter(([profile]) => sent[profile] !== undefined)
+    .map(([profile, secret]) => [profile, { [secret]: at(previous, profile, secret) }] as const);
+  return Object.fromEntries(kept);
+}
+
 function only(names: string[], settings: object | undefined): JsonObject {
   return Object.fromEntries(Object.entries((settings ?? {}) as JsonObject).filter(([name]) => names.includes(name)));
 }
@@ -91,7 +106,8 @@ export function completeCluster(
     networkProfile: { dnsServiceIP: serviceCidr ? serviceCidr.replace(/\d+\/\d+$/, "10") : undefined },
   };
   const sent = { ...withoutBlanks(body.properties), networkProfile: network };
-  const properties = layered(CLUSTER_DEFAULTS, derived, only(KEPT_BY_CLUSTERS, previous?.properties), sent);
+  const kept = { ...only(KEPT_BY_CLUSTERS, previous?.properties), ...keptSecrets(sent, previous?.properties) };
+  const properties = layered(CLUSTER_DEFAULTS, derived, kept, sent);
   return { ...body, sku: { name: "Base", tier: "Free", ...previous?.sku, ...body.sku }, properties };
 }
 
@@ -100,7 +116,14 @@ export function completePool(
   previous: AgentPoolSettings | undefined,
 ): AgentPoolSettings {
   const system = pool?.osType === "Windows" ? { osSKU: "Windows2022" } : {};
-  return layered(POOL_DEFAULTS, system, only(KEPT_BY_POOLS, previous), withoutBlanks(pool));
+  const whole: AgentPoolSettings = layered(POOL_DEFAULTS, system, only(KEPT_BY_POOLS, previous), withoutBlanks(pool));
+  // Zones are a set, and nodes take them in the order that they first had.
+  const availabilityZones = (sameZones(whole, previous) ? previous : whole)?.availabilityZones;
+  return { ...whole, ...marksAfter(pool, previous, whole.scaleSetPriority), availabilityZones };
+}
+
+function sameZones(one: AgentPoolSettings, other: AgentPoolSettings | undefined): boolean {
+  return canonical(one.availabilityZones?.toSorted()) === canonical(other?.availabilityZones?.toSorted());
 }
 
 /** The plugin's defaults are not stored, so that one which was asked for can be reported. */

@@ -30,6 +30,7 @@ function managedClusters(parts: AksParts, pools: Service): Service<ManagedCluste
     type: aks.clusterType,
     busyCode: aks.busyCode,
     deletesSlowly: true,
+    fillsIn: ["networkProfile", "identityProfile", "oidcIssuerProfile.issuerURL"],
     normalise: (body, id, previous) => completeCluster(body, id, previous?.body, realVersion(estate)),
     accept(id, body, previous) {
       const { agentPoolProfiles = [], ...properties } = body.properties ?? {};
@@ -65,6 +66,7 @@ function agentPools({ estate, directory }: AksParts): Service<AgentPoolBody, Sta
           `Pool "${nameOf(id)}" needs a count to begin with, even if it is autoscaled.`,
           "count",
         );
+      if (previous) requireSamePriority(body, previous.body);
       const chosen = previous && aks.size(previous.body).bounds && { count: estate.countOf(aks, previous) };
       return { ...body, properties: completePool(body.properties, { ...previous?.body.properties, ...chosen }) };
     },
@@ -81,6 +83,13 @@ function agentPools({ estate, directory }: AksParts): Service<AgentPoolBody, Sta
     }),
     report: (pool) => poolReport(estate, aks, pool, poolWarnings(estate, pool)),
   };
+}
+
+/** A pool that shows no priority is a Regular one, and AKS still refuses to be told so. */
+function requireSamePriority({ properties: sent }: AgentPoolBody, { properties: held }: AgentPoolBody): void {
+  if (!sent?.scaleSetPriority || held?.scaleSetPriority) return;
+  const message = "scaleSetPriority cannot be changed in place. Leave it out, or delete the pool and create it again.";
+  throw badRequest(aks.poolType.immutableCode, message, "scaleSetPriority");
 }
 
 function lacksSystemPool(estate: Estate, clusterId: string, leaving = ""): ArmError | undefined {

@@ -74,6 +74,8 @@ export interface Service<Body = unknown, State = unknown> {
   inApiVersion?(shown: JsonObject, apiVersion: string): JsonObject;
   /** The members of its list at a scope, if they are not just those that the scope holds. */
   listAt?(scope: string, filter: string | null): StoredResource[];
+  /** The dotted paths, among its properties, of what it fills in unless a client sets it. */
+  fillsIn?: string[];
   /** Gives one spelling to what a body can say in several ways, before it is compared with the last. */
   normalise?(body: Body, id: ResourceId, previous?: StoredResource<Body, State>): Body;
   /** Why the resource cannot be deleted now, if it cannot. */

@@ -4,6 +4,7 @@ import { childId, formatId, groupId, nameOf, parentId, parseId, type ResourceId 
 import { at, isObject, type JsonObject, objectOrEmpty } from "../../arm/json.ts";
 import { conform, readBody } from "../../arm/read-body.ts";
 import type { OperationFaults } from "../faults/operations.ts";
+import { withoutEchoes } from "./echoes.ts";
 import { requirePreconditions } from "./etags.ts";
 import { actionHeaders, resultHeaders, statusHeaders } from "./operations.ts";
 import { patched } from "./patch.ts";
@@ -59,7 +60,7 @@ export class Verbs {
   put(): ArmReply {
     const { service, request } = this;
     this.#requirePreconditions();
-    const written = this.#write(this.#body());
+    const written = this.#write(withoutEchoes(service, this.#body(), this.#stored));
     const { operation } = written;
     return {
       status: service.putStatus ?? (this.#stored ? 200 : 201),

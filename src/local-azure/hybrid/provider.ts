@@ -62,6 +62,7 @@ function agentPools(estate: Estate, directory: Directory): Service<HybridPoolBod
     type: hybrid.poolType,
     mergesPatches: true,
     echoes: ["PATCH"],
+    fillsIn: ["status"],
     // A pool is where its cluster is. What it says of that is checked, and not stored.
     normalise({ location, extendedLocation, ...own }, id) {
       if (location || extendedLocation)

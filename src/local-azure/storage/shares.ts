@@ -32,6 +32,7 @@ export function fileShares(
     busyCode: "Conflict",
     deletesSlowly: false,
     mergesPatches: true,
+    fillsIn: Object.keys(DEFAULTS),
     accept: (_id, _body, previous) => ({ provisioningState: "Succeeded", state: stamp(previous?.state) }),
     present(share) {
       const properties = { ...DEFAULTS, ...share.body.properties };
