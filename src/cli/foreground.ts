@@ -1,6 +1,10 @@
 import { type Logger, pino } from "pino";
+import { logError } from "../kube/log-error.ts";
 
-/** JSON lines on stderr, written at once so that a crash loses none. */
+/**
+ * The log of a process that serves: JSON lines on stderr, written at once so that a crash loses none. What nothing
+ * else has handled goes there too, since Node would print an error's properties, and those may hold a secret.
+ */
 export function createLogger(env: NodeJS.ProcessEnv): Logger {
   const formatters = { level: (level: string) => ({ level }) };
   const options = {
@@ -9,7 +13,18 @@ export function createLogger(env: NodeJS.ProcessEnv): Logger {
     timestamp: pino.stdTimeFunctions.isoTime,
     formatters,
   };
-  return pino(options, pino.destination({ dest: 2, sync: true }));
+  // A full disk, or a reader that has gone, costs the line and no more.
+  const log = pino(
+    options,
+    process.stderr.on("error", () => undefined),
+  );
+  // A rejection has ended only its own task. An exception may have left anything half done, so a restart is safer.
+  process.on("unhandledRejection", (error) => logError(log, {}, error, "Nothing handled this failure"));
+  process.on("uncaughtException", (error) => {
+    logError(log, {}, error, "Nothing handled this failure, so the process ends");
+    process.exit(1);
+  });
+  return log;
 }
 
 /** Aborted by SIGINT or SIGTERM. */

@@ -97,7 +97,11 @@ export class WorkQueue {
       const failures = this.#failures.get(key) ?? 0;
       this.#failures.set(key, failures + 1);
       delay = backOffMs(failures, error);
-      this.options.onError(key, error);
+      try {
+        this.options.onError(key, error);
+      } catch {
+        // It may read the very record that failed. The key would otherwise hold its place for ever.
+      }
     }
     if (delay !== undefined && !this.options.signal.aborted) {
       this.#timers.set(

@@ -21,4 +21,6 @@ export async function serveMonitoring(port: number, metrics: Metrics, isReady: (
   await once(server.listen(port), "listening").catch((cause: unknown) => {
     throw new Error(`Port ${port} cannot be opened. Choose another with --metrics-port.`, { cause });
   });
+  // A connection that cannot be accepted, for want of descriptors say, is one missed probe.
+  server.on("error", () => undefined);
 }

@@ -88,7 +88,7 @@ export class OwnedObjects {
       this.#entries(uid).set(entryKey(manifest), { resource, object: withoutManagedFields(object), hash });
       return object;
     } catch (error) {
-      if (!(error instanceof KubeError) || error.status > 500) throw error;
+      if (!(error instanceof KubeError) || error.isPassing) throw error;
       throw new Problem("retryable", `FailedToUpdate${kind}`, `${kind} ${metadata.name} was refused: ${error.message}`);
     }
   }

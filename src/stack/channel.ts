@@ -17,6 +17,8 @@ interface Message {
   args?: never[];
   answer?: number;
   result?: unknown;
+  /** Node sends the message without its socket if that has closed meanwhile. */
+  hasHandle?: true;
   error?: { message: string; code?: string };
 }
 
@@ -32,7 +34,7 @@ export function offer<T extends Api<T>>(channel: Channel, api: T): void {
     api[name as keyof T](...args).then(
       (result) =>
         result instanceof Socket || result instanceof Server || result instanceof UdpSocket
-          ? answer({}, result)
+          ? answer({ hasHandle: true }, result)
           : answer({ result }),
       (error: unknown) =>
         answer({ error: { message: (error as Error).message, code: (error as NodeJS.ErrnoException).code } }),
@@ -55,9 +57,10 @@ export function callsOver<T extends Api<T>>(
   return (name, ...args) =>
     new Promise((resolve, reject) => {
       const call = (calls += 1);
-      waiting.set(call, ({ result, error }, handle) => {
+      waiting.set(call, ({ result, error, hasHandle }, handle) => {
         waiting.delete(call);
         if (error) reject(Object.assign(new Error(error.message), { code: error.code }));
+        else if (hasHandle && !handle) reject(new Error("The socket closed before it could be handed over."));
         else resolve(handle ?? result);
       });
       channel.send?.({ call, name, args }, undefined, {}, (error) => error && waiting.get(call)?.(gone));

@@ -80,7 +80,8 @@ export async function relayUdp(
 
   front.on("error", ignore).on("message", (datagram, client) => {
     const [key, to] = [`${client.address}:${client.port}`, destination()];
-    if (!to) return;
+    // Node throws at an answer to port 0.
+    if (!to || client.port === 0) return;
     let flow = flows.get(key);
     if (!flow) {
       const [oldest] = flows.keys();

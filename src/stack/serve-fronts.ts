@@ -69,7 +69,7 @@ export class ServeFronts {
       return node.connect(service.spec.clusterIP, httpPort(service));
     };
     const listen = async (hostPort: number): Promise<Server> => {
-      const server = proxy(dial).listen(hostPort, address);
+      const server = serveProxy(dial).listen(hostPort, address);
       await once(server, "listening");
       this.#urls.set(keyOf(name), `http://${address}:${(server.address() as AddressInfo).port}/`);
       return server;
@@ -85,7 +85,8 @@ function httpPort({ spec: { ports = [] } }: Service): number {
   return (ports.find(({ name }) => name === "serve") ?? ports[0])?.port ?? 0;
 }
 
-function proxy(dial: () => Promise<Socket>): Server {
+/** Carries each request down a connection of its own. */
+export function serveProxy(dial: () => Promise<Socket>): Server {
   // How long a request may take is the application's business, and an idle client is never cut off under one.
   const server = createServer({ requestTimeout: 0, keepAliveTimeout: 0 }, (asked, response) => {
     const refuse = (): void => {
@@ -127,7 +128,12 @@ function forward(asked: IncomingMessage, response: ServerResponse, socket: Socke
   });
   onward.on("error", refuse).on("response", (reply) => {
     const { connection, "keep-alive": keepAlive, ...kept } = reply.headers;
-    pipeline(reply, response.writeHead(reply.statusCode ?? 502, kept), () => undefined);
+    try {
+      pipeline(reply, response.writeHead(reply.statusCode ?? 502, kept), () => undefined);
+    } catch {
+      // Node reads some replies that it will not write, such as one with a status below 100.
+      refuse();
+    }
   });
   response.on("close", () => socket.destroy());
   asked.pipe(onward);

@@ -50,12 +50,17 @@ export async function startIngress(timeoutMs?: number, { oneAddress = false } = 
   const prefix = `127.${randomInt(100, 200)}`;
   const spareRange = oneAddress ? undefined : `${prefix}.0.0/16`;
   const network = { address: `${prefix}.0.255`, spareRange, webPorts: { http, https } };
-  const seen = { names: new Map<string, string>(), published: new Map<string, object[]>(), releases: [] as number[] };
+  const seen = {
+    names: new Map<string, string>(),
+    published: new Map<string, object[]>(),
+    releases: [] as number[],
+    logged: [] as object[],
+  };
   const ingress = new Ingress({
     port,
     domain: "localhost",
     certify: (host) => issue(authority, { name: "Test ingress", hosts: [host] }),
-    log: pino({ level: "silent" }),
+    log: pino({}, { write: (line) => seen.logged.push(JSON.parse(line)) }),
     timeoutMs,
     machine: {
       network,

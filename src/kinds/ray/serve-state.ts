@@ -86,6 +86,7 @@ function faultOf(name: string, app: z.infer<typeof application> | undefined): He
 }
 
 const LONGEST_GIST = 600;
+const LONGEST_REFUSAL = 16_384;
 
 /** A message without the frames of its traceback. */
 export function gist(message: string): string {
@@ -98,7 +99,9 @@ export function gist(message: string): string {
 }
 
 /** The reasons in Serve's refusal of a config, which is Python's printout of an exception and not JSON. */
-export function refusalIn(body: string): string {
+export function refusalIn(whole: string): string {
+  // The pattern's time grows faster than the text, whose length is the head's to choose.
+  const body = whole.slice(0, LONGEST_REFUSAL);
   const reasons = [...body.matchAll(/'loc': \(([^)]*)\), 'msg': (?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)")/g)]
     .map(([, place = "", single, double]) => [
       place

@@ -3,6 +3,8 @@ import type { Database } from "lmdb";
 import type { Logger } from "pino";
 import { stringify } from "yaml";
 import { kubeconfigOf } from "../../kube/credentials.ts";
+import { logError } from "../../kube/log-error.ts";
+import { retrying } from "../../kube/retry.ts";
 import { WorkQueue } from "../../kube/work-queue.ts";
 import type { Host } from "../machine.ts";
 import { ClusterKeeper } from "./cluster-keeper.ts";
@@ -46,7 +48,7 @@ export class RealClusters implements Clusters {
     this.#queue = new WorkQueue({
       concurrency: Infinity,
       handle: (id) => this.#pass(id),
-      onError: (id, error) => log.warn({ cluster: this.#entries.get(id)?.key ?? id }, String(error)),
+      onError: (id, error) => logError(log, { cluster: this.#entries.get(id)?.key ?? id }, error),
       signal,
     });
     signal.addEventListener("abort", () => this.#entries.forEach(({ keeper }) => void keeper.disconnect()));
@@ -62,7 +64,7 @@ export class RealClusters implements Clusters {
   }
 
   sweep(): void {
-    const { host, rosters, log } = this.parts;
+    const { host, rosters } = this.parts;
     const deleteUnplanned = (ids: string[]): void => {
       for (const id of ids.filter((id) => !this.#entries.has(id))) {
         this.#entry(id).doomed = true;
@@ -70,7 +72,8 @@ export class RealClusters implements Clusters {
       }
     };
     deleteUnplanned([...rosters.getKeys()]);
-    host.guests.listGuests().then(deleteUnplanned, (error: unknown) => log.warn(String(error)));
+    // This rejects only when the local Azure stops.
+    retrying(this.parts, { cluster: "all" }, () => host.guests.listGuests()).then(deleteUnplanned, () => undefined);
   }
 
   state(key: string): ClusterState | undefined {

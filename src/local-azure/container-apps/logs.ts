@@ -1,9 +1,9 @@
-import { createInterface } from "node:readline";
 import { PassThrough, type Readable } from "node:stream";
 import { ArmError, badRequest } from "../../arm/errors.ts";
 import type { Template } from "../../arm/types/container-app/body.ts";
 import { allContainers } from "../../arm/types/container-app/template.ts";
 import { type KubeClient, KubeError } from "../../kube/client.ts";
+import { linesOf } from "../../kube/lines.ts";
 import { pathOf, pods } from "../../kube/object.ts";
 import type { LogRequest } from "../gateway/service.ts";
 import type { LiveApp } from "./live-app.ts";
@@ -52,9 +52,9 @@ function chosen(template: Template, container = template.containers[0]?.name ?? 
 function interleave(logs: Map<string, Readable>): Readable {
   const output = new PassThrough();
   const copy = async ([replica, input]: [string, Readable]): Promise<void> => {
-    output.on("close", () => input.on("error", () => undefined).destroy());
-    for await (const line of createInterface({ input }))
-      await new Promise((written) => output.write(`[${replica}] ${line}\n`, written));
+    output.on("close", () => input.destroy());
+    for await (const { text } of linesOf(input))
+      await new Promise((written) => output.write(`[${replica}] ${text}\n`, written));
   };
   output.setMaxListeners(0);
   void Promise.allSettled([...logs].map(copy)).then(() => output.end());

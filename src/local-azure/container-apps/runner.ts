@@ -1,12 +1,15 @@
 import type { Logger } from "pino";
 import { idKey } from "../../arm/id.ts";
+import { scrub } from "../../arm/secrets.ts";
 import { containerAppType } from "../../arm/types/container-app/type.ts";
 import { environmentCertificateType } from "../../arm/types/environment-certificate.ts";
 import { environmentStorageType } from "../../arm/types/environment-storage.ts";
+import { describeError } from "../../kube/log-error.ts";
+import { retrying } from "../../kube/retry.ts";
 import { WorkQueue } from "../../kube/work-queue.ts";
 import { Fleet } from "./fleet.ts";
 import { type AppParts, LiveApp } from "./live-app.ts";
-import type { App } from "./records.ts";
+import { type App, secretsOf } from "./records.ts";
 
 export type RunnerParts = Omit<AppParts, "fleet" | "wake"> & { log: Logger; signal: AbortSignal };
 
@@ -25,11 +28,15 @@ export class AppRunner {
     this.#queue = new WorkQueue({
       concurrency: 8,
       handle: (key) => this.#converge(key),
-      onError: (key, error) => log.error({ key }, String(error)),
+      onError: (key, error) => {
+        const { message, stack } = describeError(error);
+        const app = parts.records.app(key);
+        log.error({ key, stack }, `Will try again: ${scrub(message, app ? secretsOf(app).values() : [])}`);
+      },
       signal,
     });
     this.fleet = new Fleet(machine, (key) => this.#queue.add(key), log, signal);
-    this.#surveyed = this.fleet.survey();
+    this.#surveyed = retrying(parts, { type: containerAppType.name }, () => this.fleet.survey());
   }
 
   static async start(parts: RunnerParts): Promise<AppRunner> {

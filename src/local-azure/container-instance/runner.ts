@@ -2,7 +2,9 @@ import type { Logger } from "pino";
 import { idKey } from "../../arm/id.ts";
 import { scrub, splitSecrets } from "../../arm/secrets.ts";
 import { containerGroupType } from "../../arm/types/container-group/type.ts";
+import { describeError } from "../../kube/log-error.ts";
 import { events, type KubeObject, pathOf, pods, secrets } from "../../kube/object.ts";
+import { retrying } from "../../kube/retry.ts";
 import { WatchCache } from "../../kube/watch-cache.ts";
 import { WorkQueue } from "../../kube/work-queue.ts";
 import type { Failure, Resources } from "../gateway/resources.ts";
@@ -40,7 +42,11 @@ export class Runner {
     this.#queue = new WorkQueue({
       concurrency: 8,
       handle: (key) => this.#converge(key),
-      onError: (key, error) => log.error({ key }, String(error)),
+      onError: (key, error) => {
+        const { message, stack } = describeError(error);
+        const group = this.#stored(key);
+        log.error({ key, stack }, `Will try again: ${scrub(message, group ? secretsOf(group) : [])}`);
+      },
       signal,
     });
     const onChange = (_name: unknown, before?: Pod, after?: Pod): void => this.#wakeOwnerOf(after ?? before);
@@ -57,7 +63,8 @@ export class Runner {
     const runner = new Runner(parts);
     await Promise.all([runner.#pods.synced, runner.#events.synced]);
     // A Secret is made first and removed last, so it marks every group that may have left something behind.
-    for (const secret of await parts.machine.kube.list(secrets, namespace, GROUP_LABEL)) runner.#wakeOwnerOf(secret);
+    const list = (): Promise<KubeObject[]> => parts.machine.kube.list(secrets, namespace, GROUP_LABEL);
+    for (const secret of await retrying(parts, { kind: secrets.kind, namespace }, list)) runner.#wakeOwnerOf(secret);
     parts.resources.follow(containerGroupType.name, (key) => runner.#queue.add(key));
     return runner;
   }

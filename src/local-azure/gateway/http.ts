@@ -9,6 +9,7 @@ import { isValidName } from "../../arm/id.ts";
 import { type Json, objectOrEmpty } from "../../arm/json.ts";
 import { parseNearJson } from "../../arm/near-json.ts";
 import type { Health } from "../../arm/resource-type.ts";
+import { logError } from "../../kube/log-error.ts";
 import { type Exchange, exchangeWithFaults } from "../faults/exchange.ts";
 import type { ListLag } from "../faults/list-lag.ts";
 import type { OperationFaults } from "../faults/operations.ts";
@@ -53,7 +54,7 @@ export function gateway(parts: GatewayParts): Hono {
     .route("/", signInRoutes(parts.directory))
     .route("/slipway", ownRoutes(parts))
     .all("*", (context) => serveArm(context, parts))
-    .onError((error) => toResponse(refusal(error, parts.log), {}));
+    .onError((error, { req }) => toResponse(refusal(error, parts.log.child({ path: req.path })), {}));
 }
 
 function ownRoutes({
@@ -139,7 +140,7 @@ async function serveArm(context: Context, parts: GatewayParts): Promise<Response
   } catch (error) {
     // Stopped while a fault rule held the request up: the connection and the store are closed.
     if (signal.aborted) return new Response(null, { status: 503 });
-    reply = refusal(error, log);
+    reply = refusal(error, log.child({ method: context.req.method, path: url.pathname }));
   }
   await journal.add({
     method: context.req.method,
@@ -201,7 +202,7 @@ function parseBody(bytes: ArrayBuffer, holdsTemplate: boolean): Json | undefined
 
 function refusal(error: unknown, log: Logger): ArmReply {
   if (!(error instanceof ArmError)) {
-    log.error(error instanceof Error ? error.stack : String(error));
+    logError(log, {}, error, "A request failed");
     return refusal(new ArmError(500, "InternalServerError", "The local Azure failed. Its log says why."), log);
   }
   const { retryAfterMs } = error.details;

@@ -1,4 +1,5 @@
 import type { Logger } from "pino";
+import { logError } from "../../kube/log-error.ts";
 import { WorkQueue } from "../../kube/work-queue.ts";
 import type { Failure, Resources, StoredResource } from "./resources.ts";
 
@@ -28,7 +29,7 @@ export function endOperationsAtOnce(
       end(resources.get(key));
       return Promise.resolve(undefined);
     },
-    onError: (key, error) => log.error({ key }, String(error)),
+    onError: (key, error) => logError(log, { key }, error),
     signal,
   });
   resources.follow(type, (key) => queue.add(key));

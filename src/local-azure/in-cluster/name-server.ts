@@ -1,7 +1,7 @@
 import { createSocket, type RemoteInfo } from "node:dgram";
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
-import { AUTHORITATIVE_ANSWER, decode, encode, type Packet, RECURSION_AVAILABLE } from "dns-packet";
+import { AUTHORITATIVE_ANSWER, decode, encode, RECURSION_AVAILABLE } from "dns-packet";
 import { splice } from "../ingress/splice.ts";
 
 export interface Endpoint {
@@ -32,12 +32,20 @@ export class NameServer {
       once(this.#socket, "listening"),
       once(stream.listen({ port, host: address, signal }), "listening"),
     ]);
+    // From here on an error is one question's, and its client asks again.
+    for (const listener of [this.#socket, stream]) listener.on("error", () => undefined);
   }
 
   #answer(question: Buffer, { address, port }: RemoteInfo): void {
-    const reply = (answer: Buffer): void => this.#socket.send(answer, port, address, () => undefined);
+    const reply = (answer: Buffer): void => {
+      try {
+        this.#socket.send(answer, port, address, () => undefined);
+      } catch {
+        // The question came from port 0, or the socket has been closed since.
+      }
+    };
     const own = this.#ownAnswer(question);
-    if (own) reply(encode(own));
+    if (own) reply(own);
     else this.#passOn(question, reply);
   }
 
@@ -48,17 +56,18 @@ export class NameServer {
       reply(answer);
       onward.close();
     });
-    onward.connect(this.upstream.port, this.upstream.address, () => onward.send(question));
+    onward.connect(this.upstream.port, this.upstream.address, (error?: Error) => error ?? onward.send(question));
   }
 
-  #ownAnswer(question: Buffer): Packet | undefined {
+  #ownAnswer(question: Buffer): Buffer | undefined {
     try {
       const { id, questions = [] } = decode(question);
       const { name = "", type } = questions[0] ?? {};
       const data = this.names.get(name.toLowerCase());
       if (data === undefined) return undefined;
       const answers = type === "A" ? [{ name, type, data, ttl: TTL_SECONDS }] : [];
-      return { id, type: "response", flags: AUTHORITATIVE_ANSWER | RECURSION_AVAILABLE, questions, answers };
+      const flags = AUTHORITATIVE_ANSWER | RECURSION_AVAILABLE;
+      return encode({ id, type: "response", flags, questions: questions.slice(0, 1), answers });
     } catch {
       // The cluster's server knows best what to say to a malformed question.
       return undefined;

@@ -21,6 +21,9 @@ export class Certificates {
     if (this.#issued.size >= MOST_KEPT) this.#issued.clear();
     const context = this.#issued.get(name) ?? this.certify(name).then((pair) => createSecureContext(pair));
     this.#issued.set(name, context);
-    return context;
+    return context.catch((error: unknown) => {
+      this.#issued.delete(name);
+      throw error;
+    });
   }
 }

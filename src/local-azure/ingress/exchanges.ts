@@ -23,7 +23,13 @@ export function http1Exchange(request: IncomingMessage, response: ServerResponse
     gone: gone.signal,
     async send({ status, headers, body, trailers }) {
       response.writeHead(status, headers).flushHeaders();
-      if (trailers) body?.once("end", () => response.addTrailers(trailers()));
+      body?.once("end", () => {
+        try {
+          if (trailers) response.addTrailers(trailers());
+        } catch (error) {
+          response.destroy(error as Error);
+        }
+      });
       if (body) await pipeline(body, response);
       else response.end();
       // What the replica did not wait for would block the next request on this connection.

@@ -1,5 +1,6 @@
 import type { Socket } from "node:net";
 import type { Logger } from "pino";
+import { logError } from "../../kube/log-error.ts";
 import type { Host, Machine } from "../machine.ts";
 import { type Caller, forwarded, ipAllowed, ownReply, takesClientCertificates } from "./admission.ts";
 import { Certificates } from "./certificates.ts";
@@ -38,7 +39,10 @@ export class Ingress {
   readonly #sites = new Map<string, Site[]>();
   readonly #tcpSites = new Map<string, ExposedTcpSite>();
   readonly #routes = new Map<string, Route>();
-  readonly #listeners = new Listeners((socket, key) => this.#accept(socket, key));
+  readonly #listeners = new Listeners(
+    (socket, key) => this.#accept(socket, key),
+    (door, error) => logError(this.parts.log, { door }, error, "The ingress dropped a connection"),
+  );
   readonly #web: WebHandlers;
   readonly #timeoutMs: number;
   #hostDoor?: Door;
@@ -51,7 +55,15 @@ export class Ingress {
     this.#timeoutMs = parts.timeoutMs ?? AZURE_TIMEOUT_MS;
     const certificates = new Certificates(parts.domain, parts.certify);
     this.#web = {
-      answer: (exchange, caller) => this.#answer(exchange, caller),
+      answer: (exchange, caller) => {
+        try {
+          // A reply that fails later has only lost its client or its replica.
+          return this.#answer(exchange, caller);
+        } catch (error) {
+          logError(parts.log, { host: hostName(exchange.request.authority) }, error, "The ingress dropped a request");
+          return Promise.reject(new Error("The request was dropped."));
+        }
+      },
       certificateFor: (host, caller) => certificates.for(host, this.#siteFor(host, caller)?.certificate),
       asksForCertificate: (hello) =>
         this.#allSites().some(

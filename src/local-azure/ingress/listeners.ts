@@ -8,7 +8,11 @@ export class Listeners {
   readonly #connections = new Set<Socket>();
   #closed = false;
 
-  constructor(private readonly accept: (socket: Socket, key: string) => void) {}
+  constructor(
+    private readonly accept: (socket: Socket, key: string) => void,
+    /** Told when a connection could not be accepted. The door stays open. */
+    private readonly onError: (key: string, error: unknown) => void,
+  ) {}
 
   /** Makes these the only ones open, and gives the error of each that could not be. Calls must not overlap. */
   async keep(doors: Map<string, Door>): Promise<Map<Door, Error>> {
@@ -36,9 +40,15 @@ export class Listeners {
     const server = createServer({ noDelay: true, keepAlive: true, keepAliveInitialDelay: 60_000 }, (socket) => {
       this.#connections.add(socket);
       socket.on("error", () => undefined).once("close", () => this.#connections.delete(socket));
-      this.accept(socket, key);
+      try {
+        this.accept(socket, key);
+      } catch (error) {
+        socket.destroy();
+        this.onError(key, error);
+      }
     });
     await once(server.listen(door.port, door.address), "listening");
+    server.on("error", (error) => this.onError(key, error));
     this.#servers.set(key, server);
   }
 }

@@ -8,6 +8,7 @@ import { sniff } from "./first-bytes.ts";
 import type { Exchange } from "./message.ts";
 
 export interface WebHandlers {
+  /** Rejects, and never throws. */
   answer(exchange: Exchange, caller: Caller): Promise<void>;
   certificateFor(host: string, caller: Caller): Promise<SecureContext>;
   /** Asking everyone would make browsers prompt for a certificate at every site. */
@@ -58,8 +59,9 @@ function serveHttp1(socket: Socket, answer: Answer): void {
   });
   server.on("upgrade", (request, _socket, rest) => {
     socket.unshift(rest);
-    if (request.headers.upgrade !== "h2c")
-      return void answer(upgradeExchange(request, socket)).catch(() => socket.destroy());
+    // This throws if the connection still owes a reply to an earlier request.
+    const upgrade = async (): Promise<void> => answer(upgradeExchange(request, socket));
+    if (request.headers.upgrade !== "h2c") return void upgrade().catch(() => socket.destroy());
     // Java's client offers this with every request. It may be ignored, but Node has stopped parsing by now.
     socket.unshift(headWithoutUpgrade(request));
     serveHttp1(socket, answer);

@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import { idKey, parentOf, parseId } from "../../arm/id.ts";
 import { canonical } from "../../arm/json.ts";
+import { logError } from "../../kube/log-error.ts";
 import { WorkQueue } from "../../kube/work-queue.ts";
 import type { Estate } from "./estate.ts";
 import type { Held, Offering } from "./offering.ts";
@@ -15,7 +16,7 @@ export function conduct(estate: Estate, log: Logger, signal: AbortSignal): void 
   const queue = new WorkQueue({
     concurrency: 1,
     handle: (key) => Promise.resolve(conductor.pass(key)),
-    onError: (key, error) => log.error({ key }, String(error)),
+    onError: (key, error) => logError(log, { key }, error),
     signal,
   });
   for (const offering of offerings) {

@@ -2,6 +2,7 @@ import type { Logger } from "pino";
 import type { ArmError } from "../../arm/errors.ts";
 import { isTopLevel, normalLocation } from "../../arm/id.ts";
 import { type ResourceGroupBody, resourceGroupType } from "../../arm/types/resource-group.ts";
+import { logError } from "../../kube/log-error.ts";
 import { WorkQueue } from "../../kube/work-queue.ts";
 import type { Resources } from "../gateway/resources.ts";
 import type { Service } from "../gateway/service.ts";
@@ -44,7 +45,7 @@ export function resourceGroups(
   const queue = new WorkQueue({
     concurrency: 1,
     handle: (key) => Promise.resolve(cascade(key)),
-    onError: (key, error) => log.error({ key }, String(error)),
+    onError: (key, error) => logError(log, { key }, error),
     signal,
   });
   resources.follow(resourceGroupType.name, (key) => queue.add(key));

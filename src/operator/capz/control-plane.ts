@@ -42,7 +42,7 @@ async function agentPoolsOf({ surroundings }: Turn<ControlPlane>, { metadata }: 
     namespace,
     labels: {},
   })) as unknown as MachinePool[];
-  const machinePools = neighbours.filter(({ spec }) => spec.clusterName === name);
+  const machinePools = neighbours.filter(({ spec }) => textAt(spec, "clusterName") === name);
   return () => {
     const claimed = pools.flatMap((pool) => {
       const owner = machinePools.find(({ metadata: { uid } }) =>

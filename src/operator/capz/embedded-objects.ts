@@ -129,7 +129,7 @@ export class EmbeddedObjects {
 }
 
 function refusal({ apiVersion, kind, metadata }: Embedded, error: unknown): unknown {
-  if (!(error instanceof KubeError) || error.status > 500 || error.status === 409) return error;
+  if (!(error instanceof KubeError) || error.isPassing || error.status === 409) return error;
   if (error.status === 404)
     return new Problem(
       "waiting",

@@ -8,8 +8,8 @@ import { accessIn } from "../../kinds/capz/kubeconfig.ts";
 import { ANNOTATIONS, CAPI_GROUP, FINALIZERS, kubeconfigName } from "../../kinds/capz/names.ts";
 import { secretRef } from "../../kinds/lookup.ts";
 import type { AnyObject } from "../../kinds/object.ts";
-import { KubeClient } from "../../kube/client.ts";
-import { nodes } from "../../kube/object.ts";
+import { KubeClient, type ObjectList } from "../../kube/client.ts";
+import { nodes, pathOf } from "../../kube/object.ts";
 import type { Turn } from "../object-controller.ts";
 import { resourceOf } from "../resources.ts";
 import { embedderPass, type Finished } from "./embedder-pass.ts";
@@ -17,6 +17,8 @@ import { type CapzParts, coreOwner, edit } from "./parts.ts";
 
 /** Nodes are in another cluster, which is asked and not watched. */
 const POLL_MS = { changing: 2000, atRest: 30_000 };
+/** Enough for a pool of 1,000 nodes. An answer without end must not hold a place in the queue, or fill the memory. */
+const NODE_LIST = { timeoutMs: 10_000, bytes: 64 * 1024 * 1024 };
 
 export async function poolPass(parts: CapzParts, turn: Turn<Pool>): Promise<number | undefined> {
   const { object, surroundings } = turn;
@@ -103,16 +105,19 @@ async function listNodes(
 /** `undefined` if the cluster does not answer. What it said is not passed on, since a tenant chooses the address. */
 async function providerIds(kubeconfig: string, selector: string): Promise<string[] | undefined> {
   const { server, tls, token } = accessIn(kubeconfig);
-  const workload = new KubeClient({
-    server,
-    tls,
-    headers: () => Promise.resolve({ ...(token && { authorization: `Bearer ${token}` }) }),
-  });
+  const headers = (): Promise<Record<string, string>> =>
+    Promise.resolve({ ...(token && { authorization: `Bearer ${token}` }) });
+  let workload: KubeClient | undefined;
   try {
-    return (await workload.list(nodes, undefined, selector)).map((node) => textAt(node, "spec", "providerID") ?? "");
+    workload = new KubeClient({ server, tls, headers }, undefined, { maxResponseSize: NODE_LIST.bytes });
+    const { items } = await workload.json<ObjectList<unknown>>("GET", pathOf(nodes), {
+      query: { labelSelector: selector },
+      signal: AbortSignal.timeout(NODE_LIST.timeoutMs),
+    });
+    return (items ?? []).map((node) => textAt(node, "spec", "providerID") ?? "");
   } catch {
     return undefined;
   } finally {
-    await workload.close();
+    await workload?.close();
   }
 }

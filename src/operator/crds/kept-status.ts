@@ -25,8 +25,17 @@ export function keptStatus(kept: ReadonlySet<KindDefinition>): Codec {
     [...kept].some((one) => one.kind === kind && apiVersion.startsWith(`${one.group}/`));
   return {
     encodeStatus: (resource, status) => (isKept(resource) ? packed(status as JsonObject) : status),
-    decodeStatus: (status) => unpacked(status as JsonObject),
+    decodeStatus: (status) => unpacked(wellFormed(status as JsonObject)),
   };
+}
+
+/** Another operator's CRD may let anything through, and one object's conditions are read along with all the others'. */
+function wellFormed(status: JsonObject): JsonObject {
+  if (status.conditions === undefined) return status;
+  const conditions = conditionsIn(status).filter(
+    (said) => typeof said.type === "string" && typeof said.status === "string",
+  );
+  return { ...status, conditions };
 }
 
 export function packed(status: JsonObject): JsonObject {

@@ -138,7 +138,7 @@ async function scale(
 
 async function refusedAs(reason: string, request: Promise<void>, pod?: NewPod): Promise<void> {
   await request.catch((error: unknown) => {
-    if (!(error instanceof KubeError) || error.status >= 500) throw error;
+    if (!(error instanceof KubeError) || error.status >= 500 || error.isPassing) throw error;
     // Each try has a name of its own, which would rewrite the status every time.
     const message = pod
       ? `A pod of ${pod.group.groupName} was refused: ${error.message.replaceAll(pod.name, `${pod.name.slice(0, -5)}*`)}`

@@ -35,7 +35,7 @@ export class ServiceClusters {
 
   async create(cluster: RayCluster): Promise<void> {
     await this.parts.kube.create(rayClusters, { ...cluster }).catch((error: unknown) => {
-      if (!(error instanceof KubeError) || error.status >= 500) throw error;
+      if (!(error instanceof KubeError) || error.status >= 500 || error.isPassing) throw error;
       throw new Problem("retryable", "FailedToCreateRayCluster", error.message);
     });
   }
