@@ -4,11 +4,16 @@ import type { Json } from "./json.ts";
 /** Comments are matched so that a quote in one opens no string. What is never closed runs to the end, in one pass. */
 const STRING_OR_COMMENT = /"[^"\\]*(?:\\[^][^"\\]*)*"?|'[^'\\]*(?:\\[^][^'\\]*)*'?|\/\/.*|\/\*[^]*?(?:\*\/|$)/g;
 
+/** What ARM takes in a request. Spaces and comments are not sent, so they are not counted. */
+const MOST_CHARACTERS = 4 * 1024 * 1024;
+const DEEPEST = 1000;
+
 /**
  * Reads what ARM takes for JSON in a template: with comments, unquoted keys and line breaks inside strings.
  * Its error gives the place and quotes nothing, for the text may hold a secret.
  */
 export function parseNearJson(text: string): Json {
+  requireSendable(text);
   // JSON5 has all but the line breaks. Each is escaped and then continued, which keeps the line numbers true.
   const escaped = text
     .replace(/^\uFEFF/, "")
@@ -20,4 +25,28 @@ export function parseNearJson(text: string): Json {
     const { lineNumber = 0, columnNumber = 0 } = cause as { lineNumber?: number; columnNumber?: number };
     throw new SyntaxError(`it stops being JSON at line ${lineNumber}, column ${columnNumber}`, { cause });
   }
+}
+
+const TOKEN = new RegExp(`${STRING_OR_COMMENT.source}|[-+.\\w]+|\\S`, "g");
+
+/** Refuses, before anything is built, what is too large or too deep, and a number that would not reach ARM as it is written. */
+function requireSendable(text: string): void {
+  let [size, depth] = [0, 0];
+  for (const { 0: token, index } of text.matchAll(TOKEN)) {
+    const refusal = (fault: string): RangeError =>
+      new RangeError(`at line ${text.slice(0, index).split("\n").length}, ${fault}`);
+    if (!token.startsWith("/")) size += token.length;
+    if (token === "[" || token === "{") depth += 1;
+    if (token === "]" || token === "}") depth -= 1;
+    if (size > MOST_CHARACTERS) throw new RangeError("it is over the 4 MB that Azure takes. Make it smaller");
+    if (depth > DEEPEST) throw refusal(`it is nested more than ${DEEPEST} levels deep`);
+    if (/^[-+]?(NaN$|Infinity$|\.?\d)/.test(token) && !isExact(token))
+      throw refusal("a number is NaN, infinite or too large to keep its digits. Write a plain one, up to 2^53");
+  }
+}
+
+/** JSON5 has NaN and Infinity, which would be sent as null. */
+function isExact(token: string): boolean {
+  const value = Number(token.replace(/^[-+]/, ""));
+  return /^[-+]?\d+$/.test(token) ? Number.isSafeInteger(value) : Number.isFinite(value);
 }

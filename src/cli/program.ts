@@ -19,6 +19,8 @@ export function program(context: Context): Command {
     .description("Runs Azure container workloads from Kubernetes manifests, on Azure or on a local Azure of its own.")
     .version(VERSION)
     .exitOverride()
+    // An option that is misspelt is quoted whole, and its value may be a secret.
+    .configureOutput({ outputError: (text, write) => write(text.replace(/(unknown option '[^=']*)=[^]*'/, "$1'")) })
     .showHelpAfterError("(--help shows the usage)")
     .addHelpText("after", example("up -f examples/quickstart"));
   addStackCommands(root, context);
@@ -324,8 +326,8 @@ function duration(value: string): number {
 }
 
 function number(value: string): number {
-  if (/^\d*\.?\d+$/.test(value)) return Number(value);
-  throw new InvalidArgumentError("It must be a plain number, with no sign or unit.");
+  if (/^\d*\.?\d+$/.test(value) && Number(value) <= Number.MAX_SAFE_INTEGER) return Number(value);
+  throw new InvalidArgumentError("It must be a plain number below 2^53, with no sign or unit.");
 }
 
 function port(value: string): number {

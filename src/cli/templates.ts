@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { at, type JsonObject } from "../arm/json.ts";
 import { isForSubscription, type TemplateJob } from "../stack/templates/deployment.ts";
 import { readParameters, readTemplate } from "../stack/templates/files.ts";
@@ -25,6 +26,9 @@ export async function templateJobs(
     if (!(flags.resourceGroup ?? flags.location ?? flags.parameters ?? flags.parameter)) return [];
     throw new UsageError("--resource-group, --location, --parameters and -p go with a template, and none was named.");
   }
+  // az takes values after this flag too, and a missing file is named in its error.
+  if (flags.parameters?.some((path) => /[={]/.test(path) && !existsSync(path)))
+    throw new UsageError("--parameters takes a file that exists. Give a single value as -p name=value.");
   const typed = (flags.parameter ?? []).map(assignment);
   const [templates, files] = await Promise.all([
     Promise.all(paths.map((path) => readTemplate(path, env))),

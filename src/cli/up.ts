@@ -1,12 +1,15 @@
 import { existsSync } from "node:fs";
 import { idKey } from "../arm/id.ts";
 import { textAt } from "../arm/json.ts";
+import { scrub, splitSecrets } from "../arm/secrets.ts";
 import { crdName } from "../kinds/crd.ts";
 import type { Checked } from "../manifests/check.ts";
 import { readSources, type Source, STANDARD_INPUT } from "../manifests/files.ts";
 import { groupOf } from "../manifests/manifest.ts";
-import { parseSource } from "../manifests/parse.ts";
+import { parseSources } from "../manifests/parse.ts";
+import { secretValuesIn } from "../manifests/secret-values.ts";
 import { qualifiedKind, type Serving, withoutKinds } from "../manifests/unserved.ts";
+import { UNKNOWN } from "../manifests/world.ts";
 import { applyFiles } from "../stack/apply.ts";
 import { awaitHealthy } from "../stack/await-healthy.ts";
 import { armEndpoint } from "../stack/environment.ts";
@@ -62,7 +65,11 @@ export async function up(context: Context, flags: UpFlags): Promise<void> {
     const stack = await RunningStack.open(home);
     await meetNeeds(home, stack, { sources, checked, serving }, flags);
     if (manifests.length > 0) report(`Applying ${manifests.join(", ")}`);
-    const uids = new Set<string | undefined>(await applyManifests(home, stack, { paths: manifests, sources, checked }));
+    const uids = new Set<string | undefined>(
+      await applyManifests(home, stack, { paths: manifests, sources, checked }).catch((error: unknown) => {
+        throw new Error(scrub((error as Error).message, secretsOf(checked)));
+      }),
+    );
     const deployed = await deployLocally(jobs, { home, stack, report, timeoutMs: flags.timeout });
     // With no cluster they are records, which never become healthy.
     const ids = flags.cluster ? deployed.flatMap(({ resourceIds }) => resourceIds) : [];
@@ -130,9 +137,15 @@ async function applyManifests(
   }
   if (absent.length === 0)
     return paths.length > 0 ? applyFiles(home, paths, sources.find(({ file }) => file === STANDARD_INPUT)?.bytes) : [];
-  const objects = sources.flatMap((source) => parseSource(source).manifests).map(({ object }) => object);
+  const objects = parseSources(sources).manifests.map(({ object }) => object);
   const left = withoutKinds(objects, absent).map((object) => JSON.stringify(object));
   return left.length > 0 ? applyFiles(home, ["-"], Buffer.from(left.join("\n"))) : [];
+}
+
+/** The API server may quote a value that it refuses. */
+function secretsOf({ others, sketches }: Checked): string[] {
+  const writeOnly = sketches.flatMap(({ kind, body }) => [...splitSecrets(kind.type.shape, body).secrets.values()]);
+  return [...secretValuesIn(others), ...writeOnly.filter((value) => value !== UNKNOWN)];
 }
 
 async function meetNeeds(

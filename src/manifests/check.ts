@@ -3,7 +3,7 @@ import { ArmError } from "../arm/errors.ts";
 import { idKey, parseId } from "../arm/id.ts";
 import { isObject, type Json, type JsonObject, objectOrEmpty, textAt } from "../arm/json.ts";
 import { readBody } from "../arm/read-body.ts";
-import { splitSecrets } from "../arm/secrets.ts";
+import { scrub, splitSecrets } from "../arm/secrets.ts";
 import { resolve } from "../kinds/lookup.ts";
 import { describeRef } from "../kinds/object.ts";
 import { Problem } from "../kinds/problem.ts";
@@ -17,8 +17,10 @@ import { type Entry, entryOf, type Reading } from "./entries.ts";
 import { expandEmbedded } from "./expand.ts";
 import type { Source } from "./files.ts";
 import { errorAt, type Finding, type Manifest, type Path, warningAt } from "./manifest.ts";
-import { parseSource } from "./parse.ts";
+import { parseSources } from "./parse.ts";
+import { unknownPassedOn } from "./passed-on.ts";
 import { pathIn, pathOfValue } from "./pinpoint.ts";
+import { secretValuesIn } from "./secret-values.ts";
 import { expectedAnswer, requestOf, type Sketch, sketchOf } from "./sketch.ts";
 import type { Serving } from "./unserved.ts";
 import { type AzureEntry, type Gap, isAzureEntry, UNKNOWN, World } from "./world.ts";
@@ -41,12 +43,10 @@ export const SETTINGS = { operatorNamespace: "slipway-system", allowOtherClouds:
 
 /** Finds all that the API server, the operator or Azure would refuse, with none of them at hand. */
 export async function check(sources: Source[], serving: Serving = {}): Promise<Checked> {
-  const parsed = sources.map(parseSource);
-  const findings = parsed.flatMap((file) => file.findings);
+  const parsed = parseSources(sources);
+  const { findings } = parsed;
   const reading: Reading = { ...serving, findings, skipped: [] };
-  const read = parsed
-    .flatMap((file) => file.manifests)
-    .map((manifest) => ({ manifest, entry: entryOf(manifest, reading) }));
+  const read = parsed.manifests.map((manifest) => ({ manifest, entry: entryOf(manifest, reading) }));
   const given = read.flatMap(({ entry }) => entry ?? []);
   const embedded = expandEmbedded(given, reading);
   const entries = [...given, ...embedded.entries];
@@ -56,16 +56,17 @@ export async function check(sources: Source[], serving: Serving = {}): Promise<C
   const world = new World(entries, others, () => Promise.resolve(UNKNOWN));
   const objects = new Map<string, { spec: unknown }>();
   const sketches: Sketch[] = [];
+  const secrets = secretValuesIn(others);
   const admitted = entries.filter((entry) => entry.admitted);
   for (const entry of admitted.filter(isAzureEntry))
     await world.place(entry).then(({ id, object }) => objects.set(idKey(id), object), ignoreProblem);
   for (const entry of admitted) {
     try {
-      if (isAzureEntry(entry)) sketches.push(await checkResource({ world, objects, findings }, entry));
+      if (isAzureEntry(entry)) sketches.push(await checkResource({ world, objects, findings, secrets }, entry));
       else findings.push(...checkRay(entry));
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
-      findings.push(errorAt(entry.manifest, pathIn(entry.manifest.object, error), error.message));
+      findings.push(errorAt(entry.manifest, pathIn(entry.manifest.object, error), scrub(error.message, secrets)));
     }
   }
   const once = sketches.filter(({ entry }) => !repeated.has(entry.manifest));
@@ -75,7 +76,10 @@ export async function check(sources: Source[], serving: Serving = {}): Promise<C
   ];
   const order = new Map(sources.map(({ file }, index) => [file, index]));
   const distinct = new Map(
-    [...findings, ...duplicates, ...gaps.map(gapWarning)].map((finding) => [JSON.stringify(finding), finding]),
+    [...findings, ...given.flatMap(unknownPassedOn), ...duplicates, ...gaps.map(gapWarning)].map((finding) => [
+      JSON.stringify(finding),
+      finding,
+    ]),
   );
   const sorted = [...distinct.values()].sort(
     (a, b) => (order.get(a.file) ?? 0) - (order.get(b.file) ?? 0) || a.line - b.line || a.column - b.column,
@@ -92,9 +96,11 @@ interface Scope {
   /** By the key of their ARM ids. */
   objects: Map<string, { spec: unknown }>;
   findings: Finding[];
+  /** The values of the Secrets in the files. A rule may quote what it refuses. */
+  secrets: string[];
 }
 
-async function checkResource({ world, objects, findings }: Scope, entry: AzureEntry): Promise<Sketch> {
+async function checkResource({ world, objects, findings, secrets }: Scope, entry: AzureEntry): Promise<Sketch> {
   const { manifest } = entry;
   const gapsBefore = world.gaps.length;
   const sources = world.sourcesOf(entry, (query) =>
@@ -107,13 +113,17 @@ async function checkResource({ world, objects, findings }: Scope, entry: AzureEn
   const sketch = await sketchOf(world, entry, sources);
   // A secret's name may be in a Secret that is not here.
   const isBlind = world.gaps.slice(gapsBefore).some(({ wanted }) => wanted.kind === "Secret");
-  for (const fault of faultsIn(sketch, await requestOf(sketch, sources), policy.create)) {
+  const request = await requestOf(sketch, sources);
+  for (const fault of faultsIn(sketch, request, policy.create)) {
     if (isBlind && /Secret/.test(fault.code)) continue;
     const path = pathIn(manifest.object, {
       target: fault.details.target,
       message: fault.message.replace(/^The body could not be read\. /, ""),
     });
-    findings.push(errorAt(manifest, path, `${fault.message} (${fault.code})`));
+    const hidden = [...secrets, ...splitSecrets(sketch.kind.type.shape, request).secrets.values()].filter(
+      (each) => each !== UNKNOWN,
+    );
+    findings.push(errorAt(manifest, path, `${scrub(fault.message, hidden)} (${fault.code})`));
   }
   findings.push(
     ...plainSecrets(sketch).map((path) =>

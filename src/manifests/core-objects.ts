@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { type Json, type JsonObject, objectOrEmpty, own, textAt } from "../arm/json.ts";
 import type { AnyObject } from "../kinds/object.ts";
 import { admit, type Refusal, type Schema, unfilledHint } from "./admission.ts";
-import { errorAt, type Finding, type Manifest, warningAt } from "./manifest.ts";
+import { errorAt, type Finding, type Manifest, MOST_FINDINGS, warningAt } from "./manifest.ts";
 import { anything, wholeObject } from "./object-schema.ts";
 
 /** The fields of a kind that hold keys and values, each with how its values are written. */
@@ -34,7 +34,7 @@ export function coreFindings(manifest: Manifest): Finding[] {
   if (!kind) return [];
   const refusals: Refusal[] = [];
   admit(kind.schema, manifest.object, [], refusals);
-  const warnings: Finding[] = [];
+  const warnings: Refusal[] = [];
   for (const [field, encoding] of Object.entries(kind.maps)) {
     for (const [key, value = null] of Object.entries(objectOrEmpty(manifest.object[field]))) {
       const path = [field, key];
@@ -42,9 +42,10 @@ export function coreFindings(manifest: Manifest): Finding[] {
       if (!/^[-.\w]{1,253}$/.test(key))
         refusals.push({ path, message: `A key of ${field} must be up to 253 letters, digits, "-", "_" and ".".` });
       else if (value === null)
-        warnings.push(
-          warningAt(manifest, path, `This key of ${field} has no value, and is left out. Write "" for an empty one.`),
-        );
+        warnings.push({
+          path,
+          message: `This key of ${field} has no value, and is left out. Write "" for an empty one.`,
+        });
       else admit({ type: "string" }, value, path, refusals);
       if (encoding === "base64" && typeof value === "string" && !isBase64(value)) {
         const plain = field === "data" ? "stringData" : "data";
@@ -53,7 +54,10 @@ export function coreFindings(manifest: Manifest): Finding[] {
       }
     }
   }
-  return [...refusals.map(({ path, message }) => errorAt(manifest, path, message)), ...warnings];
+  return [
+    ...refusals.slice(0, MOST_FINDINGS).map(({ path, message }) => errorAt(manifest, path, message)),
+    ...warnings.slice(0, MOST_FINDINGS).map(({ path, message }) => warningAt(manifest, path, message)),
+  ];
 }
 
 /** As the API server reads it: padded, in the standard alphabet, and with line ends anywhere. */

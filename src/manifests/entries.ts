@@ -5,7 +5,7 @@ import type { CustomObject, OwnerReference } from "../kinds/object.ts";
 import { admit, type Refusal } from "./admission.ts";
 import { coreFindings } from "./core-objects.ts";
 import { stillEncrypted } from "./encrypted.ts";
-import { errorAt, type Finding, groupOf, type Manifest } from "./manifest.ts";
+import { errorAt, type Finding, groupOf, type Manifest, MOST_FINDINGS } from "./manifest.ts";
 import { objectSchema } from "./object-schema.ts";
 import { didYouMean, nearest } from "./suggest.ts";
 import { isExpected, isNamedBy, qualifiedKind, type Serving } from "./unserved.ts";
@@ -61,7 +61,7 @@ function admitted(kind: ServedKind, manifest: Manifest, namespace: string): { en
       message: `${definition.kind} is served at ${definition.versions.join(", ")} alone.${didYouMean(apiVersion, served)}`,
     });
   const stored = refusals.length > 0 ? manifest.object : admit(objectSchema(definition), manifest.object, [], refusals);
-  const findings = refusals.map(({ path, message }) => errorAt(manifest, path, message));
+  const findings = refusals.slice(0, MOST_FINDINGS).map(({ path, message }) => errorAt(manifest, path, message));
 
   const { status, ...object } = stored as unknown as CustomObject;
   const place = definition.namespaced ? textAt(object, "metadata", "namespace") || namespace : undefined;

@@ -10,14 +10,21 @@ export interface Source {
 
 export const STANDARD_INPUT = "<stdin>";
 export const LARGEST_FILE_BYTES = 16 * 1024 * 1024;
+const LARGEST_TOTAL_BYTES = 64 * 1024 * 1024;
 
 /** The files that kubectl would read for these paths: each one named, and those in a folder by their endings. `-` is `input`. */
 export async function readSources(paths: string[], input: Readable): Promise<Source[]> {
   const sources: Source[] = [];
+  let total = 0;
   const named = (await Promise.all(paths.map(filesIn))).flat();
   // A file that is named twice, such as by itself and by its folder, does not define its objects twice.
-  for (const file of new Map(named.map((path) => [path === "-" ? path : resolve(path), path])).values())
-    sources.push(file === "-" ? await read(STANDARD_INPUT, input) : await readFile(file));
+  for (const file of new Map(named.map((path) => [path === "-" ? path : resolve(path), path])).values()) {
+    const source = file === "-" ? await read(STANDARD_INPUT, input) : await readSource(file);
+    total += source.bytes.length;
+    if (total > LARGEST_TOTAL_BYTES)
+      throw new Error("The files are over 64 MiB in all. Give them in several commands.");
+    sources.push(source);
+  }
   return sources;
 }
 
@@ -34,7 +41,7 @@ async function filesIn(path: string): Promise<string[]> {
 }
 
 /** A stream costs more than a small file does. A pipe has no size to go by, so it takes one. */
-async function readFile(file: string): Promise<Source> {
+export async function readSource(file: string): Promise<Source> {
   const found = statSync(file);
   const isSmall = found.isFile() && found.size <= LARGEST_FILE_BYTES;
   return isSmall ? { file, bytes: readFileSync(file) } : read(file, createReadStream(file));

@@ -20,6 +20,9 @@ export interface Finding extends Position {
   message: string;
 }
 
+/** Of one sort in one object. Nobody reads more, and each has to be located. */
+export const MOST_FINDINGS = 100;
+
 export function errorAt(manifest: Manifest, path: Path, message: string): Finding {
   return { ...manifest.locate(path), severity: "error", message };
 }

@@ -1,7 +1,16 @@
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments } from "yaml";
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter } from "yaml";
 import { isObject, type Json } from "../arm/json.ts";
-import { KUBERNETES_YAML } from "../kinds/yaml.ts";
+import {
+  DEEPEST,
+  documentsIn,
+  LARGEST_OBJECT_BYTES,
+  lexemesIn,
+  TOO_DEEP,
+  TOO_LARGE,
+  valueOf,
+  YamlError,
+} from "../kinds/yaml.ts";
 import type { Source } from "./files.ts";
 import { errorAt, type Finding, type Manifest, manifestAt, type Path, type Position } from "./manifest.ts";
 
@@ -10,59 +19,101 @@ export interface Parsed {
   findings: Finding[];
 }
 
-const LIMITS = { depth: 100, aliases: 1000, bytes: 3 * 1024 * 1024 };
-const TOO_DEEP = `This is nested more than ${LIMITS.depth} levels deep.`;
+const LIMITS = { tokensInFile: 4_000_000, valuesInAll: 3_000_000, documentsInFile: 100_000 };
 
-/** The objects in a file, as kubectl would find them. */
-export function parseSource({ file, bytes }: Source): Parsed {
+/** What all the files may still hold, with their aliases expanded. */
+interface Budget {
+  values: number;
+}
+
+/** The objects in some files, as kubectl would find them. */
+export function parseSources(sources: Source[]): Parsed {
+  const parsed: Parsed = { manifests: [], findings: [] };
+  const budget = { values: LIMITS.valuesInAll };
+  for (const source of sources) if (budget.values >= 0) parseSource(source, parsed, budget);
+  return parsed;
+}
+
+function parseSource({ file, bytes }: Source, parsed: Parsed, budget: Budget): void {
   // A lone CR ends a line in YAML, but not for this parser.
   const text = legacyHookDecode(bytes, "utf-8").replace(/\r(?!\n)/g, "\n");
+  const positionOf = positionsIn(file, text);
+  /** Whether `read` got to its end. Otherwise its fault is added to the findings. */
+  const attempt = (start: number, read: () => void): boolean => {
+    try {
+      read();
+      return true;
+    } catch (error) {
+      if (!(error instanceof YamlError)) throw error;
+      parsed.findings.push({ ...positionOf(start + error.offset), severity: "error", message: error.message });
+      return false;
+    }
+  };
+
+  let documents = 0;
+  const readPart = (start: number, part: string): void => {
+    for (const document of documentsIn(part)) {
+      const offset = offsetIn(document, []);
+      if (++documents > LIMITS.documentsInFile) throw new YamlError(offset, TOO_MANY);
+      attempt(start, () => {
+        const value = valueOf(document, (values) => (budget.values -= values) >= 0);
+        if (value !== undefined)
+          collect(parsed, copyOf(value, offset), (path) => positionOf(start + offsetIn(document, path)));
+      });
+      if (budget.values < 0)
+        throw new YamlError(offset, "The files hold over 3 million names and values. Give them in several commands.");
+    }
+  };
+  if (attempt(0, () => requireReadable(text)))
+    topLevelParts(text).every(({ start, part }) => attempt(start, () => readPart(start, part)));
+}
+
+/** Lines are counted only as far as a position is asked for. */
+function positionsIn(file: string, text: string): (offset: number) => Position {
   const lines = new LineCounter();
-  for (const { index } of `\n${text}`.matchAll(/\n/g)) lines.addNewLine(index);
-  const positionOf = (offset: number): Position => {
+  let next = 0;
+  return (offset) => {
+    for (; next <= offset; next = text.indexOf("\n", next) + 1 || Infinity) lines.addNewLine(next);
     const { line, col: column } = lines.linePos(offset);
     return { file, line, column };
   };
-  const parsed: Parsed = { manifests: [], findings: [] };
-  const fault = (offset: number, message: string): void =>
-    void parsed.findings.push({ ...positionOf(offset), severity: "error", message });
+}
 
-  const unreadable = UNREADABLE.map(([pattern, message]) => ({ at: text.search(pattern), message })).find(
-    ({ at }) => at >= 0,
-  );
-  if (unreadable) fault(unreadable.at, unreadable.message);
-  const documents = (unreadable ? [] : topLevelParts(text)).flatMap(({ start, part }) =>
-    parseAllDocuments(part, { ...KUBERNETES_YAML, prettyErrors: false }).map((document) => ({ start, document })),
-  );
-  for (const { start, document } of documents) {
-    const [error] = document.errors;
-    const offsetOf = (path: Path): number => start + offsetIn(document, path);
-    try {
-      if (error) fault(start + error.pos[0], `This is not YAML or JSON: ${error.message}.`);
-      else collect(parsed, valueOf(document), (path) => positionOf(offsetOf(path)));
-    } catch (thrown) {
-      fault(offsetOf([]), (thrown as Error).message);
-    }
+const TOO_MANY = "This file holds too many values to be read. Split it into several files.";
+
+function requireReadable(text: string): void {
+  for (const [pattern, message] of UNREADABLE) {
+    const offset = text.search(pattern);
+    if (offset >= 0) throw new YamlError(offset, message);
   }
-  return parsed;
+  // Every name or value comes with a mark, and counting those is far quicker than telling the tokens apart.
+  const mark = /[-\n:,?[\]{}]/g;
+  let marks = 0;
+  while (marks * 2 <= LIMITS.tokensInFile) {
+    if (!mark.test(text)) return;
+    marks += 1;
+  }
+  let tokens = 0;
+  for (const { counts, offset } of lexemesIn(text))
+    if (counts && ++tokens > LIMITS.tokensInFile) throw new YamlError(offset, TOO_MANY);
 }
 
 /** What is refused before the parser sees it, which would be slow or would blame something else. */
 const UNREADABLE: [RegExp, string][] = [
   [/[\uFFFD\0]/, "This is not UTF-8 text. Save the file as UTF-8."],
   [
-    /^ *[\u00A0\u2007\u202F\u3000]\s*[-\w]+:\s/m,
+    /^ *[\u00A0\u2007\u202F\u3000][^\S\n]*[-\w]+:\s/m,
     "This line is indented with a no-break or wide space. Use plain spaces.",
   ],
   [/^[A-Za-z]+:[\u00A0\u2007\u202F\u3000]/m, "This colon is followed by a no-break or wide space. Use a plain space."],
-  [new RegExp(`(?:(?:[[{]|- |"?\\w{1,64}"?: ?[[{])\\s{0,8}){${LIMITS.depth + 1}}`), TOO_DEEP],
+  [new RegExp(`(?:(?:[[{]|- |"?\\w{1,64}"?: ?[[{])\\s{0,8}){${DEEPEST + 1}}`), TOO_DEEP],
 ];
 
 /** kubectl takes JSON objects one after another, with nothing between them, which YAML does not. */
 function topLevelParts(text: string): { start: number; part: string }[] {
   const starts = [0];
   let depth = 0;
-  for (const { 0: token, index } of /^\s*\{\s*"/.test(text) ? text.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"|[{}]/g) : []) {
+  for (const { 0: token, index } of /^\s*\{\s*"/.test(text) ? text.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"?|[{}]/g) : []) {
     if (token === "{") depth += 1;
     if (token === "}" && --depth === 0 && /^\s*\{/.test(text.slice(index + 1, index + 200))) starts.push(index + 1);
   }
@@ -70,40 +121,24 @@ function topLevelParts(text: string): { start: number; part: string }[] {
 }
 
 /** A copy that shares nothing, however the document used aliases. */
-function valueOf(document: Document): Json {
-  let budget = LIMITS.bytes;
+function copyOf(whole: unknown, offset: number): Json {
+  let budget = LARGEST_OBJECT_BYTES;
   const copy = (value: unknown, depth: number): Json => {
-    if (depth > LIMITS.depth) throw new Error(TOO_DEEP);
+    if (depth > DEEPEST) throw new YamlError(offset, TOO_DEEP);
     budget -= typeof value === "string" ? value.length + 2 : 2;
-    if (budget < 0) throw new Error("This object is over 3 MiB, which is more than Kubernetes takes.");
+    if (budget < 0) throw new YamlError(offset, TOO_LARGE);
     if (Array.isArray(value)) return value.map((item) => copy(item, depth + 1));
     return isObject(value)
       ? Object.fromEntries(Object.entries(value).map(([key, member]) => [key, copy(member, depth + 1)]))
       : (value as Json);
   };
-  const value = plainValue(document);
   // A List may be as large as its file.
-  if (!isObject(value) || !Array.isArray(value.items)) return copy(value, 0);
-  const items = value.items.map((item) => {
-    budget = LIMITS.bytes;
+  if (!isObject(whole) || !Array.isArray(whole.items)) return copy(whole, 0);
+  const items = whole.items.map((item) => {
+    budget = LARGEST_OBJECT_BYTES;
     return copy(item, 0);
   });
-  return { apiVersion: value.apiVersion, kind: value.kind, items };
-}
-
-function plainValue(document: Document): unknown {
-  try {
-    return document.toJS({ maxAliasCount: LIMITS.aliases });
-  } catch (cause) {
-    const { message } = cause as Error;
-    if (cause instanceof RangeError) throw new Error(TOO_DEEP, { cause });
-    throw new Error(
-      message.includes("Excessive")
-        ? `Its aliases expand more than ${LIMITS.aliases} times.`
-        : `This is not YAML: ${message}.`,
-      { cause },
-    );
-  }
+  return { apiVersion: whole.apiVersion, kind: whole.kind, items };
 }
 
 function collect(parsed: Parsed, value: Json, locate: Manifest["locate"]): void {

@@ -51,8 +51,13 @@ export async function applyFiles(home: Home, paths: string[], stdin?: Buffer): P
       );
     return await kubectl(["apply", ...files, "--output", EACH("{{.metadata.uid}}")], stdin);
   } catch (error) {
-    throw error instanceof CommandError ? new Error(error.stderr) : error;
+    throw error instanceof CommandError ? new Error(withoutObjects(error.stderr)) : error;
   }
+}
+
+/** When a patch is refused, kubectl prints it before the reason, with every value of the object. */
+export function withoutObjects(stderr: string): string {
+  return stderr.replace(/error when (?:applying|creating) patch\b[^]*?\n(?=for: )/g, "").replace(/^Object: .*\n/gm, "");
 }
 
 function lines(output: string): string[] {

@@ -8,7 +8,7 @@ import { connectionFromKubeconfig } from "../../src/kube/connection.ts";
 import { pathOf } from "../../src/kube/object.ts";
 import { check } from "../../src/manifests/check.ts";
 import { app } from "../support/crossplane.ts";
-import { container, containerGroup, resourceGroup } from "../support/manifests.ts";
+import { container, containerGroup, resourceGroup, secret } from "../support/manifests.ts";
 import { ownStack } from "../support/own-stack.ts";
 
 const stack = ownStack();
@@ -112,6 +112,14 @@ test("up leaves out a skipped kind, unless another operator's CRD for it is in t
   await stack.kubectl("wait", "--for=condition=Established", "crd/storageaccounts.storage.azure.com");
   expect(await up()).toMatchObject({ code: 0, stderr: expect.stringContaining("is applied for another operator") });
   expect(await stack.get(account)).toMatchObject(account);
+});
+
+test("up does not relay the values of a Secret that the API server refuses", async () => {
+  const fixed = (value) => ({ ...secret("fixed", { a: value }), immutable: true });
+  await stack.apply(fixed("hush-one"));
+  const { code, stderr } = await stack.up([fixed('hush"two')]);
+  expect([code, stderr]).toEqual([1, expect.stringContaining("field is immutable")]);
+  expect(stderr).not.toMatch(/hush|aHVzaC/);
 });
 
 test("up --assume-existing makes what is named by id or by reference, and says so", async () => {

@@ -209,7 +209,7 @@ describe.concurrent("a RayService", () => {
     const object = rayService("broken", { serveConfigV2: "applications: [" }, here);
     expect(await stack.up([object])).toMatchObject({
       code: 1,
-      stderr: expect.stringContaining("spec.serveConfigV2 is not YAML"),
+      stderr: expect.stringMatching(/spec.serveConfigV2, at its line \d+: This is not YAML/),
     });
     expect(await clustersOf(stack, object)).toEqual([]);
   });

@@ -94,7 +94,7 @@ describe("serveConfig", () => {
     [old({ name: "A", routePrefix: "/a" }, { name: "B", routePrefix: "/b" }), "route prefixes /a and /b"],
     [
       old({ name: "A", userConfig: "token: [hunter2" }),
-      /^spec.serveConfig.deployments\[0\].userConfig is not YAML: [^\n]* line 1[^\n]*$/,
+      /^spec.serveConfig.deployments\[0\].userConfig, at its line 1: This is not YAML[^\n]*$/,
     ],
     [{ ...old(), serveConfigV2: "applications: []" }, "both serveConfig and serveConfigV2"],
     [{ serveConfigV2: "import_path: a.b" }, "spec.serveConfigV2, at applications"],

@@ -1,7 +1,6 @@
-import { parse } from "yaml";
 import * as z from "zod";
 import { isObject, isUnset, type Json, type JsonObject, objectOrEmpty } from "../../arm/json.ts";
-import { KUBERNETES_YAML } from "../yaml.ts";
+import { documentsIn, valueOf, YamlError } from "../yaml.ts";
 import { invalid } from "./kubernetes.ts";
 import { isAtLeast } from "./probes.ts";
 import type { OldDeployment, OldServeConfig, ServiceSpec } from "./service-spec.ts";
@@ -54,11 +53,21 @@ function yamlObject(text: string | undefined, path: string): JsonObject | undefi
 function yamlValue(text = "", path: string): Json | undefined {
   if (text.length > LARGEST_BYTES) throw invalid(TOO_LARGE);
   try {
-    // Through JSON, which refuses an alias that refers to itself.
-    return (JSON.parse(JSON.stringify(parse(text, KUBERNETES_YAML) ?? null)) as Json) ?? undefined;
+    const [document, another] = documentsIn(text);
+    if (another) throw new YamlError(another.range?.[0] ?? 0, "It must be one document.");
+    const value = document ? valueOf(document, (values) => values <= LARGEST_BYTES) : null;
+    if (value === undefined) throw invalid(TOO_LARGE);
+    let room = LARGEST_BYTES;
+    // Aliases share their text until it is written out, so that is measured on the way.
+    const measured = (key: string, member: unknown): unknown => {
+      room -= (/^\d+$/.test(key) ? 0 : key.length) + (typeof member === "string" ? member.length : 0);
+      if (room < 0) throw invalid(TOO_LARGE);
+      return member;
+    };
+    return (JSON.parse(JSON.stringify(value, measured)) as Json) ?? undefined;
   } catch (error) {
-    // Only the first line: the rest quotes the text, which may hold a token.
-    throw invalid(`${path} is not YAML: ${(error as Error).message.split("\n")[0]?.replace(/:$/, "") ?? ""}.`);
+    if (!(error instanceof YamlError)) throw error;
+    throw invalid(`${path}, at its line ${text.slice(0, error.offset).split("\n").length}: ${error.message}`);
   }
 }
 

@@ -1,9 +1,11 @@
-import { readFile } from "node:fs/promises";
+import { statSync } from "node:fs";
 import { extname, resolve } from "node:path";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { at, isObject, type JsonObject, objectOrEmpty, textAt } from "../../arm/json.ts";
 import { parseNearJson } from "../../arm/near-json.ts";
 import { CommandError, findProgram, run } from "../../local-cluster/command.ts";
+import { readSource } from "../../manifests/files.ts";
+import { withoutValues } from "./diagnostics.ts";
 
 export interface TemplateFile {
   path: string;
@@ -22,7 +24,8 @@ export async function splitByForm(paths: string[]): Promise<{ templates: string[
 async function isTemplate(path: string): Promise<boolean> {
   if (extension(path) === ".bicep") return true;
   if (![".json", ".jsonc"].includes(extension(path))) return false;
-  const text = await readText(path).catch(() => "");
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return false;
+  const text = await readText(path);
   return /"\$schema"\s*:\s*"[^"]*DeploymentTemplate\.json#?"/i.test(text);
 }
 
@@ -54,8 +57,10 @@ function extension(path: string): string {
 }
 
 async function readText(path: string): Promise<string> {
-  const bytes = await readFile(path).catch((cause: unknown) => {
-    throw new Error(`${path} cannot be read: ${(cause as Error).message}`, { cause });
+  const { bytes } = await readSource(path).catch((cause: unknown) => {
+    throw cause instanceof Error && "code" in cause
+      ? new Error(`${path} cannot be read: ${cause.message}`, { cause })
+      : cause;
   });
   return legacyHookDecode(bytes, "utf-8");
 }
@@ -77,7 +82,7 @@ async function bicep(command: "build" | "build-params", path: string, env: NodeJ
   if (!program) throw new Error(`${path} needs the Bicep compiler. Put \`bicep\` on PATH, or give the compiled JSON.`);
   return run([program, command, resolve(path), "--stdout"], { env }).catch((cause: unknown) => {
     throw cause instanceof CommandError
-      ? new Error(`Bicep could not compile ${path}:\n${cause.stderr}`, { cause })
+      ? new Error(`Bicep could not compile ${path}:\n${withoutValues(cause.stderr, command)}`, { cause })
       : cause;
   });
 }

@@ -1,5 +1,6 @@
-import { at, type Json, type JsonObject, objectOrEmpty, ownInAnyCase, textAt } from "../../arm/json.ts";
+import { at, isObject, type Json, type JsonObject, objectOrEmpty, own, ownInAnyCase, textAt } from "../../arm/json.ts";
 import { parseNearJson } from "../../arm/near-json.ts";
+import { nearest } from "../../manifests/suggest.ts";
 import type { TemplateFile } from "./files.ts";
 
 export interface GivenParameters {
@@ -15,12 +16,15 @@ const LONGEST_ALIAS_CHAIN = 32;
 /** Throws for a parameter that none of the templates declares, which is usually a misspelling. */
 export function requireDeclared(templates: TemplateFile[], { files, typed }: GivenParameters): void {
   const declared = Object.assign({}, ...templates.map(({ template }) => declarationsIn(template))) as JsonObject;
-  const given = [...files.flatMap((file) => Object.keys(file)), ...typed.map(([name]) => name)];
-  const stray = given.find((name) => ownInAnyCase(declared, name) === undefined);
+  const [inFiles, names] = [files.flatMap((file) => Object.keys(file)), typed.map(([name]) => name)];
+  const stray = [...inFiles, ...names].find((name) => ownInAnyCase(declared, name) === undefined);
   if (stray === undefined) return;
+  // What is like no name may be a secret that lost its name and has an = in it.
+  const isName = inFiles.includes(stray) || nearest(stray, Object.keys(declared)) !== undefined;
+  const which = isName ? `"${stray}"` : `with the name in -p number ${names.indexOf(stray) + 1}`;
   const known = Object.keys(declared).join(", ") || "none";
   throw new Error(
-    `There is no parameter "${stray}" in ${templates.map(({ path }) => path).join(", ")}. There are: ${known}.`,
+    `There is no parameter ${which} in ${templates.map(({ path }) => path).join(", ")}. There are: ${known}.`,
   );
 }
 
@@ -46,12 +50,26 @@ function typeOf(declaration: Json | undefined, template: JsonObject): string {
   return typeof type === "string" ? type.toLowerCase() : "string";
 }
 
+const FORMS: Record<string, [words: string, fits: (value: Json) => boolean]> = {
+  int: ["a whole number, up to 2^53", Number.isSafeInteger],
+  bool: ["true or false", (value) => typeof value === "boolean"],
+  array: ["a JSON array", Array.isArray],
+  object: ["a JSON object", isObject],
+  secureobject: ["a JSON object", isObject],
+};
+
 /** A string is taken as typed, so that `007` and `true` stay what they are. Anything else is JSON. */
 function valueOf(name: string, text: string, type: string): Json {
   if (type.endsWith("string")) return text;
+  const [words, fits] = own(FORMS, type) ?? ["JSON", () => true];
+  const message = `Parameter "${name}" is of type ${type}, so its value must be ${words}.`;
+  let value: Json;
   try {
-    return parseNearJson(type === "bool" ? text.toLowerCase() : text);
+    value = parseNearJson(type === "bool" ? text.toLowerCase() : text);
   } catch (cause) {
-    throw new Error(`Parameter "${name}" is of type ${type}, so its value must be written as JSON.`, { cause });
+    throw new Error(message, { cause });
   }
+  // Whether it may be null is for ARM to say.
+  if (value === null || fits(value)) return value;
+  throw new Error(message);
 }
