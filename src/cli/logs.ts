@@ -38,6 +38,8 @@ export async function logs({ home }: Context, target: string, flags: LogFlags): 
     );
   if (!row.key) throw new Error(`${target} is not in Azure yet, so it has no logs. ${row.entry.message}`);
   const request = { container: flags.container, follow: flags.follow ?? false };
-  const output = kinds[0]?.armType ? await stack.azure.logs(row.key, request) : await stack.rayLogs(row, request);
+  const output = kinds[0]?.armType
+    ? await stack.azure.logs(row.key, request)
+    : await stack.rayLogs(row, request, home.podLogs);
   await pipeline(output, process.stdout, { end: false });
 }

@@ -95,14 +95,14 @@ export async function startLocalAzure(options: LocalAzureOptions): Promise<Local
     ...networkServices({ resources, log, signal }, (id) => estate.userOf(id)),
     ...aksServices({ estate, directory, domain }),
     ...hybridServices(estate, directory),
-    containerGroups({ resources, terminals, runner, kube: machine?.kube, domain, tenant }),
+    containerGroups({ resources, terminals, runner, machine, domain, tenant, log, signal }),
     workspaces({ resources, log, signal }, tenant),
     ...(await startAppProvider({ resources, cluster, directory, domain, log, signal })),
   ];
   const services = [resourceGroups(resources, members, log, signal), ...members];
   const fallback = options.strict ? undefined : plainRecords(directory);
   const faultRules = new FaultRules();
-  const operationFaults = new OperationFaults(resources, faultRules);
+  const operationFaults = new OperationFaults(resources, faultRules, signal);
   const listLag = new ListLag(resources, faultRules, (id) => router.serviceFor(id));
   const router: Router = new Router({
     resources,
@@ -138,6 +138,7 @@ export async function startLocalAzure(options: LocalAzureOptions): Promise<Local
       stop.abort();
       ingress.close();
       arm.close().closeAllConnections();
+      journal.save();
       await store.close();
     },
   };

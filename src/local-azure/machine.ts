@@ -39,6 +39,8 @@ export interface Folders {
 /** What the local Azure needs of a cluster in order to run things. Without one, it only keeps records. */
 export interface Machine {
   kube: KubeClient;
+  /** Its node's /var/log/pods, if this process can read that. */
+  podLogsFolder?: string;
   /** A container said to have started before this time is no longer running. */
   bootedAt: number;
   folders: Folders;

@@ -179,6 +179,10 @@ export function kubelet({ settings, identities, node }: NodeContext): Component 
     clusterDomain: "cluster.local",
     resolvConf: "",
     serializeImagePulls: false,
+    // The latest rotated file is left uncompressed, and is read for the tail of a log. No older one ever is.
+    containerLogMaxSize: "10Mi",
+    containerLogMaxFiles: 2,
+    containerLogMonitorInterval: "3s",
     // A loaded image cannot be pulled again, and a full laptop is no reason to evict anything.
     imageGCHighThresholdPercent: 100,
     evictionHard: { "nodefs.available": "0%", "imagefs.available": "0%" },

@@ -121,6 +121,7 @@ export async function startClusterStack(
           kubeconfig: azureKubeconfig,
           bootedAt: cluster.bootedAt,
           volumesFolder: nodeSettings.volumesFolder,
+          podLogsFolder: home.podLogs,
           version: KUBERNETES_VERSION,
         },
       }),

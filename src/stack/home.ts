@@ -34,6 +34,8 @@ export class Home {
   readonly kubeconfig: string;
   readonly adminKubeconfig: string;
   readonly cluster: string;
+  /** The main node's /var/log/pods. */
+  readonly podLogs: string;
   readonly azure: string;
   readonly azProfile: string;
   readonly logs: string;
@@ -43,6 +45,7 @@ export class Home {
     this.cache = resolve(env.SLIPWAY_CACHE || join(env.XDG_CACHE_HOME || join(homedir(), ".cache"), "slipway"));
     this.settingsFile = join(this.root, "slipway.json");
     this.cluster = join(this.root, "cluster");
+    this.podLogs = join(this.cluster, "var/log/pods");
     this.azure = join(this.root, "azure");
     this.azProfile = join(this.azure, "az-profile");
     this.logs = join(this.root, "logs");

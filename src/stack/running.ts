@@ -7,7 +7,8 @@ import type { Pod } from "../kinds/ray/kubernetes.ts";
 import { LABELS } from "../kinds/ray/names.ts";
 import { KubeClient } from "../kube/client.ts";
 import { connectionFromKubeconfig } from "../kube/connection.ts";
-import { pathOf, pods } from "../kube/object.ts";
+import { containerLog } from "../kube/container-log.ts";
+import { pods } from "../kube/object.ts";
 import type { LogRequest } from "../local-azure/gateway/service.ts";
 import type { NodeHandle } from "../local-cluster/namespaces.ts";
 import { resourceOf } from "../operator/resources.ts";
@@ -57,7 +58,7 @@ export class RunningStack {
   }
 
   /** Those of the head of a RayCluster, or of a RayService's newest cluster. */
-  async rayLogs({ entry }: Row, { container, follow }: LogRequest): Promise<Readable> {
+  async rayLogs({ entry }: Row, { container, follow }: LogRequest, podLogsFolder: string): Promise<Readable> {
     const namespace = entry.namespace ?? "";
     const service =
       entry.kind === "RayService"
@@ -69,9 +70,9 @@ export class RunningStack {
       (await this.admin?.list<Pod>(pods, namespace, `${LABELS.cluster}=${cluster},${LABELS.nodeType}=head`)) ?? [];
     if (!head || !this.admin)
       throw new Error(`${entry.kind}/${entry.name} has no head, so it has no logs. ${entry.message}`);
-    return this.admin.stream(`${pathOf(pods, head.metadata)}/log`, {
-      query: { follow, container: container ?? head.spec.containers[0]?.name },
-    });
+    const [main = ""] = head.spec.containers.map(({ name }) => name);
+    const options = { follow, container: container ?? main };
+    return containerLog({ kube: this.admin, podLogsFolder }, head.metadata, options);
   }
 
   async hasKind(group: string, kind: string): Promise<boolean> {

@@ -51,6 +51,7 @@ export async function optionsFromSupervisor(channel: Channel): Promise<AzureOpti
   const volumes = { here: cluster.volumesFolder, onNode: NODE_VOLUMES };
   const machine: Machine = {
     kube: new KubeClient(await connectionFromKubeconfig(cluster.kubeconfig), "slipway-azure"),
+    podLogsFolder: cluster.podLogsFolder,
     bootedAt: cluster.bootedAt,
     folders: nodeFolders(volumes),
     network: { address: NODE_ADDRESS, spareRange: SPARE_RANGE, webPorts: { http: 80, https: 443 } },

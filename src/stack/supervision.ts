@@ -6,7 +6,7 @@ import type { StackOptions } from "./options.ts";
 export interface Supervision extends Guests {
   describe(): Promise<{
     options: StackOptions;
-    cluster?: { kubeconfig: string; bootedAt: number; volumesFolder: string; version: string };
+    cluster?: { kubeconfig: string; bootedAt: number; volumesFolder: string; podLogsFolder: string; version: string };
   }>;
   publish(owner: string, forwards: Forward[]): Promise<number[]>;
   announce(names: [host: string, address: string][]): Promise<void>;

@@ -2,9 +2,9 @@ import { PassThrough, type Readable } from "node:stream";
 import { ArmError, badRequest } from "../../arm/errors.ts";
 import type { Template } from "../../arm/types/container-app/body.ts";
 import { allContainers } from "../../arm/types/container-app/template.ts";
-import { type KubeClient, KubeError } from "../../kube/client.ts";
+import { KubeError } from "../../kube/client.ts";
+import { containerLog, type LogOptions, type LogSource } from "../../kube/container-log.ts";
 import { linesOf } from "../../kube/lines.ts";
-import { pathOf, pods } from "../../kube/object.ts";
 import type { LogRequest } from "../gateway/service.ts";
 import type { LiveApp } from "./live-app.ts";
 import type { App } from "./records.ts";
@@ -14,13 +14,13 @@ import type { Replica } from "./replica.ts";
 export async function appLogs(
   app: App,
   live: LiveApp | undefined,
-  kube: KubeClient,
+  source: LogSource,
   { container, follow }: LogRequest,
 ): Promise<Readable> {
   for (const { name, template } of app.state.revisions.toReversed()) {
     const logs = new Map<string, Readable>();
     for (const replica of live?.revision(name)?.sighting?.replicas ?? []) {
-      const log = await logOf(kube, replica, { container: chosen(template, container), follow });
+      const log = await logOf(source, replica, { container: chosen(template, container), follow });
       if (log) logs.set(replica.name, log);
     }
     const [first, second] = logs.values();
@@ -33,9 +33,9 @@ export async function appLogs(
 }
 
 /** Absent if the container has not started, or its replica has just gone. */
-async function logOf(kube: KubeClient, { pod }: Replica, request: LogRequest): Promise<Readable | undefined> {
+async function logOf(source: LogSource, { pod }: Replica, options: LogOptions): Promise<Readable | undefined> {
   try {
-    return await kube.stream(`${pathOf(pods, pod.metadata)}/log`, { query: { ...request } });
+    return await containerLog(source, pod.metadata, options);
   } catch (error) {
     if (error instanceof KubeError && error.status < 500) return undefined;
     throw error;

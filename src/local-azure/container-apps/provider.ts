@@ -33,7 +33,7 @@ export async function startAppProvider(parts: ProviderParts): Promise<Service[]>
     environments(records, parts),
     certificates(records, parts),
     storages(records, parts),
-    containerApps({ ...parts, records, runner, kube: cluster?.machine.kube }),
+    containerApps({ ...parts, records, runner, machine: cluster?.machine }),
   ];
 }
 

@@ -3,7 +3,7 @@ import { badRequest } from "../../arm/errors.ts";
 import { formatId, nameOf } from "../../arm/id.ts";
 import type { ContainerAppBody } from "../../arm/types/container-app/body.ts";
 import { containerAppType } from "../../arm/types/container-app/type.ts";
-import type { KubeClient } from "../../kube/client.ts";
+import type { LogSource } from "../../kube/container-log.ts";
 import type { Service } from "../gateway/service.ts";
 import { stamp } from "../gateway/system-data.ts";
 import { type ActionParts, Actions, OPERATIONS } from "./actions.ts";
@@ -19,11 +19,11 @@ import { appWarnings } from "./warnings.ts";
 export interface ContainerAppParts extends ActionParts, Setting {
   records: Records;
   /** Absent when nothing runs. */
-  kube?: KubeClient;
+  machine?: LogSource;
 }
 
 export function containerApps(parts: ContainerAppParts): Service<ContainerAppBody, AppState> {
-  const { records, runner, kube, directory, domain } = parts;
+  const { records, runner, machine, directory, domain } = parts;
   const actions = new Actions(parts);
 
   return {
@@ -85,8 +85,8 @@ export function containerApps(parts: ContainerAppParts): Service<ContainerAppBod
     },
 
     async logs(app, request) {
-      if (!kube) throw badRequest("NoLogs", `The app is not run: ${NO_CLUSTER}`);
-      return appLogs(app, runner?.live(app), kube, request);
+      if (!machine) throw badRequest("NoLogs", `The app is not run: ${NO_CLUSTER}`);
+      return appLogs(app, runner?.live(app), machine, request);
     },
 
     hasRemains: (scope) => runner?.fleet.hasRemainsUnder(scope) ?? false,

@@ -1,12 +1,12 @@
 import { Readable } from "node:stream";
-import { text } from "node:stream/consumers";
 import * as z from "zod";
 import { ArmError, badRequest } from "../../arm/errors.ts";
 import { conform } from "../../arm/read-body.ts";
 import { shapeOf } from "../../arm/shape.ts";
 import { allContainers } from "../../arm/types/container-group/rules.ts";
 import { type KubeClient, KubeError } from "../../kube/client.ts";
-import { pathOf, pods } from "../../kube/object.ts";
+import { containerLog, type LogOptions, type LogSource } from "../../kube/container-log.ts";
+import { type ObjectName, pathOf, pods } from "../../kube/object.ts";
 import { statusHeaders } from "../gateway/operations.ts";
 import type { Resources } from "../gateway/resources.ts";
 import type { ArmReply, ArmRequest } from "../gateway/service.ts";
@@ -22,13 +22,7 @@ export interface ActionParts {
   terminals: Terminals;
   /** Both absent when nothing runs. */
   runner?: Runner;
-  kube?: KubeClient;
-}
-
-export interface LogOptions {
-  tail?: number;
-  timestamps?: boolean;
-  follow?: boolean;
+  machine?: LogSource;
 }
 
 export const BUSY_CODE = "ContainerGroupTransitioning";
@@ -68,7 +62,7 @@ export class Actions {
         };
         return {
           status: 200,
-          body: { content: await lastBytes(await this.logs(group, container, options), LOG_LIMITS.runningBytes) },
+          body: { content: await this.#tail(group, container, options) },
         };
       }
       case "POST container exec":
@@ -80,23 +74,26 @@ export class Actions {
     }
   }
 
-  async logs(group: Group, container: string, { tail, timestamps, follow }: LogOptions): Promise<Readable> {
+  async logs(group: Group, container: string, options: Omit<LogOptions, "container">): Promise<Readable> {
     requireContainer(group, container);
     const kept = group.state.stopped?.find(({ name }) => name === container)?.log;
-    if (kept !== undefined) {
-      const lines = kept.match(/.*\n|.+/g) ?? [];
-      const shown = lines
-        .slice(Math.max(0, lines.length - (tail ?? Infinity)))
-        .map((line) => (timestamps ? line : line.replace(/^\S+ /, "")));
-      return Readable.from([Buffer.from(shown.join(""))]);
-    }
+    if (kept !== undefined)
+      return Readable.from([Buffer.from(options.timestamps ? kept : kept.replace(/(?<=^|\n)\S+ /g, ""))]);
     try {
-      return await this.#kube(group).stream(`${podPath(group)}/log`, {
-        query: { container, tailLines: tail, timestamps, follow },
-      });
+      return await containerLog(this.#machine(group), podOf(group), { ...options, container });
     } catch (error) {
       throw error instanceof KubeError && error.status < 500 ? notStarted(container) : error;
     }
+  }
+
+  /** The lines are counted here, because the kubelet would count only those since it last rotated the log. */
+  async #tail(
+    group: Group,
+    container: string,
+    { tail, timestamps }: { tail?: number; timestamps: boolean },
+  ): Promise<string> {
+    const log = await lastBytes(await this.logs(group, container, { timestamps }), LOG_LIMITS.runningBytes);
+    return tail === undefined ? log : lastLines(log, tail);
   }
 
   async #stop(group: Group): Promise<ArmReply> {
@@ -107,10 +104,7 @@ export class Actions {
     const stopped: GroupState["stopped"] = [];
     for (const { name } of allContainers(group.body.properties)) {
       const view = seen?.containers.get(name) ?? {};
-      const log = await this.logs(group, name, { tail: LOG_LIMITS.stoppedLines, timestamps: true }).then(
-        text,
-        () => "",
-      );
+      const log = await this.#tail(group, name, { tail: LOG_LIMITS.stoppedLines, timestamps: true }).catch(() => "");
       const halted = {
         state: "Terminated",
         startTime: view.currentState?.startTime,
@@ -135,12 +129,15 @@ export class Actions {
   #redeploy(group: Group, request: ArmRequest, status: number, run = newRun()): ArmReply {
     requireIdle(group);
     const { resources, runner } = this.parts;
-    const begun = resources.begin({
-      ...group,
-      provisioningState: "Pending",
-      state: { ...group.state, run, stopped: undefined, fault: undefined },
+    const begun = resources.together(() => {
+      const pending = resources.begin({
+        ...group,
+        provisioningState: "Pending",
+        state: { ...group.state, run, stopped: undefined, fault: undefined },
+      });
+      if (whyNotRun(group.body, runner !== undefined)) resources.finish(pending);
+      return pending;
     });
-    if (whyNotRun(group.body, runner !== undefined)) resources.finish(begun);
     return { status, headers: statusHeaders(begun, request) };
   }
 
@@ -154,7 +151,7 @@ export class Actions {
       );
     const { command, terminalSize } = parsed.data;
     const size = { rows: terminalSize?.rows || 24, cols: terminalSize?.cols || 80 };
-    const exec = { podPath: podPath(group), container, argv: command.trim().split(/\s+/), size };
+    const exec = { podPath: pathOf(pods, podOf(group)), container, argv: command.trim().split(/\s+/), size };
     return {
       status: 200,
       body: this.parts.terminals.offer(request.origin, (client) => execSession(client, kube, exec)),
@@ -174,7 +171,7 @@ export class Actions {
 
   #requireRunning(group: Group, container: string): KubeClient {
     requireContainer(group, container);
-    const kube = this.#kube(group);
+    const { kube } = this.#machine(group);
     if (
       !group.state.stopped &&
       this.parts.runner?.observe(group)?.containers.get(container)?.currentState?.state === "Running"
@@ -183,16 +180,16 @@ export class Actions {
     throw badRequest("ContainerNotRunning", `Container "${container}" is not running.`);
   }
 
-  #kube(group: Group): KubeClient {
-    const why = whyNotRun(group.body, this.parts.kube !== undefined);
-    if (why || !this.parts.kube)
-      throw badRequest("ContainerGroupDeploymentNotReady", `The group is not run: ${why ?? ""}`);
-    return this.parts.kube;
+  #machine(group: Group): LogSource {
+    const { machine } = this.parts;
+    const why = whyNotRun(group.body, machine !== undefined);
+    if (why || !machine) throw badRequest("ContainerGroupDeploymentNotReady", `The group is not run: ${why ?? ""}`);
+    return machine;
   }
 }
 
-function podPath(group: Group): string {
-  return pathOf(pods, { namespace: WORKLOAD_NAMESPACE, name: podName(group) });
+function podOf(group: Group): ObjectName {
+  return { namespace: WORKLOAD_NAMESPACE, name: podName(group) };
 }
 
 function requireContainer(group: Group, container: string): void {
@@ -230,6 +227,12 @@ async function lastBytes(log: Readable, limit: number): Promise<string> {
     if (size > 2 * limit) [chunks, size] = [[Buffer.concat(chunks).subarray(-limit)], limit];
   }
   return Buffer.concat(chunks).subarray(-limit).toString();
+}
+
+function lastLines(log: string, count: number): string {
+  let start = log.length;
+  for (let line = 0; line < count && start > 0; line += 1) start = start < 2 ? 0 : log.lastIndexOf("\n", start - 2) + 1;
+  return log.slice(start);
 }
 
 function wholeLines(log: string, limit: number): string {

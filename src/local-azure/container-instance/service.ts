@@ -2,6 +2,7 @@ import { badRequest } from "../../arm/errors.ts";
 import { formatId, idKey } from "../../arm/id.ts";
 import type { ContainerGroupBody } from "../../arm/types/container-group/body.ts";
 import { containerGroupType } from "../../arm/types/container-group/type.ts";
+import { endOperationsAtOnce, type InstantParts } from "../gateway/instant.ts";
 import type { Service } from "../gateway/service.ts";
 import { requireAccountKey } from "../storage/accounts.ts";
 import { type ActionParts, Actions, BUSY_CODE } from "./actions.ts";
@@ -10,7 +11,7 @@ import type { Group, GroupState } from "./group.ts";
 import { presentGroup } from "./present.ts";
 import { unactedFields, whyNotRun } from "./warnings.ts";
 
-export interface ContainerGroupParts extends ActionParts {
+export interface ContainerGroupParts extends ActionParts, InstantParts {
   domain: string;
   tenant: string;
 }
@@ -19,9 +20,9 @@ export function containerGroups(parts: ContainerGroupParts): Service<ContainerGr
   const { resources, runner, domain, tenant } = parts;
   const actions = new Actions(parts);
   const notRun = (body: ContainerGroupBody): string | undefined => whyNotRun(body, runner !== undefined);
-  // An operation that the cluster was working on cannot end without it.
   const stored = (): Group[] => resources.under("", containerGroupType.name) as Group[];
-  for (const group of stored()) if (group.operation && notRun(group.body)) resources.finish(group);
+  // An operation that the cluster was working on cannot end without it.
+  if (!runner) endOperationsAtOnce(parts, containerGroupType.name);
 
   return {
     type: containerGroupType,

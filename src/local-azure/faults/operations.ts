@@ -1,8 +1,11 @@
 import { randomUUID } from "node:crypto";
 import type { Resources, StoredOperation, StoredResource } from "../gateway/resources.ts";
 import type { ArmRequest, Service } from "../gateway/service.ts";
+import { DiskFullError } from "../gateway/store.ts";
 import type { Rule } from "./rule.ts";
 import type { FaultRules } from "./rules.ts";
+
+const RETRY_MS = 2000;
 
 type Busy = StoredResource & { operation: string };
 
@@ -14,6 +17,7 @@ export class OperationFaults {
   constructor(
     private readonly resources: Resources,
     private readonly rules: FaultRules,
+    private readonly signal: AbortSignal,
   ) {}
 
   /** Takes a write that has just been stored, and returns the resource as the reply should show it. */
@@ -50,8 +54,17 @@ export class OperationFaults {
     return { ...resource, operation };
   }
 
-  /** Lets each stuck operation whose rule has gone end as it would have. */
+  /** Lets each stuck operation whose rule has gone end as it would have, as soon as the disk has room to record that. */
   release(serviceFor: (id: string) => Service | undefined): void {
+    try {
+      if (!this.signal.aborted) this.#release(serviceFor);
+    } catch (error) {
+      if (!(error instanceof DiskFullError)) throw error;
+      setTimeout(() => this.release(serviceFor), RETRY_MS).unref();
+    }
+  }
+
+  #release(serviceFor: (id: string) => Service | undefined): void {
     const { resources } = this;
     const inForce = new Set(this.rules.all().map(({ id }) => id));
     const isFree = ({ injected }: StoredResource): boolean =>

@@ -1,5 +1,6 @@
 import { Hono } from "hono";
-import { badRequest } from "../../arm/errors.ts";
+import { ArmError, badRequest } from "../../arm/errors.ts";
+import { parseBody } from "../gateway/request-body.ts";
 import { readRule } from "./rule.ts";
 import type { FaultRules } from "./rules.ts";
 
@@ -8,9 +9,12 @@ export function faultRoutes(rules: FaultRules, onChanged: () => void): Hono {
   return new Hono()
     .get("/", (context) => context.json(rules.all()))
     .post("/", async (context) => {
-      const body = await context.req.json<unknown>().catch(() => {
-        throw badRequest("InvalidFaultRule", "The body is not JSON.");
-      });
+      const body = await context.req
+        .arrayBuffer()
+        .then((bytes) => parseBody(bytes, false))
+        .catch((error: unknown) => {
+          throw error instanceof ArmError ? badRequest("InvalidFaultRule", error.message) : error;
+        });
       const rule = rules.add(readRule(body));
       onChanged();
       return context.json(rule);

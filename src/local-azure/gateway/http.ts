@@ -6,8 +6,7 @@ import { bodyLimit } from "hono/body-limit";
 import type { Logger } from "pino";
 import { ArmError, badRequest } from "../../arm/errors.ts";
 import { isValidName } from "../../arm/id.ts";
-import { type Json, objectOrEmpty } from "../../arm/json.ts";
-import { parseNearJson } from "../../arm/near-json.ts";
+import { objectOrEmpty } from "../../arm/json.ts";
 import type { Health } from "../../arm/resource-type.ts";
 import { logError } from "../../kube/log-error.ts";
 import { type Exchange, exchangeWithFaults } from "../faults/exchange.ts";
@@ -17,10 +16,12 @@ import { faultRoutes } from "../faults/routes.ts";
 import type { FaultRules } from "../faults/rules.ts";
 import type { Journal } from "./journal.ts";
 import { present } from "./present.ts";
+import { MOST_BODY_BYTES, parseBody } from "./request-body.ts";
 import { type Resources, type StoredResource, shownState } from "./resources.ts";
 import type { Router } from "./router.ts";
 import type { ArmReply, ArmRequest, Report, Service } from "./service.ts";
 import { type Directory, requireToken, signInRoutes } from "./sign-in.ts";
+import { DiskFullError } from "./store.ts";
 
 export interface GatewayParts {
   directory: Directory;
@@ -39,7 +40,7 @@ export interface ResourceReport extends Report {
   provisioningState: string;
 }
 
-const LIMITS = { bodyBytes: 4 * 1024 * 1024, nesting: 64, templateNesting: 128, pathBytes: 1024 };
+const MOST_PATH_BYTES = 1024;
 
 /** The local Azure's HTTP face: sign-in, ARM, and under /slipway what the command line asks of it. */
 export function gateway(parts: GatewayParts): Hono {
@@ -47,7 +48,7 @@ export function gateway(parts: GatewayParts): Hono {
   return new Hono()
     .use(
       bodyLimit({
-        maxSize: LIMITS.bodyBytes,
+        maxSize: MOST_BODY_BYTES,
         onError: () => toResponse(refusal(tooLarge, parts.log), { connection: "close" }),
       }),
     )
@@ -57,21 +58,21 @@ export function gateway(parts: GatewayParts): Hono {
     .onError((error, { req }) => toResponse(refusal(error, parts.log.child({ path: req.path })), {}));
 }
 
-function ownRoutes({
-  directory,
-  router,
-  resources,
-  journal,
-  faultRules,
-  operationFaults,
-  listLag,
-}: GatewayParts): Hono {
+function ownRoutes(parts: GatewayParts): Hono {
+  const { directory, router, resources, journal, faultRules, operationFaults, listLag, log } = parts;
   const asked = (context: Context): StoredResource => {
     const id = context.req.query("id") ?? "";
     const resource = resources.get(id);
     if (resource) return resource;
     throw new ArmError(404, "ResourceNotFound", `The local Azure has no ${id}.`);
   };
+  const reportOrFailure = (resource: StoredResource): Promise<ResourceReport> =>
+    reportOn(resource, router.serviceFor(resource.id)).catch((error: unknown) => {
+      const { id } = resource;
+      logError(log, { id }, error, "Its record could not be read");
+      const warnings = ["Its record could not be read. The local Azure's log says why. Delete it and create it again."];
+      return { id, provisioningState: "Failed", urls: [], warnings, current: true };
+    });
   return new Hono()
     .use(async (context, next) => {
       await requireToken(context.req.header("authorization"), directory);
@@ -85,9 +86,7 @@ function ownRoutes({
       }),
     )
     .get("/requests", (context) => context.json(journal.all()))
-    .get("/resources", async (context) =>
-      context.json(await Promise.all(resources.under("").map((found) => reportOn(found, router.serviceFor(found.id))))),
-    )
+    .get("/resources", async (context) => context.json(await Promise.all(resources.under("").map(reportOrFailure))))
     .get("/kubeconfig", async (context) => {
       const resource = asked(context);
       const kubeconfig = await router.serviceFor(resource.id)?.kubeconfig?.(resource);
@@ -142,12 +141,14 @@ async function serveArm(context: Context, parts: GatewayParts): Promise<Response
     if (signal.aborted) return new Response(null, { status: 503 });
     reply = refusal(error, log.child({ method: context.req.method, path: url.pathname }));
   }
-  await journal.add({
+  journal.add({
     method: context.req.method,
-    path: url.pathname.slice(0, LIMITS.pathBytes),
+    path: url.pathname.slice(0, MOST_PATH_BYTES),
     status: reply.status,
     faults,
   });
+  // A read is not worth a wait for the disk.
+  if (context.req.method !== "GET") journal.save();
   if (reply.hangUp) (context.env as HttpBindings).incoming.socket.destroy();
   return toResponse(reply, headers);
 }
@@ -168,39 +169,21 @@ async function readRequest(context: Context, url: URL): Promise<ArmRequest> {
 function segmentsOf(path: string): string[] {
   try {
     const segments = path.split("/").filter(Boolean).map(decodeURIComponent);
-    if (segments.every(isValidName) && Buffer.byteLength(segments.join("/")) <= LIMITS.pathBytes) return segments;
+    if (segments.every(isValidName) && Buffer.byteLength(segments.join("/")) <= MOST_PATH_BYTES) return segments;
   } catch {
     // Badly escaped, which is refused below with the rest.
   }
   throw badRequest(
     "InvalidRequestUri",
-    `The path must be correctly escaped, at most ${LIMITS.pathBytes} bytes, and have no slash within a name.`,
+    `The path must be correctly escaped, at most ${MOST_PATH_BYTES} bytes, and have no slash within a name.`,
   );
 }
 
-/** az splices a template into its request as the user wrote it, comments and all. */
-function parseBody(bytes: ArrayBuffer, holdsTemplate: boolean): Json | undefined {
-  if (bytes.byteLength === 0) return undefined;
-  let body: Json;
-  try {
-    const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-    body = holdsTemplate ? parseNearJson(text) : (JSON.parse(text) as Json);
-  } catch {
-    // The parser's own message quotes the body, which may hold a secret.
-    throw badRequest("InvalidRequestContent", "The body is not JSON in UTF-8.");
-  }
-  const deepest = holdsTemplate ? LIMITS.templateNesting : LIMITS.nesting;
-  let level: unknown[] = [body];
-  for (let depth = 0; level.length > 0; depth += 1) {
-    if (depth > deepest) throw badRequest("InvalidRequestContent", `The body is nested more than ${deepest} deep.`);
-    level = level.flatMap((value): unknown[] =>
-      typeof value === "object" && value !== null ? Object.values(value) : [],
-    );
-  }
-  return body;
-}
-
 function refusal(error: unknown, log: Logger): ArmReply {
+  if (error instanceof DiskFullError) {
+    log.error(error.message);
+    return refusal(new ArmError(507, "InsufficientStorage", error.message), log);
+  }
   if (!(error instanceof ArmError)) {
     logError(log, {}, error, "A request failed");
     return refusal(new ArmError(500, "InternalServerError", "The local Azure failed. Its log says why."), log);

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Database } from "lmdb";
 import { idKey, parseId } from "../../arm/id.ts";
-import type { Store } from "./store.ts";
+import { DiskFullError, type Store } from "./store.ts";
 
 export interface StoredResource<Body = unknown, State = unknown> {
   /** Spelt as when it was created. */
@@ -63,7 +63,12 @@ export class Resources {
     const stale = [...this.#operations.getRange()].filter(
       ({ value }) => Date.now() - Date.parse(value.endTime ?? "") > OPERATIONS_KEPT_MS,
     );
-    store.atomically(() => stale.forEach(({ key }) => this.#operations.removeSync(key)));
+    try {
+      store.atomically(() => stale.forEach(({ key }) => this.#operations.removeSync(key)));
+    } catch (error) {
+      // They can wait for the next start, and what is stored can still be read.
+      if (!(error instanceof DiskFullError)) throw error;
+    }
   }
 
   /** Calls `listener` with the key of each resource of the type: those stored now, and each that changes or goes. */
@@ -96,7 +101,7 @@ export class Resources {
   }
 
   saveOperation(id: string, operation: StoredOperation): void {
-    this.#operations.putSync(id, operation);
+    this.together(() => this.#operations.putSync(id, operation));
   }
 
   /** Makes several changes one transaction, which a throw undoes. Listeners hear of them once it is committed. */

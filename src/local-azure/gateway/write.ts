@@ -5,6 +5,7 @@ import { isObject, type JsonObject, objectOrEmpty } from "../../arm/json.ts";
 import { type ReadBody, readBody } from "../../arm/read-body.ts";
 import { FILLED_EVERYWHERE, type ResourceType } from "../../arm/resource-type.ts";
 import { checkImmutable } from "./common-rules.ts";
+import { requireWithinBounds } from "./request-body.ts";
 import type { Resources, StoredResource } from "./resources.ts";
 import type { Service } from "./service.ts";
 
@@ -40,6 +41,7 @@ export function checkBody(
   previous?: StoredResource,
 ): ReadBody<unknown> {
   const { type } = service;
+  requireWithinBounds(sent);
   const read = readBody(type, withoutFilled(type, sent));
   const body = service.normalise?.(read.body, id, previous) ?? read.body;
   checkEnvelope(type, objectOrEmpty(body));

@@ -19,12 +19,24 @@ export function conduct(estate: Estate, log: Logger, signal: AbortSignal): void 
     onError: (key, error) => logError(log, { key }, error),
     signal,
   });
+  const plans = (offering: Offering, cluster: Held): boolean => {
+    try {
+      conductor.plan(offering, cluster);
+      return true;
+    } catch (error) {
+      logError(log, { key: idKey(cluster.id) }, error);
+      return false;
+    }
+  };
+  const planned = offerings.flatMap((offering) =>
+    estate.allClusters(offering).map((cluster) => plans(offering, cluster)),
+  );
   for (const offering of offerings) {
-    for (const cluster of estate.allClusters(offering)) conductor.plan(offering, cluster);
     resources.follow(offering.clusterType.name, (key) => queue.add(key));
     resources.follow(offering.poolType.name, (key) => queue.add(idKey(parentOf(key))));
   }
-  clusters?.sweep();
+  // The sweep would take a cluster that could not be planned for a deleted one.
+  if (planned.every(Boolean)) clusters?.sweep();
   clusters?.onChange((key) => queue.add(key));
 }
 

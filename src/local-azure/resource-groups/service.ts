@@ -33,9 +33,11 @@ export function resourceGroups(
     if (group?.provisioningState !== "Deleting") return undefined;
     const refusal = empty(key);
     if (refusal) {
-      resources.finish(group, { code: "ResourceGroupDeletionBlocked", message: refusal.message });
-      // As on Azure, it is the deletion that has failed and not the group.
-      resources.save({ ...group, provisioningState: "Succeeded", operation: undefined });
+      resources.together(() => {
+        resources.finish(group, { code: "ResourceGroupDeletionBlocked", message: refusal.message });
+        // As on Azure, it is the deletion that has failed and not the group.
+        resources.save({ ...group, provisioningState: "Succeeded", operation: undefined });
+      });
       return undefined;
     }
     if (members.some((service) => service.hasRemains?.(key))) return RECHECK_MS;

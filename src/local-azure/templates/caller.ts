@@ -103,10 +103,10 @@ export class Caller {
     return this.parts.router.dispatch({ ...request, byDeployment: true }, {});
   }
 
-  /** Not awaited, so that nothing comes between an accepted write and the record of its step. */
+  /** Not saved at once, so that nothing comes between an accepted write and the record of its step. */
   #note({ method, segments, faults }: ArmRequest, status: number): void {
     if (method === "GET") return;
     const path = `/${segments.join("/")}`;
-    this.parts.journal.add({ method, path, status, faults }).catch(() => undefined);
+    this.parts.journal.add({ method, path, status, faults });
   }
 }

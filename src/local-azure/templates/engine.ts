@@ -1,7 +1,9 @@
 import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
-import { ArmError } from "../../arm/errors.ts";
 import { idKey } from "../../arm/id.ts";
+import { logError } from "../../kube/log-error.ts";
+import { DiskFullError } from "../gateway/store.ts";
 import { Caller, type CallerParts } from "./caller.ts";
 import type { Deployment, History } from "./history.ts";
 import { DEPLOYMENT_TYPE, deploymentId, sameType } from "./ids.ts";
@@ -15,6 +17,8 @@ export interface EngineParts extends CallerParts {
   log: Logger;
   signal: AbortSignal;
 }
+
+const RETRY_MS = 2000;
 
 /** Keeps a run going for each deployment that is on record as running. */
 export class Engine {
@@ -50,24 +54,44 @@ export class Engine {
     history.end(deployment.id, { state: "Canceled", error });
   }
 
+  /** Never rejects. An attempt that could not be recorded is followed by another, which goes on from its record. */
   async #run(inputs: Inputs, planOf: () => Plan): Promise<void> {
-    const { history, log } = this.parts;
     const id = deploymentId(inputs.target, inputs.name);
     const run = new AbortController();
     const { signal } = run;
+    this.#running.set(idKey(id), run);
+    while (!signal.aborted) {
+      try {
+        await this.#attempt(inputs, planOf, signal);
+        break;
+      } catch (error) {
+        logError(this.parts.log, { id }, error);
+        await sleep(RETRY_MS, undefined, { signal }).catch(() => undefined);
+      }
+    }
+    if (this.#running.get(idKey(id)) === run) this.#running.delete(idKey(id));
+  }
+
+  async #attempt(inputs: Inputs, planOf: () => Plan, stopped: AbortSignal): Promise<void> {
+    const { history, log } = this.parts;
+    const id = deploymentId(inputs.target, inputs.name);
+    const attempt = new AbortController();
+    const { signal } = attempt;
+    stopped.addEventListener("abort", () => attempt.abort(), { signal });
     // Every step that is waiting listens to it.
     setMaxListeners(0, signal);
-    this.#running.set(idKey(id), run);
     let outcome: Outcome;
     try {
       outcome = await new Run(planOf(), new Caller(this.parts, inputs.origin, signal), history, signal).outcome();
     } catch (error) {
-      if (!signal.aborted) log.error({ id }, error instanceof ArmError ? error.message : (error as Error).stack);
+      if (stopped.aborted) return;
+      if (error instanceof DiskFullError) throw error;
+      logError(log, { id }, error, "The deployment failed");
       const message = "The local Azure failed. Its log says why.";
       outcome = { state: "Failed", error: { code: "InternalServerError", message } };
+    } finally {
+      attempt.abort();
     }
-    if (this.#running.get(idKey(id)) === run) this.#running.delete(idKey(id));
-    if (!signal.aborted) history.end(id, outcome);
-    run.abort();
+    if (!stopped.aborted) history.end(id, outcome);
   }
 }

@@ -100,7 +100,7 @@ export class History {
   }
 
   saveStep({ correlationId }: Pick<Deployment, "correlationId">, step: Step): void {
-    this.#steps.putSync(`${correlationId}/${step.operationId}`, step);
+    this.store.atomically(() => this.#steps.putSync(`${correlationId}/${step.operationId}`, step));
   }
 
   #forget(id: string): void {
