@@ -228,5 +228,6 @@ describe("the command", () => {
     });
     expect(await fault("clear")).toBe("Cleared 1 rule.\n");
     expect(JSON.parse(await fault("list --json"))).toEqual([]);
+    expect(await fault("add --list-lag 15m")).toMatch(/\n2 +list-lag 900000ms +GET /);
   });
 });

@@ -1,9 +1,12 @@
 import { idKey, parentOf, parseId } from "../../arm/id.ts";
-import type { Listed } from "../gateway/lists.ts";
+import type { JsonObject } from "../../arm/json.ts";
 import { present } from "../gateway/present.ts";
 import type { Resources, StoredResource } from "../gateway/resources.ts";
 import type { ArmRequest, Service } from "../gateway/service.ts";
 import type { FaultRules } from "./rules.ts";
+
+/** A member of a list. One from the past brings the reply that it had then. */
+export type Listed = StoredResource & { shown?: JsonObject };
 
 /** A resource from one time on. It has no `listed` while it does not exist. */
 interface Version {

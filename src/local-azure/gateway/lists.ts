@@ -1,6 +1,6 @@
 import { idKey, isTopLevel } from "../../arm/id.ts";
 import type { JsonObject } from "../../arm/json.ts";
-import type { ListLag } from "../faults/list-lag.ts";
+import type { Listed, ListLag } from "../faults/list-lag.ts";
 import { listFilter } from "./list-filter.ts";
 import { page } from "./paging.ts";
 import { inApiVersion, present } from "./present.ts";
@@ -12,9 +12,6 @@ export interface ListParts {
   listLag: ListLag;
   serviceFor: (resourceId: string) => Service | undefined;
 }
-
-/** A member of a list. One from the past brings the reply that it had then. */
-export type Listed = StoredResource & { shown?: JsonObject };
 
 /** What ARM itself keeps of a resource. */
 const TRACKED = "id name type sku kind managedBy location zones extendedLocation identity plan tags systemData".split(
