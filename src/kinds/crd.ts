@@ -57,6 +57,11 @@ const SCALE = { specReplicasPath: ".spec.replicas", statusReplicasPath: ".status
 /** How a CRD of Slipway's is told from another operator's. */
 export const SCHEMA_TITLE = "Served by Slipway";
 
+/** `clusterctl move` carries only the kinds whose CRD has this label, and what it leaves behind is garbage-collected. */
+export const CLUSTERCTL_LABEL = "clusterctl.cluster.x-k8s.io";
+/** Cluster API's own groups, and those of the kinds that CAPZ's may embed. */
+const MOVED_GROUPS = /(^|\.)cluster\.x-k8s\.io$|\.azure\.com$|^azure\.slipway\.dev$/;
+
 export function crdName({ plural, group }: KindDefinition): string {
   return `${plural}.${group}`;
 }
@@ -84,7 +89,8 @@ export function crdOf(definition: KindDefinition): {
   metadata: { name: string; labels?: Record<string, string> };
   spec: JsonObject;
 } {
-  const { group, kind, plural, categories, labels, shortNames, scalable } = definition;
+  const { group, kind, plural, categories, shortNames, scalable } = definition;
+  const labels = MOVED_GROUPS.test(group) ? { ...definition.labels, [CLUSTERCTL_LABEL]: "" } : definition.labels;
   const openAPIV3Schema = { title: SCHEMA_TITLE, ...openApiOf(definition) };
   const additionalPrinterColumns = definition.columns.map(({ wide, type = "string", ...column }) => ({
     ...column,

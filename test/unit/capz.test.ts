@@ -5,6 +5,7 @@ import { embeddedIn } from "../../src/kinds/capz/embedded.ts";
 import { expandControlPlane, expandPool, replicasManager } from "../../src/kinds/capz/injections.ts";
 import { accessIn, withToken } from "../../src/kinds/capz/kubeconfig.ts";
 import { allKinds } from "../../src/kinds/catalogue.ts";
+import { crdOf } from "../../src/kinds/crd.ts";
 import { clusterTokens } from "../../src/operator/capz/cluster-token.ts";
 import { readReference, reference } from "../support/reference.ts";
 import { fieldsOf, schemaOf } from "../support/schemas.ts";
@@ -124,4 +125,9 @@ test("a kubeconfig's program is never run, and gives way to a token", () => {
   });
   expect(accessIn(kubeconfig)).toEqual({ server: "https://aks.example:443", tls: {}, needsPlugin: true });
   expect(accessIn(withToken(kubeconfig, "t"))).toMatchObject({ token: "t", needsPlugin: false });
+});
+
+test("clusterctl finds the CRD of each kind of Cluster API's, and of each that can be embedded", () => {
+  const isLabelled = ({ definition }) => crdOf(definition).metadata.labels?.["clusterctl.cluster.x-k8s.io"] === "";
+  expect(allKinds.filter(isLabelled)).toEqual(allKinds.filter(({ api }) => ["capz", "aso", "slipway"].includes(api)));
 });

@@ -15,6 +15,7 @@ import { Problem } from "../../kinds/problem.ts";
 import { type KubeClient, KubeError } from "../../kube/client.ts";
 import { controllerOf } from "../../kube/object.ts";
 import type { Turn } from "../object-controller.ts";
+import { hasMoved } from "./parts.ts";
 
 /** CAPZ's own, so that objects which it made are taken over with their fields. */
 const MANAGER = "capz-manager";
@@ -45,8 +46,10 @@ export class EmbeddedObjects {
 
   find = (resource: Embedded): AnyObject | undefined => this.neighbours.get(identityOf(resource));
 
+  /** One that has moved is no longer its to pause, resume or delete. */
   controlled(): AnyObject[] {
-    return [...this.neighbours.values()].filter((found) => controllerOf(found) === this.turn.object.metadata.uid);
+    const { uid } = this.turn.object.metadata;
+    return [...this.neighbours.values()].filter((found) => controllerOf(found) === uid && !hasMoved(found));
   }
 
   /** Makes these its only objects. Returns them, and any others that are still being deleted. */
@@ -92,6 +95,7 @@ export class EmbeddedObjects {
     const stateOf = (found: AnyObject): string =>
       canonical([resource, found.metadata.uid, found.metadata.generation, controllerOf(found)]);
     const existing = this.find(resource);
+    if (existing && hasMoved(existing)) return { ...existing, apiVersion };
     const holder = existing && controllerOf(existing);
     if (holder && holder !== object.metadata.uid)
       throw new Problem(

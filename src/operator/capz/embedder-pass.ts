@@ -23,7 +23,7 @@ import { setFinalizer } from "../finalizers.ts";
 import type { Turn } from "../object-controller.ts";
 import { writeStatus } from "../status-writer.ts";
 import { EmbeddedObjects } from "./embedded-objects.ts";
-import { type CapzParts, edit, isPaused, withFinalizer } from "./parts.ts";
+import { type CapzParts, edit, hasMoved, isPaused, withFinalizer } from "./parts.ts";
 
 /** What is particular to one of the three kinds, for one pass. */
 export interface Role<T extends Embedder> {
@@ -61,6 +61,7 @@ export async function embedderPass<T extends Embedder>(
   given: Turn<T>,
   role: Role<T>,
 ): Promise<number | undefined> {
+  if (hasMoved(given.object)) return undefined;
   const turn = { ...given };
   const outcome = await step(parts, turn, role).catch((error: unknown): Outcome<T> => {
     if (!(error instanceof Problem)) throw error;
@@ -131,8 +132,9 @@ async function finalize<T extends Embedder>(
   role: Role<T>,
 ): Promise<Outcome<T> | undefined> {
   const objects = await EmbeddedObjects.read(kube, turn, []);
-  // Under `skip`, a deleted object would leave its resource in Azure.
-  await objects.resume();
+  // Under `skip`, a deleted object would leave its resource in Azure. That is right only if the Cluster went while
+  // it was paused, as one does that has been moved without this object.
+  if (role.cluster) await objects.resume();
   const found = role.goesWithCluster && role.cluster?.metadata.deletionTimestamp ? [] : await objects.keep([]);
   if (found.length > 0) return { found, waiting: worstOf(found) };
   await setFinalizer(kube, turn.resource, turn.object, { name: role.finalizer, present: false });

@@ -2,7 +2,7 @@ import type { Logger } from "pino";
 import { canonical, own } from "../../arm/json.ts";
 import type { Cluster } from "../../kinds/capz/core.ts";
 import { ANNOTATIONS, CAPI_GROUP } from "../../kinds/capz/names.ts";
-import type { AnyObject, Metadata } from "../../kinds/object.ts";
+import { type AnyObject, DELETE_FOR_MOVE, type Metadata } from "../../kinds/object.ts";
 import type { KubeClient } from "../../kube/client.ts";
 import type { KubeObject, Resource } from "../../kube/object.ts";
 import type { Surroundings } from "../../lifecycle/ports.ts";
@@ -31,7 +31,13 @@ export async function coreOwner<T>(
   );
 }
 
+/** Whether `clusterctl move` has copied it to another cluster, whose operator alone may act for it now. */
+export function hasMoved({ metadata }: { metadata: Metadata }): boolean {
+  return metadata.annotations?.[DELETE_FOR_MOVE] !== undefined;
+}
+
 export function isPaused({ metadata }: { metadata: Metadata }, cluster: Cluster | undefined): boolean {
+  if (cluster && hasMoved(cluster)) return true;
   return cluster?.spec.paused === true || metadata.annotations?.[ANNOTATIONS.paused] !== undefined;
 }
 
@@ -45,13 +51,17 @@ export interface Edits {
   ownerReferences?: Metadata["ownerReferences"];
 }
 
-/** Makes those of the edits that change something, over the version that was read. Returns the object as it then is. */
+/**
+ * Makes those of the edits that change something, over the version that was read. Returns the object as it then is.
+ * One that has moved is left alone.
+ */
 export async function edit<T extends KubeObject & { spec?: unknown }>(
   kube: KubeClient,
   resource: Resource,
   object: T,
   edits: Edits,
 ): Promise<T> {
+  if (hasMoved(object)) return object;
   const differing = (wanted: object | undefined, present: object | undefined): object | undefined => {
     const entries = Object.entries(wanted ?? {}).filter(
       ([key, value]) => canonical(value) !== canonical(own(present as Record<string, unknown>, key)),

@@ -22,7 +22,7 @@ import { setFinalizer } from "../finalizers.ts";
 import type { Turn } from "../object-controller.ts";
 import { resourceOf } from "../resources.ts";
 import { writeStatus } from "../status-writer.ts";
-import { type CapzParts, edit, isPaused, withFinalizer } from "./parts.ts";
+import { type CapzParts, edit, hasMoved, isPaused, withFinalizer } from "./parts.ts";
 
 /** Whether the CRD of a kind of Cluster API's is absent or Slipway's own. Otherwise core Cluster API is installed. */
 async function standsIn(kube: KubeClient, { definition }: ServedKind): Promise<boolean> {
@@ -89,7 +89,7 @@ export async function machinePoolPass(parts: CapzParts, turn: Turn<MachinePool>)
   const cluster = (await surroundings.object({ group: CAPI_GROUP, kind: "Cluster", namespace, name })) as
     | Cluster
     | undefined;
-  if (!(await standsIn(kube, machinePoolKind)) || isPaused(machinePool, cluster)) return;
+  if (!(await standsIn(kube, machinePoolKind)) || hasMoved(machinePool) || isPaused(machinePool, cluster)) return;
 
   if (cluster && !deletionTimestamp) {
     const owner = { apiVersion: cluster.apiVersion, kind: cluster.kind, name, uid: cluster.metadata.uid ?? "" };
@@ -182,7 +182,7 @@ async function remove(
   objects: (KubeObject | undefined)[],
 ): Promise<Verdict | undefined> {
   const present = objects.filter((object) => object !== undefined);
-  for (const { metadata } of present)
+  for (const { metadata } of present.filter((object) => !hasMoved(object)))
     if (!metadata.deletionTimestamp) await kube.delete(resourceOf(definition), metadata);
   return present.length > 0
     ? (worstOf(present) ?? underWay("Deleting", `Deleting its ${definition.kind}.`))
