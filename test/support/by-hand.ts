@@ -16,11 +16,11 @@ export function operatorByHand() {
   const stop = async () => {
     if (operator?.kill("SIGKILL")) await once(operator, "exit");
   };
-  const start = async (variables = {}) => {
+  const start = async (variables = {}, flags = []) => {
     await stop();
     const local = Object.entries(await azure.env()).filter(([name]) => /^(AZURE|NODE)_/.test(name));
     const env = { ...Object.fromEntries(local), KUBECONFIG: join(cluster.home, "cluster/kubeconfig") };
-    operator = spawn(process.execPath, [CLI, "operator"], {
+    operator = spawn(process.execPath, [CLI, "operator", ...flags], {
       env: { ...env, POD_NAMESPACE: "by-hand", ...variables },
       stdio: "ignore",
     });
