@@ -85,7 +85,7 @@ describe.concurrent("a RayCluster", () => {
     const object = rayCluster(
       "typo",
       clusterSpec({
-        tlsOptions: { enabled: true },
+        historyServerOptions: {},
         workerGroupSpecs: [workers("g", 1, { template: podOf({ imagePulPolicy: "Never" }) })],
       }),
       here,
@@ -97,7 +97,7 @@ describe.concurrent("a RayCluster", () => {
         reason: "FailedCreateWorkerPod",
         message: expect.stringContaining('unknown field "spec.containers[0].imagePulPolicy"'),
       });
-    expect((await stack.condition(object, "FieldsIgnored")).message).toContain("spec.tlsOptions");
+    expect((await stack.condition(object, "FieldsIgnored")).message).toContain("spec.historyServerOptions");
     object.spec.workerGroupSpecs[0].template = podOf();
     await stack.apply(object);
     await expect.poll(count(object)).toBe(2);
@@ -152,6 +152,41 @@ describe.concurrent("a RayCluster", () => {
       .toBe("NodePort");
   });
 
+  test("that asks for TLS keeps its pods and Service as they are, gets no more, and can be suspended", async ({
+    expect,
+  }) => {
+    const spec = clusterSpec({ upgradeStrategy: { type: "Recreate" }, workerGroupSpecs: [workers("g", 1)] });
+    const object = rayCluster("guarded", spec, here);
+    await stack.apply(object);
+    await expect.poll(count(object)).toBe(2);
+    const before = names(await rayPods(stack, object));
+    const more = { workerGroupSpecs: [workers("g", 3)], headGroupSpec: { serviceType: "NodePort" } };
+    await patch(object, { spec: { tlsOptions: { enabled: true }, ...more } });
+    await expect
+      .poll(() => stack.events(object))
+      .toContainEqual(expect.stringMatching(/^SecurityNotSupported: spec.tlsOptions/));
+    expect(await stack.condition(object, "Healthy")).toMatchObject({ status: "False", reason: "SecurityNotSupported" });
+    expect(names(await rayPods(stack, object))).toEqual(before);
+    expect((await stack.get(inRay("v1", "Service", "guarded-head-svc"))).spec.type).toBe("ClusterIP");
+    await patch(object, { spec: { suspend: true } });
+    await expect.poll(count(object)).toBe(0);
+    await patch(object, { spec: { suspend: false, tlsOptions: null } });
+    await expect.poll(count(object)).toBe(4);
+  });
+
+  test("gets its token's Secret back, with a warning that the token is new", async ({ expect }) => {
+    const object = rayCluster("tokened", clusterSpec({ authOptions: { mode: "token" } }), here);
+    const token = async () => (await stack.get(inRay("v1", "Secret", "tokened")))?.data.auth_token;
+    await stack.apply(object);
+    await expect.poll(count(object)).toBe(1);
+    const first = await token();
+    await stack.kubectl("delete", "secret", "tokened", "-n", "ray");
+    await patch(object, { spec: { workerGroupSpecs: [workers("g", 1)] } });
+    await expect.poll(count(object)).toBe(2);
+    expect([first, undefined]).not.toContain(await token());
+    await expect.poll(() => stack.events(object)).toContainEqual(expect.stringMatching(/^TokenReplaced/));
+  });
+
   test("leaves alone a Service that is someone else's", async ({ expect }) => {
     const theirs = { ...inRay("v1", "Service", "theirs"), spec: { selector: { app: "db" }, ports: [{ port: 1 }] } };
     const object = rayCluster("grabbing", clusterSpec({}, { headService: { metadata: { name: "theirs" } } }), here);
@@ -196,6 +231,19 @@ describe.concurrent("a RayService", () => {
     await patch(object, { spec: { suspend: true } });
     await expect.poll(() => stack.condition(object, "Suspended")).toMatchObject({ status: "True" });
     expect(await clustersOf(stack, object)).toEqual([]);
+  });
+
+  test("that asks for a NetworkPolicy keeps the cluster that it has, and makes no other", async ({ expect }) => {
+    const object = sized("isolated", {});
+    await stack.apply(object);
+    await expect.poll(count(object)).toBe(2);
+    const before = names(await rayPods(stack, object));
+    await patch(object, { spec: { rayClusterConfig: { networkPolicy: { mode: "DenyAll" } } } });
+    await expect.poll(() => stack.condition(object, "Healthy")).toMatchObject({ reason: "SecurityNotSupported" });
+    await expect
+      .poll(() => stack.events(object))
+      .toContainEqual(expect.stringContaining("rayClusterConfig.networkPolicy"));
+    expect([(await clustersOf(stack, object)).length, names(await rayPods(stack, object))]).toEqual([1, before]);
   });
 
   test("gives up on a first start only when asked to", async ({ expect }) => {

@@ -114,8 +114,8 @@ export const clusterSpec = fields(
       type: z.enum(["Recreate", "None"]).describe("Recreate replaces every pod. The default, None, leaves them."),
     }),
     managedBy,
-    tlsOptions: passedThrough("Not acted on."),
-    networkPolicy: passedThrough("Not acted on."),
+    tlsOptions: passedThrough("Not supported: a cluster that enables it gets no new pods."),
+    networkPolicy: passedThrough("Not supported: a cluster that has one gets no new pods."),
     historyServerOptions: passedThrough("Not acted on."),
   },
 );

@@ -141,9 +141,10 @@ function wanted({ head, workers }: Cluster): ClusterStatus {
   };
 }
 
-function whereabouts({ headServiceName }: Cluster, { pods, headService }: ClusterFacts): ClusterStatus {
+/** A pass that did not get as far as the head's Service leaves what was known of that. */
+function whereabouts({ object, headServiceName }: Cluster, { pods, headService }: ClusterFacts): ClusterStatus {
   const head = pods.find(isHead);
-  const { clusterIP, ports = [] } = headService?.spec ?? {};
+  const { clusterIP = object.status?.head?.serviceIP, ports } = headService?.spec ?? {};
   const podIP = head?.status?.podIP;
   return {
     head: {
@@ -152,8 +153,10 @@ function whereabouts({ headServiceName }: Cluster, { pods, headService }: Cluste
       serviceName: headServiceName,
       serviceIP: clusterIP === "None" ? podIP : clusterIP,
     },
-    endpoints: Object.fromEntries(
-      ports.map(({ name = "", port, targetPort, nodePort }) => [name, String(nodePort ?? targetPort ?? port)]),
-    ),
+    endpoints: ports
+      ? Object.fromEntries(
+          ports.map(({ name = "", port, targetPort, nodePort }) => [name, String(nodePort ?? targetPort ?? port)]),
+        )
+      : object.status?.endpoints,
   };
 }

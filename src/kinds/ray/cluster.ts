@@ -10,6 +10,7 @@ import {
   serviceTemplate,
 } from "./kubernetes.ts";
 import { ANNOTATIONS, fit, HEAD_GROUP, isTrue, LABELS } from "./names.ts";
+import { unmetSecurity } from "./security.ts";
 
 /** The head, or one group of workers. */
 export interface NodeGroup extends Pick<WorkerGroup, "groupName" | "rayStartParams" | "resources" | "labels"> {
@@ -46,6 +47,14 @@ const MOST_HOSTS = 1024;
 
 /** Throws a Problem that names the field, under `path`, which cannot be carried out. */
 export function readCluster(object: RayCluster, path = "spec"): Cluster {
+  const cluster = readExistingCluster(object, path);
+  const refusal = unmetSecurity(object.spec, path);
+  if (refusal) throw refusal;
+  return cluster;
+}
+
+/** The same, for looking after the pods that it has. Whether it may have more is for `unmetSecurity` to say. */
+export function readExistingCluster(object: RayCluster, path = "spec"): Cluster {
   const { metadata, spec } = object;
   if (metadata.name.length > LONGEST_NAME)
     throw invalid(`The name ${metadata.name} must fit in a label, which takes ${LONGEST_NAME} characters. Shorten it.`);

@@ -41,8 +41,8 @@ export const FINALIZERS = { redis: "ray.io/gcs-ft-redis-cleanup-finalizer", serv
 const OUR_MANAGER = "ray.io/kuberay-operator";
 export const MANAGERS = [OUR_MANAGER, "kueue.x-k8s.io/multikueue"] as const;
 
-export function isManagedElsewhere({ spec }: { spec: { managedBy?: string } }): boolean {
-  return spec.managedBy !== undefined && spec.managedBy !== OUR_MANAGER;
+export function isManagedElsewhere({ spec }: { spec?: { managedBy?: string } }): boolean {
+  return spec?.managedBy !== undefined && spec.managedBy !== OUR_MANAGER;
 }
 
 export function isTrue(annotations: Record<string, string> | undefined, name: string): boolean {

@@ -22,16 +22,8 @@ export function clusterNotActedOn({ labels = {} }: Metadata, spec: ClusterSpec, 
 }
 
 function specFields(spec: ClusterSpec): string[] {
-  const {
-    tlsOptions,
-    networkPolicy,
-    historyServerOptions,
-    gcsFaultToleranceOptions: storage,
-    headGroupSpec: head,
-  } = spec;
+  const { historyServerOptions, gcsFaultToleranceOptions: storage, headGroupSpec: head } = spec;
   const present = {
-    tlsOptions: tlsOptions?.enabled,
-    networkPolicy,
     historyServerOptions,
     "gcsFaultToleranceOptions.backend": storage?.backend === "rocksdb",
     "gcsFaultToleranceOptions.storage": storage?.storage,

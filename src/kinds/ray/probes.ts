@@ -1,14 +1,5 @@
 import { type Cluster, type NodeGroup, portOf, servePort } from "./cluster.ts";
-
-/** Whether a version such as 2.52.1 is `major.minor` or later. One that cannot be read is not. */
-export function isAtLeast(version: string | undefined, major: number, minor: number): boolean {
-  const [first = 0, second = 0] =
-    /^v?(\d+)\.(\d+)/
-      .exec(version ?? "")
-      ?.slice(1)
-      .map(Number) ?? [];
-  return first > major || (first === major && second >= minor);
-}
+import { isAtLeast } from "./version.ts";
 
 export function probesOf(cluster: Cluster, group: NodeGroup): { livenessProbe: object; readinessProbe: object } {
   const isHead = group.type === "head";

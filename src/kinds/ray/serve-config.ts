@@ -2,8 +2,8 @@ import * as z from "zod";
 import { isObject, isUnset, type Json, type JsonObject, objectOrEmpty } from "../../arm/json.ts";
 import { documentsIn, valueOf, YamlError } from "../yaml.ts";
 import { invalid } from "./kubernetes.ts";
-import { isAtLeast } from "./probes.ts";
 import type { OldDeployment, OldServeConfig, ServiceSpec } from "./service-spec.ts";
+import { isAtLeast } from "./version.ts";
 
 const deployment = z.looseObject({ name: z.string() });
 const application = z.looseObject({

@@ -1,30 +1,29 @@
-import { randomBytes } from "node:crypto";
-import { childOf } from "../../kinds/object.ts";
 import { Problem } from "../../kinds/problem.ts";
 import { autoscalerAccess } from "../../kinds/ray/autoscaler.ts";
-import { type Cluster, readCluster } from "../../kinds/ray/cluster.ts";
+import { type Cluster, readExistingCluster } from "../../kinds/ray/cluster.ts";
 import { type ClusterFacts, clusterStatus, isStopping } from "../../kinds/ray/cluster-status.ts";
 import type { ClusterStatus, RayCluster } from "../../kinds/ray/definitions.ts";
 import { type Service } from "../../kinds/ray/kubernetes.ts";
-import { FINALIZERS, LABELS } from "../../kinds/ray/names.ts";
+import { FINALIZERS } from "../../kinds/ray/names.ts";
 import { clusterNetworking } from "../../kinds/ray/networking.ts";
 import { buildPod, type NewPod, type PodSettings } from "../../kinds/ray/pod.ts";
 import { isDead, isHead } from "../../kinds/ray/pod-state.ts";
 import { essenceOf } from "../../kinds/ray/revision.ts";
 import { DEAD_POD_GRACE_MS, planScaling } from "../../kinds/ray/scaling.ts";
-import { TOKEN_KEY, tokenSecretName } from "../../kinds/ray/variables.ts";
+import { unmetSecurity } from "../../kinds/ray/security.ts";
 import { KubeError } from "../../kube/client.ts";
-import { secrets } from "../../kube/object.ts";
 import { setFinalizer } from "../finalizers.ts";
 import { writeStatus } from "../status-writer.ts";
 import { hash, type RayParts, randomSuffix, rayClusters } from "./parts.ts";
 import { cleanUpRedis } from "./redis-cleanup.ts";
+import { ensureToken, ownTokenSecret, TOKEN_CHECK_MS } from "./token.ts";
 
 /** What is known of a cluster from one pass to the next. A restart forgets it, at the cost of a few requests. */
 export interface ClusterNotes {
   /** The last that was written, which the watch may not show yet. */
   status?: ClusterStatus;
-  hasToken?: boolean;
+  /** When the Secret of its token was last known to exist. */
+  tokenAt?: number;
   failure?: Failure;
 }
 
@@ -55,7 +54,8 @@ export async function clusterPass(
   const { failure } = notes;
   const holdingBack = holdsBack(failure, generation);
   try {
-    const cluster = (facts.cluster = readCluster(object));
+    const cluster = (facts.cluster = readExistingCluster(object));
+    await requireSecurity(parts, cluster, settings);
     const resize = (): Promise<boolean> => scale(parts, cluster, settings, holdingBack ? 0 : BATCH);
     facts.headService = await provide(parts, cluster, notes).catch(async (error: unknown) => {
       // A refused Service keeps a cluster from starting. One that runs is still healed, scaled and suspended.
@@ -73,6 +73,7 @@ export async function clusterPass(
   const status = clusterStatus(object, { ...facts, pods, problem: notes.failure?.problem, now: new Date() });
   if (await writeStatus(parts, rayClusters, object, status)) notes.status = status;
   if (notes.failure) delays.push(Math.max(notes.failure.retryAt - Date.now(), 0) + 5);
+  if (ownTokenSecret(object)) delays.push(TOKEN_CHECK_MS);
   if (pods.some(isDead)) delays.push(DEAD_POD_GRACE_MS / 2);
   const soonest = Math.min(...delays.filter((delay) => delay !== undefined));
   return Number.isFinite(soonest) ? soonest : undefined;
@@ -87,18 +88,26 @@ function holdsBack(failure: Failure | undefined, generation: number | undefined)
   return failure !== undefined && failure.generation === generation && Date.now() < failure.retryAt;
 }
 
+/**
+ * A cluster that asks for protection which it would not get can only be suspended. Its Services stay as they are
+ * too, since the same edit may have opened them to more callers.
+ */
+async function requireSecurity(parts: RayParts, cluster: Cluster, settings: PodSettings): Promise<void> {
+  const { object } = cluster;
+  const refusal = unmetSecurity(object.spec);
+  if (!refusal) return;
+  if (isStopping(object, parts.pods.of(object.metadata.uid))) await scale(parts, cluster, settings, 0);
+  throw refusal;
+}
+
 /** Makes all that the pods need before they start, and returns the head's Service. */
-async function provide({ kube, owned }: RayParts, cluster: Cluster, notes: ClusterNotes): Promise<Service> {
+async function provide(parts: RayParts, cluster: Cluster, notes: ClusterNotes): Promise<Service> {
+  const { kube, owned } = parts;
   const { object } = cluster;
   if (cluster.usesRedis) await setFinalizer(kube, rayClusters, object, { name: FINALIZERS.redis, present: true });
-  const name = object.spec.authOptions?.secretName ? undefined : tokenSecretName(object);
-  if (name && !notes.hasToken) {
-    const metadata = childOf(object, name, { labels: { [LABELS.cluster]: object.metadata.name } });
-    const stringData = { [TOKEN_KEY]: randomBytes(32).toString("hex") };
-    await kube.create(secrets, { apiVersion: "v1", kind: "Secret", metadata, stringData }).catch((error: unknown) => {
-      if (!(error instanceof KubeError && error.status === 409)) throw error;
-    });
-    notes.hasToken = true;
+  if (Date.now() - (notes.tokenAt ?? 0) >= TOKEN_CHECK_MS / 2) {
+    await ensureToken(parts, object);
+    notes.tokenAt = Date.now();
   }
   const [headService] = await owned.ensure(object, [
     ...clusterNetworking(cluster),
@@ -108,12 +117,8 @@ async function provide({ kube, owned }: RayParts, cluster: Cluster, notes: Clust
 }
 
 /** Creates about `batch` pods at most. Returns whether there may be more to do at once. */
-async function scale(
-  { pods: tracked }: RayParts,
-  cluster: Cluster,
-  settings: PodSettings,
-  batch: number,
-): Promise<boolean> {
+async function scale(parts: RayParts, cluster: Cluster, settings: PodSettings, batch: number): Promise<boolean> {
+  const { pods: tracked } = parts;
   const pods = tracked.of(cluster.object.metadata.uid);
   const facts = {
     pods,
@@ -124,6 +129,7 @@ async function scale(
   };
   const plan = planScaling(cluster, { ...facts, batch });
   const [create, remove] = [batch > 0 ? plan.create : [], plan.remove.slice(0, BATCH)];
+  if (create.length > 0) await ensureToken(parts, cluster.object);
   const make = (pod: NewPod): Promise<void> => tracked.create(buildPod(cluster, pod, settings));
   const outcomes = await Promise.allSettled([
     ...remove.map((pod) => refusedAs(`FailedDelete${isHead(pod) ? "Head" : "Worker"}Pod`, tracked.delete(pod))),

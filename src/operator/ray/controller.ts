@@ -11,6 +11,7 @@ import { logFailedPass, type Queues } from "../queues.ts";
 import { RAY_DEPENDANTS } from "../resources.ts";
 import type { Watches } from "../watches.ts";
 import { type ClusterNotes, clusterPass } from "./cluster-pass.ts";
+import { missingField, reportMissing } from "./incomplete.ts";
 import { type RayParts, rayServices } from "./parts.ts";
 import { RayPods } from "./pods.ts";
 import { type ServiceNotes, ServicePass } from "./service-pass.ts";
@@ -110,7 +111,11 @@ export class RayController {
     if (!this.#runsClusters || !this.#clusters.has(uid)) return undefined;
     const parts = await this.#ready();
     const entry = this.#clusters.get(uid);
-    return entry && !isManagedElsewhere(entry.object) ? clusterPass(parts, entry.object, entry.notes) : undefined;
+    if (!entry || isManagedElsewhere(entry.object)) return undefined;
+    const missing = missingField(entry.object);
+    if (!missing) return clusterPass(parts, entry.object, entry.notes);
+    entry.notes.status = undefined;
+    return reportMissing(parts, entry.object, missing);
   }
 
   async #passService(uid: string): Promise<number | undefined> {
@@ -119,7 +124,9 @@ export class RayController {
     const parts = await this.#ready();
     // Not from the cache: a status from before the last pass would lead to a second new cluster.
     const service = await parts.kube.get<RayService>(rayServices, entry.object.metadata);
-    return service?.metadata.uid === uid ? new ServicePass(parts, service, entry.notes).run() : undefined;
+    if (service?.metadata.uid !== uid) return undefined;
+    const missing = missingField(service);
+    return missing ? reportMissing(parts, service, missing) : new ServicePass(parts, service, entry.notes).run();
   }
 
   /** Pods and Services are watched only from the first Ray object on. */
@@ -137,7 +144,8 @@ export class RayController {
       pods: new RayPods(watching, wake),
       owned: new OwnedObjects({ ...watching, resources: RAY_DEPENDANTS, onDisturbed: wake, fitOver }),
       clustersOf: (uid) => clusters((cluster) => controllerOf(cluster) === uid),
-      clustersIn: (namespace) => clusters(({ metadata }) => metadata.namespace === namespace),
+      clustersIn: (namespace) =>
+        clusters((cluster) => cluster.metadata.namespace === namespace && !missingField(cluster)),
       requireLeading,
       clusterDomain: settings.clusterDomain,
       log,

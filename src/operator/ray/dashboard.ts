@@ -3,9 +3,9 @@ import { Agent, request } from "undici";
 import * as z from "zod";
 import { objectOrEmpty } from "../../arm/json.ts";
 import { type Cluster, portOf } from "../../kinds/ray/cluster.ts";
-import { isAtLeast } from "../../kinds/ray/probes.ts";
 import { isSingleApplication, type ServeConfig } from "../../kinds/ray/serve-config.ts";
 import { gist, refusalIn, type ServeState, serveState, singleApplicationState } from "../../kinds/ray/serve-state.ts";
+import { isAtLeast } from "../../kinds/ray/version.ts";
 
 /** The head did not answer, or not as Ray does. */
 export class NoAnswerError extends Error {}

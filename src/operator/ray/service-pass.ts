@@ -1,6 +1,6 @@
 import { conditionOf, timestamp } from "../../kinds/conditions.ts";
 import { Problem } from "../../kinds/problem.ts";
-import { type Cluster, readCluster } from "../../kinds/ray/cluster.ts";
+import { type Cluster, readExistingCluster } from "../../kinds/ray/cluster.ts";
 import type { Drain, RayCluster, RayService } from "../../kinds/ray/definitions.ts";
 import { FINALIZERS } from "../../kinds/ray/names.ts";
 import { stableServices } from "../../kinds/ray/networking.ts";
@@ -258,7 +258,7 @@ function isAtRest({ active, pending, memory }: ServiceFacts): boolean {
 /** The cluster's own status says why one cannot be read. */
 function readable(object: RayCluster): Cluster | undefined {
   try {
-    return readCluster(object);
+    return readExistingCluster(object);
   } catch (error) {
     if (error instanceof Problem) return undefined;
     throw error;
