@@ -1,5 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { pino } from "pino";
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { KubeClient } from "../../src/kube/client.ts";
@@ -7,21 +9,25 @@ import { connectionFromKubeconfig } from "../../src/kube/connection.ts";
 import { Lease } from "../../src/kube/lease.ts";
 import { configMaps } from "../../src/kube/object.ts";
 import { WatchCache } from "../../src/kube/watch-cache.ts";
+import { aksExample } from "../support/aks-example.ts";
 import { apiProxy, failure } from "../support/api-proxy.ts";
 import { group, providerConfig } from "../support/crossplane.ts";
-import { resourceGroup } from "../support/manifests.ts";
+import { armGroup, resourceGroup } from "../support/manifests.ts";
 import { ownStack } from "../support/own-stack.ts";
-import { CLI } from "../support/stack.ts";
+import { clusterSpec, rayCluster } from "../support/ray.ts";
+import { freePort } from "../support/servers.ts";
+import { CLI, curl, succeeds } from "../support/stack.ts";
 
 /** Operators and watches that reach the real API server through a proxy, which spoils what it says. */
-const stack = ownStack();
+const proxyPort = await freePort();
+const stack = ownStack("--registry-port", String(proxyPort));
 const READY = { status: "True" };
 let proxy, kube, frozen;
 
 beforeAll(async () => {
   frozen = (await stack.supervisor()).processes.operator;
   process.kill(frozen, "SIGSTOP");
-  proxy = await apiProxy(stack);
+  proxy = await apiProxy(stack, proxyPort);
   kube = new KubeClient(await connectionFromKubeconfig(proxy.kubeconfig));
 });
 afterEach(() => {
@@ -216,4 +222,77 @@ test("a ProviderConfig is kept and released while the CRD of one managed kind is
   expect(await stack.get(config)).toBeDefined();
   await stack.kubectl("delete", "resourcegroup.azure.upbound.io", "counted", "--timeout=45s");
   await expect.poll(() => stack.get(config)).toBeUndefined();
+});
+
+test("an object that is throttled is not taken as refused, and a kind that cannot be listed holds up no other", async () => {
+  const embedding = (name, resource) => {
+    const [cluster, infrastructure] = aksExample(name);
+    return [cluster, { ...infrastructure, spec: { resources: [resource ?? infrastructure.spec.resources[0]] } }];
+  };
+  const [, { spec }] = aksExample("stuck");
+  // More of them than the queue has places.
+  const stuck = Array.from({ length: 10 }, (_, index) => embedding(`stuck-${index}`, spec.resources[1]));
+  const answers = [throttled(5)];
+  proxy.intercept = ({ method, path, query }) => {
+    if (path.endsWith("/virtualnetworks") && query.limit !== "1") return unavailable;
+    return method === "PATCH" && path.endsWith("/resourcegroups/throttled") ? answers.pop() : undefined;
+  };
+  const operator = await startOperator("--apis", "capz");
+  await stack.apply(...stuck.flat());
+  await expect.poll(() => operator.log).toMatch(/"key":"AzureASOManagedCluster\/default\/stuck-9","stack":"at /);
+  await stack.apply(...embedding("throttled"));
+  await expect.poll(() => stack.get(resourceGroup("throttled"))).toBeDefined();
+  expect(answers).toEqual([]);
+});
+
+test("objects with no spec or an odd status under a kept CRD stop no other object, and no metric", async () => {
+  const crd = await stack.api("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/rayclusters.ray.io");
+  const anything = { "x-kubernetes-preserve-unknown-fields": true };
+  const properties = { spec: anything, status: { type: "object", properties: { conditions: anything }, ...anything } };
+  for (const version of crd.spec.versions) version.schema.openAPIV3Schema = { type: "object", properties };
+  await succeeds(stack.tryKubectl(["replace", "-f", "-"], JSON.stringify(crd)));
+  const { spec, ...bare } = rayCluster("bare");
+  await expect.poll(async () => (await stack.tryApply(bare)).code).toBe(0);
+  const odd = rayCluster("odd", clusterSpec({ managedBy: "kueue.x-k8s.io/multikueue" }));
+  const sound = rayCluster("sound", clusterSpec({ suspend: true }));
+  await stack.apply(odd, sound);
+  await stack.kubectl(
+    "patch",
+    "raycluster",
+    "odd",
+    "--subresource=status",
+    "--type=merge",
+    "-p",
+    '{"status":{"conditions":"none"}}',
+  );
+
+  const port = await freePort();
+  await startOperator("--apis", "RayCluster", "--keep-crds", "--metrics-port", String(port));
+  await expect.poll(() => stack.condition(sound, "Healthy")).toMatchObject({ reason: "Suspended" });
+  await expect
+    .poll(() => stack.condition(bare, "Healthy"))
+    .toMatchObject({ message: "spec.headGroupSpec is missing. Add it." });
+  await expect
+    .poll(() => curl(`http://127.0.0.1:${port}/metrics`))
+    .toContain('kind="RayCluster",condition="Healthy",status="False"} 2');
+});
+
+test("the local Azure outlives watches that expire", async () => {
+  const file = join(stack.home, "cluster/pki/local-azure.kubeconfig");
+  const its = ({ path }) => path.includes("/slipway-azure/");
+  const watches = () => [...proxy.watches].filter(its).length;
+  const pid = async () => (await stack.supervisor()).processes["local-azure"];
+  writeFileSync(file, readFileSync(proxy.kubeconfig));
+  await stack.kill("local-azure");
+  await expect.poll(watches).toBe(3);
+  const before = await pid();
+  expect(proxy.expireWatches(its)).toBe(3);
+  await expect.poll(watches).toBe(3);
+  await expect
+    .poll(() => stack.arm("PUT", stack.idOf("after"), { location: "westeurope" }))
+    .toMatchObject({ status: 201 });
+  const id = stack.idOf("after", "expiry");
+  await stack.arm("PUT", id, armGroup());
+  await expect.poll(async () => (await stack.arm("GET", id)).body.properties.provisioningState).toBe("Succeeded");
+  expect(await pid()).toBe(before);
 });

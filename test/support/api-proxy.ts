@@ -15,6 +15,7 @@ export function failure(code, reason, message, details = undefined) {
 
 /**
  * A proxy in front of a stack's real API server. A process that is given `kubeconfig` has the administrator's rights.
+ * The stack's own operator and local Azure reach it only on the `port` that the stack has as its `--registry-port`.
  *
  * - `seen` lists each request as `{ method, path, query, at }`, and `watches` holds those that are open watches.
  * - `expireWatches(which)` ends open watches with an ERROR event of code 410, and returns how many.
@@ -22,7 +23,7 @@ export function failure(code, reason, message, details = undefined) {
  * - `intercept` may be set to a function of a request. It returns `{ status, headers, body }` to answer in the
  *   server's place, or nothing to let the request through. It may take its time.
  */
-export async function apiProxy(stack) {
+export async function apiProxy(stack, port = 0) {
   const { clusters, users } = JSON.parse(readFileSync(join(stack.home, "cluster/kubeconfig"), "utf8"));
   const { server: upstream, "certificate-authority-data": ca } = clusters[0].cluster;
   const { "client-certificate-data": cert, "client-key-data": key } = users[0].user;
@@ -65,7 +66,7 @@ export async function apiProxy(stack) {
   const server = createServer({ cert: tls.cert, key: tls.key, keepAliveTimeout: 120_000 }, (incoming, response) => {
     serve(incoming, response).catch(() => response.destroy());
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  await once(server.listen(port, "127.0.0.1"), "listening");
 
   const proxy = {
     kubeconfig: join(folder, "kubeconfig"),

@@ -4,9 +4,9 @@ import { afterAll, beforeAll } from "vitest";
 import { Stack } from "./stack.ts";
 
 /** An offline stack that runs for as long as the calling file's tests do. */
-export function ownStack() {
+export function ownStack(...flags) {
   const stack = new Stack();
-  beforeAll(() => stack.slipway("up", "--offline"));
+  beforeAll(() => stack.slipway("up", "--offline", ...flags));
   afterAll(async () => {
     await stack.slipway("down", "--purge");
     rmSync(dirname(stack.home), { recursive: true });
