@@ -1,6 +1,7 @@
 import { ArmError } from "../arm/errors.ts";
 import { FAULTS, type Fault, type Rule, type RuleDraft, readRule } from "../local-azure/faults/rule.ts";
 import { LocalAzureClient } from "../stack/azure-client.ts";
+import { ownSettings } from "../stack/control.ts";
 import { type Context, UsageError } from "./context.ts";
 import { table } from "./table.ts";
 
@@ -39,7 +40,7 @@ export async function clear(context: Context, ids: number[]): Promise<void> {
 }
 
 async function clientOf({ home }: Context): Promise<LocalAzureClient> {
-  return new LocalAzureClient(home, await home.requireSettings());
+  return new LocalAzureClient(home, await ownSettings(home));
 }
 
 function draftFrom(flags: FaultFlags): RuleDraft {

@@ -1,10 +1,11 @@
 import { signInAz } from "../stack/az-profile.ts";
 import { LocalAzureClient } from "../stack/azure-client.ts";
+import { ownSettings } from "../stack/control.ts";
 import type { Context } from "./context.ts";
 import { withProgress } from "./progress.ts";
 
 export async function login({ home, env, print }: Context): Promise<void> {
-  const settings = await home.requireSettings();
+  const settings = await ownSettings(home);
   // If nothing answers, this says so far better than az would.
   await new LocalAzureClient(home, settings).resources();
   await withProgress((report) => signInAz(home, settings, env, report));

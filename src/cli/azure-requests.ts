@@ -1,9 +1,10 @@
 import { LocalAzureClient } from "../stack/azure-client.ts";
+import { ownSettings } from "../stack/control.ts";
 import type { Context } from "./context.ts";
 import { table } from "./table.ts";
 
 export async function requests({ home, print }: Context, flags: { json?: true }): Promise<void> {
-  const entries = await new LocalAzureClient(home, await home.requireSettings()).requests();
+  const entries = await new LocalAzureClient(home, await ownSettings(home)).requests();
   const rows = entries.map(({ time, method, status, path, faults = [] }) => [
     time,
     method,

@@ -1,5 +1,6 @@
+import { diskFullOr } from "../local-cluster/whole-file.ts";
 import { exitWithSupervisor } from "../stack/channel.ts";
-import { askSupervisor } from "../stack/control.ts";
+import { askSupervisor, holdControlPort } from "../stack/control.ts";
 import { armEndpoint } from "../stack/environment.ts";
 import { portTaken } from "../stack/home.ts";
 import { DEFAULT_OPTIONS } from "../stack/options.ts";
@@ -16,17 +17,27 @@ export interface ServeFlags {
 export async function serve({ home, env, print }: Context, flags: ServeFlags): Promise<void> {
   const settings = await home.ensureSettings();
   if (flags.supervised) exitWithSupervisor();
-  else if (await askSupervisor(settings))
+  else if (await askSupervisor(home, settings))
     throw new Error("`slipway up` is already running this home's local Azure. Stop it with: slipway down");
 
   const options = flags.supervised
     ? await optionsFromSupervisor(process)
     : { ...DEFAULT_OPTIONS, limits: flags.limits, strict: flags.strict ?? false };
-  const azure = await serveAzure(home, options, createLogger(env)).catch((error: unknown) => {
-    throw (error as NodeJS.ErrnoException).code === "EADDRINUSE" ? portTaken(home, settings.ports.arm) : error;
+  const log = createLogger(env);
+  const azure = await serveAzure(home, options, log).catch((error: unknown) => {
+    throw (error as NodeJS.ErrnoException).code === "EADDRINUSE"
+      ? portTaken(home, settings.ports.arm)
+      : diskFullOr(error, home.root);
   });
   const { stopped } = stopOnSignal();
-  print(`The local Azure is at ${armEndpoint(settings)}`);
+  const news = `The local Azure is at ${armEndpoint(settings)}`;
+  // A failed write to stdout ends a command, and under the supervisor stdout is the log.
+  if (flags.supervised) log.info(news);
+  else {
+    // There is no supervisor to answer, but a copy of this home must still learn that the ports are not its own.
+    await holdControlPort(home, settings, (_request, response) => response.writeHead(404).end());
+    print(news);
+  }
   await stopped;
   await azure.close();
 }

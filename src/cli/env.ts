@@ -1,8 +1,9 @@
+import { ownSettings } from "../stack/control.ts";
 import { userEnvironment } from "../stack/environment.ts";
 import type { Context } from "./context.ts";
 
 export async function env(context: Context, flags: { json?: true }): Promise<void> {
-  const variables = userEnvironment(context.home, await context.home.requireSettings(), context.env.PATH);
+  const variables = userEnvironment(context.home, await ownSettings(context.home), context.env.PATH);
   const exports = Object.entries(variables).map(
     ([name, value]) => `export ${name}='${value.replaceAll("'", "'\\''")}'`,
   );

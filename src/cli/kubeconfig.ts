@@ -2,6 +2,7 @@ import { idKey, nameOf, parseId } from "../arm/id.ts";
 import { provisionedClusterType } from "../arm/types/hybrid/provisioned-cluster.ts";
 import { managedClusterType } from "../arm/types/managed-cluster.ts";
 import { LocalAzureClient } from "../stack/azure-client.ts";
+import { ownSettings } from "../stack/control.ts";
 import type { Context } from "./context.ts";
 
 export async function kubeconfig(
@@ -9,7 +10,7 @@ export async function kubeconfig(
   name: string,
   flags: { resourceGroup?: string },
 ): Promise<void> {
-  const azure = new LocalAzureClient(home, await home.requireSettings());
+  const azure = new LocalAzureClient(home, await ownSettings(home));
   const group = flags.resourceGroup;
   const matches = (id: string): boolean => {
     const parsed = parseId(id);

@@ -2,7 +2,7 @@
 import "reflect-metadata";
 import { createPrivateKey, KeyObject, randomBytes, webcrypto } from "node:crypto";
 import { existsSync } from "node:fs";
-import { readFile, rename, writeFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { isIP } from "node:net";
 import { AsnConvert } from "@peculiar/asn1-schema";
 import {
@@ -13,6 +13,7 @@ import {
   NameConstraints,
 } from "@peculiar/asn1-x509";
 import * as x509 from "@peculiar/x509";
+import { writeWhole } from "./whole-file.ts";
 
 /** Both in PEM. */
 export interface KeyPair {
@@ -35,10 +36,7 @@ const DAY_MS = 86_400_000;
  * `permitted` lists the only domains and address ranges that clients will accept from it.
  */
 export async function openAuthority(file: string, name: string, permitted?: string[]): Promise<KeyPair> {
-  if (!existsSync(file)) {
-    await writeFile(`${file}.new`, JSON.stringify(await createAuthority(name, permitted)), { mode: 0o600 });
-    await rename(`${file}.new`, file);
-  }
+  if (!existsSync(file)) await writeWhole(file, JSON.stringify(await createAuthority(name, permitted)));
   return JSON.parse(await readFile(file, "utf8")) as KeyPair;
 }
 

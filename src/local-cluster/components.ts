@@ -1,4 +1,4 @@
-import { mkdir, writeFile } from "node:fs/promises";
+import { mkdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Argv } from "./command.ts";
 import { type Identities, nodeFile } from "./identities.ts";
@@ -12,6 +12,7 @@ import {
 } from "./layout.ts";
 import { insideNode, type NodeHandle } from "./namespaces.ts";
 import type { Tools } from "./tools.ts";
+import { writeWhole } from "./whole-file.ts";
 
 /** A program of the cluster, and the configuration files that it reads. */
 export interface Component {
@@ -41,7 +42,7 @@ export async function startComponents(site: Site, components: Component[]): Prom
   for (const { name, argv, files = {} } of components) {
     for (const [path, content] of Object.entries(files)) {
       await mkdir(dirname(path), { recursive: true });
-      await writeFile(path, content);
+      await writeWhole(path, content, { mode: 0o644 });
     }
     site.keepRunning(name, insideNode(site.handle, argv));
   }

@@ -1,10 +1,11 @@
 import { generateKeyPairSync } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, rename, writeFile } from "node:fs/promises";
+import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { type Credentials, kubeconfigOf } from "../kube/credentials.ts";
 import { issue, type KeyPair, openAuthority, type Subject } from "./certificates.ts";
 import type { ClusterSettings, NodeSettings } from "./layout.ts";
+import { writeWhole } from "./whole-file.ts";
 
 export const DNS_USER = "slipway:dns";
 const ADMINISTRATORS = "system:masters";
@@ -52,7 +53,7 @@ export class Identities {
 
   async writeKubeconfig(path: string, subject: Subject, address?: string): Promise<void> {
     const kubeconfig = kubeconfigOf(await this.credentials(subject, address), "slipway", subject.name);
-    await writePrivate(path, JSON.stringify(kubeconfig, null, 2));
+    await writeWhole(path, JSON.stringify(kubeconfig, null, 2));
   }
 
   async writeNode(node: NodeSettings): Promise<void> {
@@ -67,14 +68,14 @@ export class Identities {
 
   async #writeKeyPair(stem: string, subject: Subject): Promise<void> {
     const { cert, key } = await issue(this.authority, subject);
-    await writePrivate(`${stem}.crt`, cert);
-    await writePrivate(`${stem}.key`, key);
+    await writeWhole(`${stem}.crt`, cert);
+    await writeWhole(`${stem}.key`, key);
   }
 
   async #writeControlPlane(): Promise<void> {
     const { address, apiService } = this.settings.network;
     const hosts = ["127.0.0.1", "localhost", address, apiService, ...API_NAMES];
-    await writePrivate(this.file("ca.crt"), this.authority.cert);
+    await writeWhole(this.file("ca.crt"), this.authority.cert);
     await this.#writeKeyPair(this.file("apiserver"), { name: "kube-apiserver", hosts });
     await this.#writeKeyPair(this.file("apiserver-client"), { name: "kube-apiserver", group: ADMINISTRATORS });
     for (const [name, subject] of Object.entries(CLIENTS)) {
@@ -83,7 +84,7 @@ export class Identities {
     // Kept, because the tokens that it has signed must outlive a restart.
     if (!existsSync(this.file("service-accounts.key"))) {
       const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
-      await writePrivate(
+      await writeWhole(
         this.file("service-accounts.key"),
         privateKey.export({ type: "sec1", format: "pem" }).toString(),
       );
@@ -93,9 +94,4 @@ export class Identities {
 
 export function nodeFile({ folder }: NodeSettings, name: string): string {
   return join(folder, "pki", name);
-}
-
-export async function writePrivate(path: string, content: string): Promise<void> {
-  await writeFile(`${path}.new`, content, { mode: 0o600 });
-  await rename(`${path}.new`, path);
 }

@@ -1,9 +1,10 @@
-import { mkdir, readlink, writeFile } from "node:fs/promises";
+import { mkdir, readlink } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { type Argv, inSequence } from "./command.ts";
 import { isRealRoot } from "./host.ts";
 import { UPLINK_DNS } from "./layout.ts";
 import { type NodeHandle, runInNode } from "./namespaces.ts";
+import { writeWhole } from "./whole-file.ts";
 
 /** The longest host name that Linux takes is 64 characters. */
 const HOST_NAME_LENGTH = 63;
@@ -44,7 +45,7 @@ async function mounts(folder: string): Promise<Argv[]> {
 
 async function resolver(folder: string): Promise<Argv[]> {
   const ours = join(folder, "resolv.conf");
-  await writeFile(ours, `nameserver ${UPLINK_DNS}\n`);
+  await writeWhole(ours, `nameserver ${UPLINK_DNS}\n`, { mode: 0o644 });
   // Under systemd the file is a link into /run, which is now empty: there is nothing to mount over.
   const target = resolve("/etc", await readlink("/etc/resolv.conf").catch(() => "resolv.conf"));
   return [

@@ -6,6 +6,7 @@ import { credentialFrom } from "../kinds/aso/credentials.ts";
 import { type OperatorSettings, settingsFrom } from "../operator/settings.ts";
 import { LocalAzureClient } from "./azure-client.ts";
 import { VERSION } from "./build.ts";
+import { ownSettings } from "./control.ts";
 import { azureEnvironment } from "./environment.ts";
 import type { Home } from "./home.ts";
 
@@ -30,7 +31,7 @@ export async function chosenArm(home: Home, env: NodeJS.ProcessEnv): Promise<Arm
 }
 
 export async function localArm(home: Home): Promise<ArmConnection> {
-  const own = await home.requireSettings();
+  const own = await ownSettings(home);
   return connect(azureEnvironment(home, own), (settings) => new LocalAzureClient(home, own).sessions(settings));
 }
 

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { mkdir, readFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { Logger } from "pino";
 import { providerConfigKinds } from "../kinds/crossplane/provider-config.ts";
@@ -10,6 +10,7 @@ import type { PolicyRule } from "../kube/rbac.ts";
 import { machineOfPod, SERVICE_HOST } from "../local-azure/in-cluster/machine.ts";
 import type { LocalAzure } from "../local-azure/local-azure.ts";
 import { WORKLOAD_NAMESPACE, WORKLOAD_RULES } from "../local-azure/machine.ts";
+import { writeWhole } from "../local-cluster/whole-file.ts";
 import { authorityFile, openAzureAuthority } from "./azure-trust.ts";
 import { CREDENTIAL_SECRET, ensureDefaultConfigs } from "./default-configs.ts";
 import { azureEnvironment } from "./environment.ts";
@@ -84,11 +85,11 @@ async function lastingKeys(kube: KubeClient, home: Home): Promise<{ settings: Ho
   for (const [key, file] of files) {
     if (!kept?.data?.[key] || existsSync(file)) continue;
     await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-    await writeFile(file, kept.data[key], { encoding: "base64", mode: 0o600 });
+    await writeWhole(file, Buffer.from(kept.data[key], "base64"));
   }
   const made = await home.ensureSettings();
   const settings = { ...made, ports: { ...made.ports, ...PORTS } };
-  await writeFile(home.settingsFile, JSON.stringify(settings));
+  await writeWhole(home.settingsFile, JSON.stringify(settings));
   const { cert } = await openAzureAuthority(home, [SERVICE_HOST]);
   const contents = files.map(async ([key, file]) => [key, await readFile(file, "base64")] as const);
   const data = Object.fromEntries(await Promise.all(contents));

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
-import { readFile, rename, writeFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { rootCertificates } from "node:tls";
 import { issue, type KeyPair, openAuthority } from "../local-cluster/certificates.ts";
+import { writeWhole } from "../local-cluster/whole-file.ts";
 import { trustBundle } from "./environment.ts";
 import type { Home } from "./home.ts";
 
@@ -36,9 +37,7 @@ export async function prepareAzureTls(home: Home, domain: string, hosts: string[
     : await openAuthority(join(home.azure, `authority-${domain}.json`), "Slipway ingress", [domain, "127.0.0.0/8"]);
   const system = SYSTEM_ROOTS.find((file) => existsSync(file));
   const roots = system ? await readFile(system, "utf8") : rootCertificates.join("\n");
-  const draft = `${trustBundle(home)}.${process.pid}`;
-  await writeFile(draft, [...new Set([authority.cert, ofDomain.cert]), roots, "\n"].join(""), { mode: 0o600 });
-  await rename(draft, trustBundle(home));
+  await writeWhole(trustBundle(home), [...new Set([authority.cert, ofDomain.cert]), roots, "\n"].join(""));
   return {
     tls: await issue(authority, { name: "localhost", hosts: ["localhost", "127.0.0.1", ...hosts] }),
     // The host would not fit in a common name, which holds 64 characters.

@@ -1,4 +1,3 @@
-import { rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Logger } from "pino";
 import { KubeClient } from "../kube/client.ts";
@@ -15,6 +14,7 @@ import {
 } from "../local-cluster/layout.ts";
 import { type NodeHandle, onNodeNetwork, runInNode } from "../local-cluster/namespaces.ts";
 import { KUBERNETES_VERSION, type Tools } from "../local-cluster/tools.ts";
+import { writeWhole } from "../local-cluster/whole-file.ts";
 import { offer } from "./channel.ts";
 import { azureEnvironment } from "./environment.ts";
 import { GuestClusters } from "./guests/guest-clusters.ts";
@@ -175,8 +175,7 @@ async function bridgeNetworks({ settings, options, home }: StackParts, sockets: 
 }
 
 async function writeHosts(file: string, names: [string, string][]): Promise<void> {
-  await writeFile(`${file}.new`, names.map(([host, address]) => `${address} ${host}\n`).join(""));
-  await rename(`${file}.new`, file);
+  await writeWhole(file, names.map(([host, address]) => `${address} ${host}\n`).join(""), { mode: 0o644 });
 }
 
 function pick(env: NodeJS.ProcessEnv, names: RegExp): NodeJS.ProcessEnv {

@@ -1,11 +1,12 @@
 import { randomBytes, randomInt, randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
-import { link, mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { existsSync, statSync } from "node:fs";
+import { link, mkdir, readFile } from "node:fs/promises";
 import { createServer } from "node:net";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import * as z from "zod";
+import { diskFullOr, writeWhole } from "../local-cluster/whole-file.ts";
 
 const FORMAT = 1;
 
@@ -57,6 +58,12 @@ export class Home {
     return join(this.logs, `${process}.log`);
   }
 
+  /** Tells this folder from a copy of it, and is the same by whichever path or link the folder is reached. */
+  identity(): string {
+    const found = statSync(this.root, { bigint: true, throwIfNoEntry: false });
+    return found ? `${String(found.dev)}:${String(found.ino)}` : "";
+  }
+
   /** `undefined` if this home has never been started. */
   async settings(): Promise<HomeSettings | undefined> {
     if (!existsSync(this.settingsFile)) return undefined;
@@ -88,10 +95,10 @@ export class Home {
       // `down --purge` deletes these folders, so they must never be someone else's.
       if (taken && !existsSync(this.settingsFile))
         throw new Error(`${taken} exists and is not Slipway's. Set SLIPWAY_HOME to a folder of its own.`);
-      await mkdir(this.root, { recursive: true, mode: 0o700 });
+      await makeFolder(this.root);
       await createOnce(this.settingsFile, JSON.stringify(await newSettings(), null, 2));
     }
-    for (const folder of folders) await mkdir(folder, { recursive: true, mode: 0o700 });
+    for (const folder of folders) await makeFolder(folder);
     return this.requireSettings();
   }
 }
@@ -109,16 +116,18 @@ export function portTaken(home: Home, port: number): Error {
 }
 
 /** Of two first starts at once, one wins whole and both use its file. */
-async function createOnce(file: string, content: string): Promise<void> {
-  const draft = `${file}.${process.pid}`;
-  await writeFile(draft, `${content}\n`, { mode: 0o600 });
-  try {
-    await link(draft, file);
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
-  } finally {
-    await rm(draft);
-  }
+function createOnce(file: string, content: string): Promise<void> {
+  const publish = (draft: string): Promise<void> =>
+    link(draft, file).catch((error: unknown) => {
+      if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+    });
+  return writeWhole(file, `${content}\n`, { publish });
+}
+
+async function makeFolder(folder: string): Promise<void> {
+  await mkdir(folder, { recursive: true, mode: 0o700 }).catch((error: unknown) => {
+    throw diskFullOr(error, folder);
+  });
 }
 
 async function newSettings(): Promise<HomeSettings> {

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { closeSync, existsSync, openSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { rm, rmdir } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -9,8 +9,9 @@ import { type Argv, run, systemPath } from "../local-cluster/command.ts";
 import { AS_MAPPED_ROOT, checkFolder, checkPlatform, isRealRoot } from "../local-cluster/host.ts";
 import { ensureTools } from "../local-cluster/tools.ts";
 import { VERSION } from "./build.ts";
-import { askSupervisor, type StackState } from "./control.ts";
+import { askSupervisor, CopiedHomeError, type StackState } from "./control.ts";
 import { type Home, type HomeSettings, portTaken } from "./home.ts";
+import { withLog } from "./log-file.ts";
 import { DEFAULT_OPTIONS, type StackOptions } from "./options.ts";
 
 export interface LaunchParts {
@@ -31,7 +32,7 @@ export async function ensureRunning(parts: LaunchParts, given: Partial<StackOpti
   const { home, env, report } = parts;
   if (given.cluster) checkPlatform(process.platform);
   const settings = await home.ensureSettings();
-  let running = await askSupervisor(settings);
+  let running = await askSupervisor(home, settings);
   const options = { ...DEFAULT_OPTIONS, ...(running?.phase !== "stopping" && running?.options), ...given };
   const outdated =
     running &&
@@ -46,7 +47,7 @@ export async function ensureRunning(parts: LaunchParts, given: Partial<StackOpti
         ? "Restarting with the new options"
         : "Replacing the stack that another build started",
     );
-    await stopStack(settings);
+    await stopStack(home, settings);
     running = undefined;
   }
   return untilRunning(parts, settings, running ? Promise.resolve({ taken: true }) : spawnSupervisor(parts, options));
@@ -55,22 +56,22 @@ export async function ensureRunning(parts: LaunchParts, given: Partial<StackOpti
 /** The options that a stack would keep if it were asked to start now. */
 export async function runningOptions(home: Home): Promise<StackOptions | undefined> {
   const settings = await home.settings();
-  const state = settings && (await askSupervisor(settings));
+  const state = settings && (await askSupervisor(home, settings));
   return state?.phase === "stopping" ? undefined : state?.options;
 }
 
 /** Resolves only if the supervisor ends. */
 function spawnSupervisor({ home, self, env }: LaunchParts, options: StackOptions): Promise<Farewell> {
   const [program, ...args] = self;
-  const output = openSync(home.logOf("supervisor"), "a", 0o600);
-  const child = spawn(program, [...args, "internal", "supervise", JSON.stringify(options)], {
-    env: { ...env, SLIPWAY_HOME: home.root, SLIPWAY_CACHE: home.cache },
-    cwd: home.root,
-    detached: true,
-    windowsHide: true,
-    stdio: ["ignore", output, output, "ipc"],
-  });
-  closeSync(output);
+  const child = withLog(home.logOf("supervisor"), (output) =>
+    spawn(program, [...args, "internal", "supervise", JSON.stringify(options)], {
+      env: { ...env, SLIPWAY_HOME: home.root, SLIPWAY_CACHE: home.cache },
+      cwd: home.root,
+      detached: true,
+      windowsHide: true,
+      stdio: ["ignore", output, output, "ipc"],
+    }),
+  );
   return new Promise((resolve) => {
     child.on("message", (farewell: Farewell) => resolve(farewell));
     child.on("disconnect", () => resolve({ error: `The supervisor stopped. ${home.logOf("supervisor")} says why.` }));
@@ -88,7 +89,7 @@ async function untilRunning(
   for (;;) {
     const farewell = await Promise.race([ended, sleep(0, undefined)]);
     if (farewell && "error" in farewell) throw new Error(farewell.error);
-    const state = await askSupervisor(settings);
+    const state = await askSupervisor(home, settings);
     if (state?.phase === "running") return state;
     if (state?.phase === "starting") report(state.step);
     if (farewell && !state)
@@ -101,10 +102,15 @@ async function untilRunning(
 }
 
 /** Returns whether there was anything to stop. The supervisor gives up its port last, after all else has gone. */
-export async function stopStack(settings: HomeSettings): Promise<boolean> {
-  const state = await askSupervisor(settings, "DELETE");
-  if (state)
-    await until(`the supervisor (process ${state.pid}) to stop`, async () => !(await askSupervisor(settings)), 60_000);
+export async function stopStack(home: Home, settings: HomeSettings): Promise<boolean> {
+  const ask = (method: "GET" | "DELETE"): Promise<StackState | undefined> =>
+    askSupervisor(home, settings, method).catch((error: unknown) => {
+      // What runs is the other home's, so this one is stopped.
+      if (error instanceof CopiedHomeError) return undefined;
+      throw error;
+    });
+  const state = await ask("DELETE");
+  if (state) await until(`the supervisor (process ${state.pid}) to stop`, async () => !(await ask("GET")), 60_000);
   return state !== undefined;
 }
 

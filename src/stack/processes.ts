@@ -1,8 +1,10 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { closeSync, existsSync, openSync, readFileSync, renameSync } from "node:fs";
+import { existsSync, statfsSync } from "node:fs";
 import type { Logger } from "pino";
 import type { Argv } from "../local-cluster/command.ts";
+import { DiskFullError } from "../local-cluster/whole-file.ts";
 import type { Home } from "./home.ts";
+import { lastLines, ROTATION_MS, rotate, setAside, withLog } from "./log-file.ts";
 
 export interface ProcessSpec {
   name: string;
@@ -20,6 +22,9 @@ const FAILED_STARTS_TO_REPORT = 5;
 export class Processes {
   readonly #children = new Map<string, { child: ChildProcess; startedAt: number; exited: Promise<void> }>();
   readonly #troubles = new Map<string, Error>();
+  readonly #rotation = setInterval(() => {
+    for (const name of this.#children.keys()) rotate(this.home.logOf(name));
+  }, ROTATION_MS).unref();
   #stopping = false;
   #report: (error: Error) => void = () => undefined;
   /** Resolves with the reason when a program keeps failing to start. It is still restarted. */
@@ -34,8 +39,7 @@ export class Processes {
   keep(spec: ProcessSpec): void {
     const running = this.#children.get(spec.name);
     if (running) return void running.child.kill("SIGKILL");
-    const file = this.home.logOf(spec.name);
-    if (existsSync(file)) renameSync(file, `${file}.previous`);
+    setAside(this.home.logOf(spec.name));
     this.#start(spec, 0);
   }
 
@@ -55,6 +59,7 @@ export class Processes {
   /** Stops restarting, and ends those that are ours to signal. What runs inside the node ends with the node. */
   async stop(closeNode: () => Promise<void>): Promise<void> {
     this.#stopping = true;
+    clearInterval(this.#rotation);
     await closeNode();
     for (const { child } of this.#children.values()) child.kill("SIGKILL");
     await Promise.all([...this.#children.values()].map(({ exited }) => exited));
@@ -63,15 +68,15 @@ export class Processes {
   #start(spec: ProcessSpec, failedStarts: number): void {
     if (this.#stopping) return;
     const [program, ...args] = spec.argv;
-    const output = openSync(this.home.logOf(spec.name), "a", 0o600);
     // Its input is a pipe that closes with this process, and it leads a process group of its own.
-    const child = spawn(program, args, {
-      env: spec.env,
-      cwd: this.home.root,
-      stdio: ["pipe", output, output, ...(spec.onChannel ? ["ipc" as const] : [])],
-      detached: process.platform === "linux",
-    });
-    closeSync(output);
+    const child = withLog(this.home.logOf(spec.name), (output) =>
+      spawn(program, args, {
+        env: spec.env,
+        cwd: this.home.root,
+        stdio: ["pipe", output, output, ...(spec.onChannel ? ["ipc" as const] : [])],
+        detached: process.platform === "linux",
+      }),
+    );
     const startedAt = Date.now();
     const ended = new Promise<string>((resolve) => {
       child.on("exit", (code, signal) => resolve(signal ?? `code ${String(code)}`));
@@ -98,7 +103,7 @@ export class Processes {
       try {
         this.#start(spec, failures);
       } catch (error) {
-        // A log that cannot be opened, on a full disk say, is this program's failure and not the supervisor's.
+        // A program that cannot be spawned, for want of memory say, is its own failure and not the supervisor's.
         this.#startLater(spec, failures + 1, (error as Error).message);
       }
     };
@@ -107,9 +112,17 @@ export class Processes {
 
   #failure(name: string, cause: string): Error {
     const file = this.home.logOf(name);
-    const tail = (existsSync(file) ? readFileSync(file, "utf8") : "").trimEnd().split("\n").slice(-5).join("\n");
-    return new Error(`${name} keeps ending (${cause}). The end of ${file}:\n${tail}`);
+    // The log could not say so.
+    if (isFull(this.home.root))
+      return new Error(`${name} keeps ending (${cause}). ${new DiskFullError(this.home.root).message}`);
+    return new Error(`${name} keeps ending (${cause}). The end of ${file}:\n${lastLines(file, 5)}`);
   }
+}
+
+function isFull(folder: string): boolean {
+  if (!existsSync(folder)) return false;
+  const { bavail, bsize } = statfsSync(folder);
+  return bavail * bsize < 1024 * 1024;
 }
 
 /** nsenter runs its program as a child, which would outlive a killed nsenter and block its successor. */

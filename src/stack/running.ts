@@ -23,18 +23,23 @@ export class RunningStack {
   private constructor(
     readonly azure: LocalAzureClient,
     private readonly admin: KubeClient | undefined,
-    private readonly settings: HomeSettings,
+    private readonly place: { home: Home; settings: HomeSettings },
     private readonly served: ServedKind[],
   ) {}
 
   static async open(home: Home): Promise<RunningStack> {
     const settings = await home.requireSettings();
-    const state = await askSupervisor(settings);
+    const state = await askSupervisor(home, settings);
     if (state?.phase === "starting") throw new Error("Slipway is still starting. `slipway up` waits for it.");
     if (state?.options.onlyCluster)
       throw new Error("Slipway is running with --only-cluster, so it has no local Azure. Ask kubectl.");
     const admin = state?.node && new KubeClient(await connectionFromKubeconfig(home.adminKubeconfig));
-    return new RunningStack(new LocalAzureClient(home, settings), admin, settings, selectKinds(state?.options.apis));
+    return new RunningStack(
+      new LocalAzureClient(home, settings),
+      admin,
+      { home, settings },
+      selectKinds(state?.options.apis),
+    );
   }
 
   async rows(): Promise<Row[]> {
@@ -46,7 +51,7 @@ export class RunningStack {
     ]);
     const rows = [...capi.map(({ object }) => capiRow(object)), ...overview(managed, reports)];
     if (!this.admin || ray.length === 0) return rows;
-    const { serveUrls = {} } = (await askSupervisor(this.settings)) ?? {};
+    const { serveUrls = {} } = (await askSupervisor(this.place.home, this.place.settings)) ?? {};
     return [
       ...rows,
       ...(await rayRows(
@@ -98,7 +103,7 @@ export class RunningStack {
 }
 
 export async function runningNode(home: Home): Promise<NodeHandle> {
-  const state = await askSupervisor(await home.requireSettings());
+  const state = await askSupervisor(home, await home.requireSettings());
   if (state?.phase !== "running") throw new NotRunningError(home);
   if (!state.node)
     throw new Error("Slipway is running with --no-cluster, so it has no images. Start the cluster with: slipway up");

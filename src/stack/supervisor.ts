@@ -5,6 +5,7 @@ import type { Argv } from "../local-cluster/command.ts";
 import { type Namespaces, openNamespaces } from "../local-cluster/namespaces.ts";
 import { ensureTools } from "../local-cluster/tools.ts";
 import { uplinkObstacle } from "../local-cluster/uplink.ts";
+import { diskFullOr } from "../local-cluster/whole-file.ts";
 import { LocalAzureClient } from "./azure-client.ts";
 import { prepareAzureTls } from "./azure-trust.ts";
 import { VERSION } from "./build.ts";
@@ -12,6 +13,7 @@ import { offer } from "./channel.ts";
 import { type ClusterStack, type StackParts, startClusterStack } from "./cluster-stack.ts";
 import { type StackState, serveControl } from "./control.ts";
 import type { Home } from "./home.ts";
+import { ROTATION_MS, rotate } from "./log-file.ts";
 import type { StackOptions } from "./options.ts";
 import { Processes } from "./processes.ts";
 import type { Supervision } from "./supervision.ts";
@@ -50,6 +52,7 @@ export async function supervise({
   const stopped = new Promise<undefined>((resolve) => stop.signal.addEventListener("abort", () => resolve(undefined)));
   if (
     !(await serveControl(
+      home,
       settings,
       () => ({
         ...state,
@@ -61,6 +64,7 @@ export async function supervise({
   )
     return "taken";
 
+  const rotation = setInterval(() => rotate(home.logOf("supervisor")), ROTATION_MS);
   const report = (step: string): void => {
     state.step = step;
     log.info(step);
@@ -93,7 +97,10 @@ export async function supervise({
     if (failure) throw failure;
     await stopped;
     return "stopped";
+  } catch (error) {
+    throw diskFullOr(error, home.root);
   } finally {
+    clearInterval(rotation);
     state.phase = "stopping";
     await Promise.all([cluster?.guests.close(), processes.stop(async () => namespaces?.close())]);
     log.info("Stopped");

@@ -119,6 +119,15 @@ param steps = [
   await expect.poll(() => existsSync(share)).toBe(false);
 });
 
+test("Bicep's errors in a parameter file give the place, and no value", async () => {
+  const main = save("typed.bicep", "param count int\nparam word string\nparam size int\n");
+  const values = "param count = 'hush-one'\nparam word = hushTwo\nparam size = int('hush-three')\n";
+  const parameters = save("typed.bicepparam", `using 'typed.bicep'\n${values}`);
+  const { code, stderr } = await stack.cli(["deploy", main, "-g", "typed", "--parameters", parameters], { env });
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/bicepparam\(2,\d+\).*BCP033.*"int"/)]);
+  expect(stderr).not.toContain("hush");
+});
+
 test("a hybrid cluster and pool are the same as Bicep, as ARM JSON and as ArmResources", async () => {
   const group = stack.idOf("factory-group");
   const cluster = `${group}/providers/Microsoft.HybridContainerService/provisionedClusters/factory`;

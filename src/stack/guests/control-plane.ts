@@ -7,12 +7,13 @@ import { KubeClient } from "../../kube/client.ts";
 import { type Credentials, connectionOf } from "../../kube/credentials.ts";
 import type { ComponentContext } from "../../local-cluster/components.ts";
 import { admitsPods, isServing, startApiServer, startControllers } from "../../local-cluster/control-plane.ts";
-import { ADMINISTRATOR, Identities, writePrivate } from "../../local-cluster/identities.ts";
+import { ADMINISTRATOR, Identities } from "../../local-cluster/identities.ts";
 import { imageMirror } from "../../local-cluster/image-mirror.ts";
 import { Images } from "../../local-cluster/images.ts";
 import { type ClusterSettings, GUEST_MIRROR, GUEST_NETWORK } from "../../local-cluster/layout.ts";
 import { router } from "../../local-cluster/network.ts";
 import { setUpMachine } from "../../local-cluster/node-setup.ts";
+import { writeWhole } from "../../local-cluster/whole-file.ts";
 import { freePorts } from "../home.ts";
 import type { NodeSockets } from "../node-sockets.ts";
 import { relayFrom } from "../relay.ts";
@@ -62,7 +63,7 @@ export class GuestControlPlane {
       await startApiServer(site, context);
       await serveImages(site, sockets, parts);
       const credentials = await identities.credentials(ADMINISTRATOR);
-      await writePrivate(join(folder, CREDENTIALS_FILE), JSON.stringify(credentials));
+      await writeWhole(join(folder, CREDENTIALS_FILE), JSON.stringify(credentials));
       return new GuestControlPlane(site, context, credentials);
     });
   }

@@ -1,0 +1,63 @@
+import { closeSync, openSync, readSync, renameSync, statSync, truncateSync, writeFileSync } from "node:fs";
+
+export const LARGEST_LOG_BYTES = 8 * 1024 * 1024;
+/** How often a running program's log is measured. */
+export const ROTATION_MS = 2000;
+
+// Nothing here throws, since no program is to be held back or ended for the sake of its log.
+
+/** Calls `start` with what a child process takes as its stdout and stderr. */
+export function withLog<T>(file: string, start: (output: number | "ignore") => T): T {
+  const output = attempt(() => openSync(file, "a", 0o600));
+  try {
+    return start(output ?? "ignore");
+  } finally {
+    if (output !== undefined) closeSync(output);
+  }
+}
+
+/** Keeps the log of an earlier run apart from that of the next. */
+export function setAside(file: string): void {
+  rotate(file);
+  attempt(() => statSync(file).size > 0 && renameSync(file, previous(file)));
+}
+
+/**
+ * Moves the end of a log that has grown too large to its `.previous`. Its program goes on appending through the same
+ * descriptor, so the file is emptied in place. That comes first, so that a full disk has room for the copy.
+ */
+export function rotate(file: string): void {
+  attempt(() => {
+    if (statSync(file).size <= LARGEST_LOG_BYTES) return;
+    const tail = tailOf(file, LARGEST_LOG_BYTES);
+    truncateSync(file);
+    writeFileSync(previous(file), tail.subarray(tail.indexOf("\n") + 1), { mode: 0o600 });
+  });
+}
+
+export function lastLines(file: string, count: number): string {
+  const tail = attempt(() => tailOf(file, 64 * 1024).toString()) ?? "";
+  return tail.trimEnd().split("\n").slice(-count).join("\n");
+}
+
+function previous(file: string): string {
+  return `${file}.previous`;
+}
+
+function tailOf(file: string, bytes: number): Buffer {
+  const descriptor = openSync(file, "r");
+  try {
+    const buffer = Buffer.allocUnsafe(bytes);
+    return buffer.subarray(0, readSync(descriptor, buffer, 0, bytes, Math.max(0, statSync(file).size - bytes)));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+function attempt<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch {
+    return undefined;
+  }
+}
