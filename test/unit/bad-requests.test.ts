@@ -45,6 +45,10 @@ describe("the limits on a body", () => {
     expect(reply.body.error.message).toContain("more than 50000 values");
   });
 
+  test("name a template's number that cannot be kept", () => {
+    expect(() => parse("{count: NaN}", true)).toThrow("at line 1, a number is NaN");
+  });
+
   test("are exact", () => {
     expect(parse(nested(64))).toHaveLength(1);
     expect(() => parse(nested(65))).toThrow("nested more than 64");

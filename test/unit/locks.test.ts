@@ -1,10 +1,15 @@
+import { rmSync } from "node:fs";
+import { dirname } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Resources } from "../../src/local-azure/gateway/resources.ts";
 import { Store } from "../../src/local-azure/gateway/store.ts";
 import { localAzure, outcome } from "../support/local-azure.ts";
+import { Stack } from "../support/stack.ts";
 import { template } from "../support/templates.ts";
 
-const { arm, put, group, operation, restart, storeFolder } = await localAzure({ strict: true });
+const { arm, put, group, operation, restart, storeFolder, endpoint, directory, tls } = await localAzure({
+  strict: true,
+});
 const SUBSCRIPTION = "/subscriptions/s";
 const WEST = { location: "westeurope" };
 const NETWORK = {
@@ -133,6 +138,33 @@ test("a template makes locks, and is held to them", async () => {
   expect((await deploy("Complete", [])).error.details).toMatchObject([{ code: "ScopeLocked", target: account }]);
   await lock(rg, "ReadOnly");
   expect(outcome(await arm("PUT", `${rg}/providers/Microsoft.Resources/deployments/next`, {}))).toBe("409 ScopeLocked");
+});
+
+test("an ArmResource makes a lock", async () => {
+  const rg = await group("declared");
+  const stack = new Stack();
+  onTestFinished(() => rmSync(dirname(stack.home), { recursive: true }));
+  const manifest = {
+    apiVersion: "azure.slipway.dev/v1alpha1",
+    kind: "ArmResource",
+    metadata: { name: "hold" },
+    spec: {
+      type: "Microsoft.Authorization/locks@2020-05-01",
+      parentId: rg,
+      body: { properties: { level: "ReadOnly" } },
+    },
+  };
+  const env = {
+    AZURE_RESOURCE_MANAGER_ENDPOINT: endpoint,
+    AZURE_AUTHORITY_HOST: endpoint,
+    NODE_EXTRA_CA_CERTS: tls.caFile,
+    AZURE_TENANT_ID: directory.tenant,
+    AZURE_SUBSCRIPTION_ID: directory.subscription,
+    AZURE_CLIENT_ID: directory.clientId,
+    AZURE_CLIENT_SECRET: directory.clientSecret,
+  };
+  expect(await stack.cli(["deploy", "-"], { env, input: JSON.stringify(manifest) })).toMatchObject({ code: 0 });
+  expect(outcome(await arm("DELETE", rg))).toBe("409 ScopeLocked");
 });
 
 test("a lock that was stored as a plain record is in force, and one with no level holds nothing", async () => {

@@ -36,7 +36,9 @@ export function requireWithinBounds(body: Json): void {
 function unlessMalformed<Result>(read: () => Result): Result {
   try {
     return read();
-  } catch {
+  } catch (error) {
+    if (error instanceof RangeError)
+      throw badRequest("InvalidRequestContent", `The body cannot be read: ${error.message}.`);
     // The parser's own message quotes the body, which may hold a secret.
     throw badRequest("InvalidRequestContent", "The body is not JSON in UTF-8.");
   }
