@@ -31,6 +31,15 @@ export default defineConfig({
           sequence: { groupOrder: 2 },
         },
       },
+      {
+        test: {
+          ...clustered,
+          name: "long",
+          include: ["test/long/**/*.test.ts"],
+          testTimeout: 400_000,
+          sequence: { groupOrder: 3 },
+        },
+      },
     ],
   },
 });

@@ -1,19 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type RequestClass, SUBSCRIPTION_LIMITS, TokenBucket } from "../arm/limits.ts";
 import { OverBudgetError } from "./errors.ts";
+import { HealthPolls } from "./health-polls.ts";
 
 /** A longer wait is handed back to the caller, so that it holds up no other subscription. */
 const LONGEST_WAIT_MS = 2000;
 /** Left in Azure's bucket for requests in flight, and for other users of the same principal. */
 const RESERVE = 20;
-/** Under a tenth of what Azure refills. */
-const HEALTH_READS_PER_SECOND = 2;
+const FEW_READS = 50;
 
 /** Keeps one subscription's requests inside ARM's limits, so that they wait here and are not refused there. */
 export class RequestBudget {
+  readonly healthPolls = new HealthPolls();
   readonly #buckets = new Map<RequestClass, TokenBucket>();
   readonly #closedUntil = new Map<RequestClass, number>();
-  readonly #healthPolls = new Map<number, number>();
 
   async spend(kind: RequestClass): Promise<void> {
     for (;;) {
@@ -41,14 +41,9 @@ export class RequestBudget {
     this.#bucket(kind).set(0, Date.now());
   }
 
-  /** Books a health poll for `wantedAt` or, if that second is full, the first one after it that is not. */
-  bookHealthPoll(wantedAt: number, now: number, reads = 1): number {
-    for (const second of this.#healthPolls.keys())
-      if (second < Math.floor(now / 1000)) this.#healthPolls.delete(second);
-    let second = Math.floor(wantedAt / 1000);
-    while ((this.#healthPolls.get(second) ?? 0) >= HEALTH_READS_PER_SECOND) second += 1;
-    this.#healthPolls.set(second, (this.#healthPolls.get(second) ?? 0) + reads);
-    return Math.max(wantedAt, second * 1000);
+  /** Whether so few reads are left that one for health would hold up a check or a write. */
+  isShortOfReads(): boolean {
+    return this.remaining("reads") < FEW_READS;
   }
 
   #bucket(kind: RequestClass): TokenBucket {

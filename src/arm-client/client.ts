@@ -5,6 +5,7 @@ import { REMAINING_HEADER, requestClass } from "../arm/limits.ts";
 import { outcomeOf, provisioningState } from "../arm/resource-type.ts";
 import type { RequestBudget } from "./budget.ts";
 import { NoReplyError, NotSentError } from "./errors.ts";
+import { withLockNames } from "./locks.ts";
 import type { TokenSource } from "./tokens.ts";
 
 export interface ArmClientParts {
@@ -61,7 +62,10 @@ export class ArmClient {
 
   async get(path: string, apiVersion: string): Promise<JsonObject | undefined> {
     const reply = await this.#exchange("GET", this.#url(path, apiVersion));
-    return isAbsence(reply) ? undefined : objectOrEmpty(succeeded(reply).body);
+    if (isAbsence(reply)) return undefined;
+    // Taken for a resource with no settings, it would lead to a write that erases them all.
+    if (!isObject(succeeded(reply).body)) throw new NoReplyError(`The answer about ${path} was not a resource.`);
+    return objectOrEmpty(reply.body);
   }
 
   /** A collection whose parent does not exist is empty. */
@@ -75,7 +79,10 @@ export class ArmClient {
       const reply = await this.#exchange("GET", url);
       if (isAbsence(reply) && visited.size === 1) break;
       const page = at(succeeded(reply).body, "value");
-      resources.push(...(Array.isArray(page) ? page.filter(isObject) : []));
+      // Taken for an empty list, it would let a parent be deleted with all that it holds.
+      if (!Array.isArray(page) && !isObject(reply.body))
+        throw new NoReplyError(`The answer about ${path} was not a list.`);
+      resources.push(...[page].flat().filter(isObject));
       url = textAt(reply.body, "nextLink");
     }
     return resources;
@@ -90,6 +97,8 @@ export class ArmClient {
     const url = this.#url(path, apiVersion);
     const reply = await this.#exchange(method, url, content);
     if (method === "DELETE" && isAbsence(reply)) return { body: {} };
+    if (reply.status === 409 && textAt(reply.body, "error", "code") === "ScopeLocked")
+      throw await withLockNames(ArmError.fromReply(reply.status, reply.body), this.list.bind(this));
     const result = objectOrEmpty(succeeded(reply).body);
     return { body: result, operation: this.#operationIn(reply, url, method), retryAfterMs: reply.retryAfterMs };
   }

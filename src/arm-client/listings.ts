@@ -19,9 +19,10 @@ export class Listings {
 
   /**
    * The resource as a list begun no earlier than `notBefore` shows it, without its running state.
-   * `undefined` means that no such list was worth making, or allowed: the caller should GET.
+   * `undefined` means that the caller should GET. No such list was worth making or allowed, or it lacks the resource,
+   * which proves nothing, because Azure's lists lag.
    */
-  async find(id: string, apiVersion: string, notBefore: number): Promise<JsonObject | "absent" | undefined> {
+  async find(id: string, apiVersion: string, notBefore: number): Promise<JsonObject | undefined> {
     const now = Date.now();
     const path = id.slice(0, id.lastIndexOf("/"));
     const collection = this.#collection(`${idKey(path)}?${apiVersion}`);
@@ -39,7 +40,7 @@ export class Listings {
     }
     if (collection.listing.written.has(idKey(id))) return undefined;
     const resources = await collection.listing.resources;
-    return resources && (resources.get(idKey(id)) ?? "absent");
+    return resources?.get(idKey(id));
   }
 
   /** The lists made so far no longer speak for a resource that has been written. */

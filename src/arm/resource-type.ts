@@ -26,8 +26,10 @@ export interface ResourceType<Body = unknown> {
   immutableCode: string;
   /** A PATCH replaces its tags and disturbs nothing else, where a PUT would. */
   patchesTags?: true;
-  /** A PUT replaces children that others write too, so it is sent only over the etag that was read. */
-  guardedByEtag?: true;
+  /** It is updated by a JSON merge patch, because it has write-only values that a PUT would erase unseen. */
+  updatedByPatch?: true;
+  /** How to get the write-only values that a PUT must carry although they are not ours. */
+  listedSecrets?: { action: string; fillIn(body: JsonObject, answer: JsonObject): JsonObject };
   /** Its provisioningState is not final until the operation that creates it is, so that need not be polled too. */
   showsItsCreation?: true;
   /** What the service refuses beyond the schema. */
@@ -67,10 +69,14 @@ export const FILLED_EVERYWHERE = [
 export const location = withTraits(z.string().describe("The Azure region, such as westeurope."), {
   immutable: true,
   caseless: true,
+  defaulted: true,
 });
 
 export const tags = withTraits(z.record(z.string(), z.string()).describe("Labels on the Azure resource."), {
   caseless: true,
+  shared: true,
+  sentEmpty: true,
+  azureAdds: "^(hidden-|aks-managed-)",
 });
 
 export const identityType = z
@@ -79,10 +85,15 @@ export const identityType = z
 
 export const managedIdentity = z
   .object({
-    type: withTraits(identityType, { fallback: "None" }),
+    type: withTraits(identityType, { fallback: "None", resets: ["userAssignedIdentities"] }),
     userAssignedIdentities: withTraits(z.record(z.string(), z.object({})), { caseless: true }),
   })
   .partial();
+
+/** AKS spells it `eTag`, and a pool has it among its properties. */
+export function etagOf(resource: JsonObject | undefined): string | undefined {
+  return textAt(resource, "etag") || textAt(resource, "eTag") || textAt(resource, "properties", "eTag") || undefined;
+}
 
 /** An absent state means success. */
 export function provisioningState(resource: JsonObject): string {

@@ -1,30 +1,53 @@
 import * as z from "zod";
-import { isObject, type Json, own, textAt } from "./json.ts";
+import { isObject, type Json, ownInAnyCase, textAt } from "./json.ts";
 
 /** How ARM treats a field, beyond its type. */
 export interface Traits {
   /** A secret: accepted and never returned. */
   writeOnly?: true;
+  /** Azure holds this secret whenever it shows the named member beside it, and loses it to a PUT that leaves it out. */
+  heldWith?: string;
+  /** The member that takes this secret's place. */
+  heldUnless?: string;
+  /** What Azure shows here is never sent back. */
+  readOnly?: true;
   /** Changing it, or anything in it, takes a new resource. */
   immutable?: true;
-  /** Azure never fills it in, so a value that the manifest lacks was put there by someone else. */
+  /** Azure never fills it in, and it goes as a whole. In an item of one of our lists, a value that we lack is drift. */
   removable?: true;
-  /** Compared without regard to case or spaces. On a map, this applies to its keys. */
-  caseless?: true;
-  /** A list whose order means nothing, and whose items are told apart by these members. */
-  keyedBy?: string[];
-  /** The labels of items that Azure adds to a list by itself. */
-  azureAdds?: string[];
-  /** Leaving it out of a PUT leaves it as it is. */
-  keptIfOmitted?: true;
-  /** A list that others add to, so that an item counts as left over only if we sent it. */
-  shared?: true;
-  /** A list that can change in place, but not between empty and not. */
-  immutablePresence?: true;
-  /** A number and its unit, where `1Gi` and `1.0Gi` are the same. */
-  quantity?: true;
+  /**
+   * Azure always has a value, which it chooses if it is given none, 0 or "". So neither a manifest nor a reply that
+   * leaves it out is proof of another value.
+   */
+  defaulted?: true;
   /** What leaving it out means. */
   fallback?: Json;
+  /** Azure shows the fallback only if it was sent when the resource was made, and refuses it afterwards. */
+  shownIfSent?: true;
+  /** The members beside it that depend on its value, and so go when it changes, unless the manifest sets them. */
+  resets?: string[];
+  /** Compared without regard to case or spaces. On a map, this applies to its keys. */
+  caseless?: true;
+  /** A number and its unit, where `1Gi` and `1.0Gi` are the same. */
+  quantity?: true;
+  /** An object that only names another resource, so that `{}` stands for none. */
+  link?: true;
+  /** A list of plain values whose order means nothing. */
+  unordered?: true;
+  /** A list whose order means nothing, and whose items are told apart by these members. */
+  keyedBy?: string[];
+  /** A list or map that others add to, so that an entry is ours only if we sent it. An empty one clears it. */
+  shared?: true;
+  /** A shared list whose items are resources of their own, and which an empty one therefore does not clear. */
+  children?: true;
+  /** A regular expression for the keys or items that Azure adds by itself, which always stay. */
+  azureAdds?: string;
+  /** Azure keeps this collection if a PUT leaves it out, so it is cleared by sending it empty. */
+  sentEmpty?: true;
+  /** Azure keeps the items that a PUT leaves out, and they are never sent back. */
+  keptIfOmitted?: true;
+  /** A list that can change in place, but not between empty and not. */
+  immutablePresence?: true;
 }
 
 /** A schema as a plain tree, for the code that walks any body: reading, comparing and hiding secrets. */
@@ -62,8 +85,9 @@ export function shapeOf(schema: z.ZodType): Shape {
   return z.toJSONSchema(schema, { target: "openapi-3.0", io: "input" }) as Shape;
 }
 
+/** ARM reads the names of members in any case. */
 export function memberShape(shape: Shape, key: string): Shape {
-  return own(shape.properties, key) ?? shape.additionalProperties ?? {};
+  return ownInAnyCase(shape.properties, key) ?? shape.additionalProperties ?? {};
 }
 
 /** As against a loose object, which has members of its own and lets others through. */

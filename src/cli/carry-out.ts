@@ -1,17 +1,17 @@
 import { confirm } from "@clack/prompts";
-import { deploy, destroy as destroyAll, doomed, type Failures, type Run } from "../direct/carry-out.ts";
-import { planEntry, planText } from "../direct/describe.ts";
+import { deploy, destroy as destroyAll, fatesOf } from "../direct/carry-out.ts";
+import { planEntries, planText } from "../direct/describe.ts";
+import type { Failures, Run } from "../direct/in-parallel.ts";
 import type { Step } from "../direct/plan.ts";
-import { gapWarning } from "../manifests/check.ts";
-import { formatFinding } from "../manifests/manifest.ts";
-import type { Gap } from "../manifests/world.ts";
+import { keptBySkipped } from "../direct/skipped.ts";
 import { type ArmConnection, chosenArm } from "../stack/arm-connection.ts";
 import type { SkipFlags } from "./check.ts";
 import type { Context } from "./context.ts";
-import { planAt, readManifests, say } from "./plan.ts";
+import { isOfResource, planAt, readManifests, requireNone, say } from "./plan.ts";
 import { printable } from "./table.ts";
 
 export interface CarryOutFlags extends SkipFlags {
+  timeout: number;
   yes?: true;
   rewriteSecrets?: true;
 }
@@ -24,38 +24,37 @@ export async function deployManifests(
   const checked = await readManifests(paths, flags);
   requireNone(checked.gaps);
   const azure = await chosenArm(home, env);
-  const plan = await planAt(azure, checked);
+  const plan = await planAt(
+    azure,
+    checked,
+    { depth: "bodies", rewriteSecrets: flags.rewriteSecrets },
+    Date.now() + flags.timeout,
+  );
   const steps = [...plan.steps.keys()];
-  print(planText(steps.map(planEntry), false).map(printable).join("\n"));
+  print(planText(planEntries(steps), false).map(printable).join("\n"));
   await requireConsent(
-    steps.filter(({ action }) => action === "replace"),
+    steps.filter(({ action, record }) => action === "replace" && record),
     "Delete and make again",
     flags,
   );
-  requireSuccess(await deploy(plan, runAt(azure), flags.rewriteSecrets ?? false));
+  requireSuccess(await deploy(plan, runAt(azure, flags)));
 }
 
 export async function destroy({ home, env, print }: Context, paths: string[], flags: CarryOutFlags): Promise<void> {
   const checked = await readManifests(paths, flags);
+  requireNone(checked.gaps.filter(isOfResource));
   const azure = await chosenArm(home, env);
-  const plan = await planAt(azure, checked, "places");
-  // A Secret says nothing of where a resource is.
-  requireNone(plan.world.gaps.filter(({ wanted }) => wanted.group !== ""));
-  const going = doomed(plan);
+  const plan = await planAt(azure, checked, { depth: "places" }, Date.now() + flags.timeout);
+  requireNone(plan.world.gaps.filter(isOfResource));
+  const fates = fatesOf(plan, await keptBySkipped(plan, checked.skipped, azure.settings));
+  const { going } = fates;
   for (const step of plan.steps.keys()) {
     const fate = going.includes(step) ? "delete" : step.exists ? "keep" : "absent";
-    const isGroup = fate === "delete" && step.kind.type.name.endsWith("/resourceGroups");
-    print(printable(`${fate.padEnd(10)}${nameOf(step)}${isGroup ? ", with everything in it" : ""}`));
+    const takesAll = fate === "delete" && step.deletesContents;
+    print(printable(`${fate.padEnd(10)}${nameOf(step)}${takesAll ? ", with everything in it" : ""}`));
   }
   await requireConsent(going, "Delete", flags);
-  requireSuccess(await destroyAll(plan, runAt(azure)));
-}
-
-/** With no cluster to find them in, their values would have to be made up. */
-function requireNone(gaps: Gap[]): void {
-  if (gaps.length === 0) return;
-  const lines = new Set(gaps.map((gap) => formatFinding({ ...gapWarning(gap), severity: "error" })));
-  throw new Error(["Nothing was done. Add these to the files, or refer to them by ARM id.", ...lines].join("\n"));
+  requireSuccess(await destroyAll(plan, fates, runAt(azure, flags)));
 }
 
 async function requireConsent(steps: Step[], verb: string, { yes }: CarryOutFlags): Promise<void> {
@@ -67,8 +66,14 @@ async function requireConsent(steps: Step[], verb: string, { yes }: CarryOutFlag
     throw new Error("Nothing was done.");
 }
 
-function runAt(azure: ArmConnection): Run {
-  return { azure, report: (step, news) => say(`${nameOf(step)}: ${news}`) };
+/** The time that the user takes to answer does not count. */
+function runAt(azure: ArmConnection, { timeout }: CarryOutFlags): Run {
+  return {
+    azure,
+    deadline: Date.now() + timeout,
+    report: (step, news) => say(`${nameOf(step)}: ${news}`),
+    warn: (message) => say(`warning: ${message}`),
+  };
 }
 
 function requireSuccess(failures: Failures): void {

@@ -1,4 +1,5 @@
 import type { JsonObject } from "../arm/json.ts";
+import { TIMED_OUT, until } from "../direct/patience.ts";
 import { chosenArm } from "../stack/arm-connection.ts";
 import { deployTemplate, type TemplateJob } from "../stack/templates/deployment.ts";
 import { splitByForm } from "../stack/templates/files.ts";
@@ -14,15 +15,29 @@ export async function deploy(context: Context, paths: string[], flags: DeployFla
   if (templates.length > 0 && manifests.length > 0)
     throw new UsageError("Deploy templates and manifests in separate commands, in the order that they need.");
   const jobs = await templateJobs(templates, flags, context.env);
-  return jobs.length > 0 ? deployTemplates(context, jobs) : deployManifests(context, paths, flags);
+  return jobs.length > 0 ? deployTemplates(context, jobs, flags) : deployManifests(context, paths, flags);
 }
 
-async function deployTemplates({ home, env, print }: Context, jobs: TemplateJob[]): Promise<void> {
+async function deployTemplates(
+  { home, env, print }: Context,
+  jobs: TemplateJob[],
+  { timeout }: DeployFlags,
+): Promise<void> {
   const arm = await chosenArm(home, env);
   process.stderr.write(`Deploying to subscription ${arm.subscription} at ${arm.endpoint}\n`);
+  const deadline = Date.now() + timeout;
   const outputs: JsonObject[] = [];
   await withProgress(async (report) => {
-    for (const job of jobs) outputs.push((await deployTemplate(arm, job, { report })).outputs);
+    for (const [index, job] of jobs.entries()) {
+      const deployed = await until(deadline, deployTemplate(arm, job, { report }));
+      if (deployed === TIMED_OUT) {
+        const unfinished = jobs.slice(index).map(({ path }) => path);
+        throw new Error(
+          `Unfinished when --timeout ran out: ${unfinished.join(", ")}. Azure goes on with a deployment that it has taken.`,
+        );
+      }
+      outputs.push(deployed.outputs);
+    }
   });
   print(outputsTable(outputs) || `Deployed ${jobs.map(({ path }) => path).join(", ")}`);
 }

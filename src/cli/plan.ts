@@ -1,14 +1,17 @@
-import { planEntry, planText } from "../direct/describe.ts";
-import { type Depth, makePlan, type Plan } from "../direct/plan.ts";
+import { planEntries, planText } from "../direct/describe.ts";
+import { TIMED_OUT, until } from "../direct/patience.ts";
+import { makePlan, type Plan, type PlanOptions } from "../direct/plan.ts";
 import { type Checked, gapWarning } from "../manifests/check.ts";
 import { readSources } from "../manifests/files.ts";
 import { formatFinding } from "../manifests/manifest.ts";
+import type { Gap } from "../manifests/world.ts";
 import { type ArmConnection, chosenArm } from "../stack/arm-connection.ts";
 import { passedOver, requireSound, type SkipFlags } from "./check.ts";
 import { type Context, Outcome } from "./context.ts";
 import { printable } from "./table.ts";
 
 export interface PlanFlags extends SkipFlags {
+  timeout: number;
   json?: true;
   offline?: true;
   detailedExitcode?: true;
@@ -16,11 +19,13 @@ export interface PlanFlags extends SkipFlags {
 
 export async function plan({ home, env, print }: Context, paths: string[], flags: PlanFlags): Promise<void> {
   const checked = await readManifests(paths, flags);
+  // With an owner made up, a resource that exists would be shown as one to create.
+  if (!flags.offline) requireNone(checked.gaps.filter(isOfResource));
   for (const gap of checked.gaps) say(formatFinding(gapWarning(gap)));
   const { steps } = flags.offline
     ? await makePlan(checked, undefined, { depth: "bodies", subscription: env.AZURE_SUBSCRIPTION_ID })
-    : await planAt(await chosenArm(home, env), checked);
-  const entries = [...steps.keys()].map(planEntry);
+    : await planAt(await chosenArm(home, env), checked, { depth: "bodies" }, Date.now() + flags.timeout);
+  const entries = planEntries([...steps.keys()]);
   if (flags.json) print(JSON.stringify(entries, null, 2));
   else
     print(
@@ -42,11 +47,32 @@ export async function readManifests(paths: string[], { skipKind }: SkipFlags): P
   return checked;
 }
 
-export async function planAt(azure: ArmConnection, checked: Checked, depth: Depth = "bodies"): Promise<Plan> {
-  const made = await makePlan(checked, azure, { depth });
+export async function planAt(
+  azure: ArmConnection,
+  checked: Checked,
+  options: PlanOptions,
+  deadline: number,
+): Promise<Plan> {
+  const made = await until(deadline, makePlan(checked, azure, options));
+  if (made === TIMED_OUT)
+    throw new Error(
+      `${azure.endpoint} could not be read before --timeout ran out, so nothing was done. Try again later.`,
+    );
   const subscriptions = new Set([...made.steps.keys()].map(({ id }) => id.split("/")[2]));
   say(`Subscription ${[...subscriptions].join(", ") || azure.subscription} at ${azure.endpoint}`);
   return made;
+}
+
+/** As against a Secret or ConfigMap, which says nothing of where a resource is. */
+export function isOfResource({ wanted }: Gap): boolean {
+  return wanted.group !== "";
+}
+
+/** With no cluster to find them in, their values would have to be made up. */
+export function requireNone(gaps: Gap[]): void {
+  if (gaps.length === 0) return;
+  const lines = new Set(gaps.map((gap) => formatFinding({ ...gapWarning(gap), severity: "error" })));
+  throw new Error(["Nothing was done. Add these to the files, or refer to them by ARM id.", ...lines].join("\n"));
 }
 
 export function say(line: string): void {

@@ -128,6 +128,7 @@ function addFileCommands(root: Command, context: Context): void {
     .option("--json", "print a JSON array")
     .option("--offline", "show the requests, without asking any Azure")
     .option("--detailed-exitcode", "exit with 3 if there are changes")
+    .addOption(timeout())
     .addOption(skipKind())
     .action(async (paths: string[], flags: PlanFlags) => (await import("./plan.ts")).plan(context, paths, flags));
   const deploy = command(
@@ -139,12 +140,14 @@ function addFileCommands(root: Command, context: Context): void {
     .argument("<path...>", `${manifests}; or an ARM or Bicep template`)
     .option("-y, --yes", "replace resources without asking")
     .option("--rewrite-secrets", "send write-only secrets again, though nothing else has changed")
+    .addOption(timeout())
     .addOption(skipKind())
     .action(async (paths: string[], flags: DeployFlags) => (await import("./deploy.ts")).deploy(context, paths, flags));
   addTemplateOptions(deploy);
   command(root, "destroy", "Delete the resources of manifests, as far as their policies allow", "destroy examples/aks")
     .argument("<path...>", manifests)
     .option("-y, --yes", "do not ask")
+    .addOption(timeout())
     .addOption(skipKind())
     .action(async (paths: string[], flags: CarryOutFlags) =>
       (await import("./carry-out.ts")).destroy(context, paths, flags),
@@ -152,6 +155,10 @@ function addFileCommands(root: Command, context: Context): void {
   command(root, "schema", "Write JSON Schemas of the kinds, for editors and kubeconform", "schema .schemas")
     .argument("<folder>", "where they go")
     .action(async (folder: string) => (await import("./schema.ts")).schema(context, folder));
+}
+
+function timeout(): Option {
+  return new Option("--timeout <duration>", "how long to wait for Azure").argParser(duration).default(3_600_000, "1h");
 }
 
 function skipKind(): Option {

@@ -1,161 +1,150 @@
-import { randomUUID } from "node:crypto";
-import { setTimeout as sleep } from "node:timers/promises";
+import { declaredChildren } from "../arm/children.ts";
 import { idKey, parseId } from "../arm/id.ts";
-import { mergePatch, objectOrEmpty } from "../arm/json.ts";
-import { ALLOW_REPLACE_ANNOTATION, type AzureKind } from "../kinds/azure-kind.ts";
+import { canonical, textAt } from "../arm/json.ts";
+import { ALLOW_REPLACE_ANNOTATION } from "../kinds/azure-kind.ts";
 import type { CustomObject } from "../kinds/object.ts";
-import type { Problem } from "../kinds/problem.ts";
-import { Claims } from "../lifecycle/claims.ts";
-import { wantedFrom } from "../lifecycle/decide.ts";
-import { keyedHasher } from "../lifecycle/hasher.ts";
-import { Lifecycle, type LifecycleParts } from "../lifecycle/lifecycle.ts";
-import { Pace } from "../lifecycle/pace.ts";
-import type { Records } from "../lifecycle/ports.ts";
+import { named } from "../lifecycle/notices.ts";
+import type { Member } from "../lifecycle/ports.ts";
 import { reversed } from "../manifests/order.ts";
-import type { World } from "../manifests/world.ts";
-import { limiter } from "./in-turn.ts";
-import type { Azure, Plan, Step } from "./plan.ts";
+import { type Failures, inParallel, type Run } from "./in-parallel.ts";
+import { inTurn } from "./in-turn.ts";
+import { TIMED_OUT, until } from "./patience.ts";
+import type { Plan, Step } from "./plan.ts";
+import type { DeployRecord, RecordStore } from "./record-store.ts";
+import { type SecretHashes, secretHashes, settledRecord, unsettledRecord } from "./records.ts";
 
-export interface Run {
-  azure: Azure;
-  report(step: Step, news: string): void;
-}
+/** The records are worth this long a wait even after the deadline, since without them secrets are sent again. */
+const LAST_WRITE_MS = 10_000;
 
-/** What became of each step that did not succeed. */
-export type Failures = Map<Step, string>;
+export async function deploy(plan: Plan, run: Run): Promise<Failures> {
+  const steps = [...plan.steps.keys()];
+  const hashesOf = (step: Step): SecretHashes | Promise<SecretHashes> =>
+    step.hashes ?? secretHashes(step.wanted, undefined);
+  // A run that is cut short must not leave a record of the secret that it was replacing.
+  const changing = steps.filter(({ record, action }) => record && action !== "none");
+  const intents = await inTurn(changing, async (step) =>
+    unsettledRecord(step.id, step.wanted, await hashesOf(step), step.record),
+  );
+  await saveRecords(
+    plan,
+    run,
+    new Map(changing.map((step, index) => [step, intents[index]])),
+    (step, next) => canonical(step.record) !== canonical(next),
+  );
 
-/** Trouble that may pass is given this many tries. Nobody is there to cure any other. */
-const PATIENCE = 6;
-
-export function deploy({ world, steps }: Plan, run: Run, rewriteSecrets: boolean): Promise<Failures> {
-  return inParallel(steps, run, world, (step, { hash }) => {
-    const { kind, object, id, body, action, exists } = step;
-    const { written, secrets, fixed } = wantedFrom(kind.type, body, hash, idKey(id));
-    // With no memory of a secret, the lifecycle takes it for new. One that cannot change is left as it is.
-    const known = Object.entries(written.secrets).filter(([field]) => [...fixed].some((path) => hash(path) === field));
-    const rewrites = rewriteSecrets && exists && secrets.size > fixed.size;
-    if (action === "none" && !rewrites && !step.policy.update) return undefined;
-    const status = rewrites
-      ? { slipway: { id, applied: { ...written, fields: [], secrets: Object.fromEntries(known) } } }
-      : undefined;
+  const objectFor = ({ object, action, policy, memory }: Step): CustomObject | undefined => {
+    if (action === "none" && !policy.update) return undefined;
     // Only the replacements that were shown and agreed to.
     const annotations = { ...object.metadata.annotations, [ALLOW_REPLACE_ANNOTATION]: String(action === "replace") };
-    return { ...object, metadata: { ...object.metadata, annotations }, status };
-  });
-}
-
-/** The steps that `destroy` would delete: those that exist, whose policy allows it, and that hold nothing which is kept. */
-export function doomed({ steps }: Plan): Step[] {
-  const existing = [...steps.keys()].filter(({ exists }) => exists);
-  const kept = existing.filter(({ policy }) => !policy.delete);
-  return existing.filter((step) => step.policy.delete && !kept.some((inner) => holds(step, inner))).reverse();
-}
-
-export function destroy(plan: Plan, run: Run): Promise<Failures> {
-  const going = new Set(doomed(plan));
-  // A cluster takes its pools with it, and would refuse to lose the last of them first.
-  const parents = [...going].filter(({ id }) => parseId(id)?.names.length);
-  return inParallel(reversed(plan.steps), run, plan.world, (step) => {
-    if (!going.has(step) || parents.some((parent) => holds(parent, step))) return undefined;
-    const { kind, object, id } = step;
-    const metadata = {
-      ...object.metadata,
-      deletionTimestamp: new Date().toISOString(),
-      finalizers: [kind.dialect.finalizer],
-    };
-    return { ...object, metadata, status: { slipway: { id } } };
-  });
-}
-
-function holds(outer: Step, inner: Step): boolean {
-  return idKey(inner.id).startsWith(`${idKey(outer.id)}/`);
-}
-
-/** Takes each step as soon as those before it are done. `objectFor` gives the object to reconcile, or nothing to do. */
-async function inParallel(
-  order: Map<Step, Step[]>,
-  run: Run,
-  world: World,
-  objectFor: (step: Step, parts: LifecycleParts) => CustomObject | undefined,
-): Promise<Failures> {
-  const parts = {
-    ...run.azure,
-    claims: new Claims(),
-    hash: keyedHasher(randomUUID()),
-    onUnexpected: () => undefined,
-    startedAt: Date.now(),
+    return { ...object, metadata: { ...object.metadata, annotations }, status: memory && { slipway: memory } };
   };
-  const driver = { run, parts, world, limited: limiter() };
-  const failures: Failures = new Map();
-  const done = new Map<Step, Promise<void>>();
-  for (const [step, before] of order) {
-    const take = async (): Promise<void> => {
-      await Promise.all(before.flatMap((need) => done.get(need) ?? []));
-      const obstacle = before.find((need) => failures.has(need));
-      const object = obstacle ? undefined : objectFor(step, parts);
-      const problem = object && (await drive(driver, step, object));
-      if (obstacle)
-        failures.set(step, `Not begun, because ${obstacle.object.kind}/${obstacle.object.metadata.name} is not done.`);
-      if (problem) failures.set(step, `${problem.reason}: ${problem.message}`);
-      if (object && (problem ?? object.metadata.deletionTimestamp ?? step.action !== "none"))
-        run.report(step, problem ? "failed" : "done");
-    };
-    done.set(step, take());
-  }
-  await Promise.all(done.values());
+  const members = (id: string): Member[] =>
+    membersOf(plan, id, ({ action, record }) => action === "replace" && record !== undefined);
+  const { failures, memories } = await inParallel({ world: plan.world, order: plan.steps, objectFor, members }, run);
+
+  const managed = [...memories].filter(([, { claim, applied, intent }]) => claim?.held && (applied ?? intent));
+  const records = await inTurn(managed, async ([step, memory]): Promise<[Step, DeployRecord]> => {
+    const hashes = await hashesOf(step);
+    const isInDoubt = failures.has(step);
+    return [
+      step,
+      isInDoubt ? unsettledRecord(step.id, step.wanted, hashes, step.record) : settledRecord(step.id, memory, hashes),
+    ];
+  });
+  await saveRecords(plan, run, new Map(records));
   return failures;
 }
 
-interface Driver {
-  run: Run;
-  parts: LifecycleParts;
-  world: World;
-  limited: ReturnType<typeof limiter>;
+/** What `destroy` does about each resource that exists. */
+export interface Fates {
+  going: Step[];
+  /** Those that the files name, and that were not made or adopted from them, each with the reason. */
+  foreign: Failures;
 }
 
-/** Passes of the operator's own lifecycle, over an object that lives in memory. Returns what stopped it, if anything did. */
-async function drive(
-  { run, parts, world, limited }: Driver,
-  step: Step,
-  first: CustomObject,
-): Promise<Problem | undefined> {
-  const records: Records = {
-    mark: (object, { spec = {} }) => Promise.resolve({ ...object, spec: mergePatch(objectOrEmpty(object.spec), spec) }),
-    saveStatus: () => Promise.resolve(),
-    release: () => Promise.resolve(),
-    publish: () => Promise.resolve(),
-    notify(_object, { reason, message }) {
-      if (/^(Creat|Updat|Delet|Replac|Retry|NotApplied)/.test(reason)) run.report(step, message);
-    },
-  };
-  const referred = world.sourcesOf(step.entry, () => Promise.resolve(undefined));
-  const isReferred = (kind: string): boolean => world.needsOf(step.entry).some(({ object }) => object.kind === kind);
-  const surroundings = {
-    ...referred,
-    object: (ref: Parameters<typeof referred.object>[0]) =>
-      (isReferred(ref.kind) ? referred : world.defined).object(ref),
-  };
-  const turn = { name: step.id, kind: withoutCluster(step.kind), surroundings, records, pace: new Pace() };
-  for (let object = first; ; ) {
-    const lifecycle = new Lifecycle(parts, { ...turn, object, askedAt: Date.now() });
-    const delay = await limited(() => lifecycle.run());
-    const { progress } = lifecycle;
-    if (progress?.state !== "working" && progress?.state !== "blocked") return undefined;
-    if (progress.state === "blocked" && !isWorthRetrying(progress.problem, turn.pace.failures)) return progress.problem;
-    object = lifecycle.object;
-    await sleep(delay);
-  }
-}
-
-function isWorthRetrying({ outlook, reason }: Problem, failures: number): boolean {
-  if (reason === "Throttled" || reason === "ReconciliationBlocked") return true;
-  return (
-    (outlook === "passing" || outlook === "retryable") && failures < PATIENCE && reason !== "ResourceGroupNotEmpty"
+/** A resource goes if it is ours, its policy allows that, and it holds nothing which is kept. `keeps` tells of objects that are no steps. */
+export function fatesOf({ steps }: Plan, keeps: (step: Step) => boolean): Fates {
+  const existing = [...steps.keys()].filter(({ exists }) => exists);
+  const kept = existing.filter(({ policy }) => !policy.delete);
+  const allowed = existing.filter(
+    (step) => step.policy.delete && !keeps(step) && !kept.some((inner) => holds(step, inner)),
   );
+  // With no record, a resource is ours only if deploying the files would adopt it as it is.
+  const foreign = allowed.filter(({ record, changes }) => !record && changes.length > 0);
+  const why = ({ kind, changes }: Step): string =>
+    `Not deleted: it differs from its manifest in ${named(kind, changes)}, and there is no record that it was deployed from one. If it is yours, deploy it first.`;
+  return {
+    going: allowed.filter((step) => !foreign.includes(step)).reverse(),
+    foreign: new Map(foreign.map((step) => [step, why(step)])),
+  };
 }
 
-/** There is no spec to write back to and nowhere to export to, and health is not waited for. */
-function withoutCluster(kind: AzureKind): AzureKind {
-  const type = { ...kind.type, health: undefined, healthSource: undefined };
-  return { ...kind, type, filledIn: undefined, outputs: undefined, dialect: { ...kind.dialect, exports: undefined } };
+export async function destroy(plan: Plan, { going, foreign }: Fates, run: Run): Promise<Failures> {
+  // A cluster takes its pools with it, and would refuse to lose the last of them first.
+  const parents = going.filter(({ id }) => parseId(id)?.names.length);
+  const objectFor = (step: Step): CustomObject | undefined => {
+    if (!going.includes(step) || parents.some((parent) => holds(parent, step))) return undefined;
+    const { kind, object, id } = step;
+    const deletionTimestamp = new Date().toISOString();
+    const metadata = { ...object.metadata, deletionTimestamp, finalizers: [kind.dialect.finalizer] };
+    const slipway = { id, claim: { held: true, since: "" }, children: childrenOf(step) };
+    return { ...object, metadata, status: { slipway } };
+  };
+  const members = (id: string): Member[] => membersOf(plan, id, (step) => going.includes(step));
+  const { failures } = await inParallel({ world: plan.world, order: reversed(plan.steps), objectFor, members }, run);
+
+  const gone = going.filter(
+    (step) => ![step, ...parents.filter((parent) => holds(parent, step))].some((each) => failures.has(each)),
+  );
+  await saveRecords(plan, run, new Map(gone.map((step) => [step, undefined])), ({ record }) => record !== undefined);
+  return new Map([...foreign, ...failures]);
+}
+
+function holds(outer: Pick<Step, "id">, inner: Step): boolean {
+  return idKey(inner.id).startsWith(`${idKey(outer.id)}/`);
+}
+
+function childrenOf({ id, body, record }: Step): string[] {
+  return [...(record?.children ?? []), ...declaredChildren(id, body)];
+}
+
+function membersOf({ steps }: Plan, id: string, isGoing: (step: Step) => boolean): Member[] {
+  return [...steps.keys()]
+    .filter((step) => step.exists && holds({ id }, step))
+    .map((step) => ({
+      id: step.id,
+      apiVersion: step.apiVersion,
+      children: childrenOf(step),
+      deletesContents: step.deletesContents,
+      fate: step.policy.delete ? (isGoing(step) ? "deleted" : "staying") : "kept",
+    }));
+}
+
+/** A record that cannot be kept costs a later run some knowledge, which is no reason to fail this one. */
+async function saveRecords(
+  { steps }: Plan,
+  run: Run,
+  records: Map<Step, DeployRecord | undefined>,
+  isDue: (step: Step, next: DeployRecord | undefined) => boolean = () => true,
+): Promise<void> {
+  const byStore = new Map<RecordStore, Map<string, DeployRecord | undefined>>();
+  for (const [step, next] of records)
+    if (step.store && isDue(step, next))
+      byStore.set(
+        step.store,
+        (byStore.get(step.store) ?? new Map<string, DeployRecord | undefined>()).set(step.id, next),
+      );
+  const location = [...steps.keys()].flatMap(({ body }) => textAt(body, "location") ?? [])[0] ?? "westeurope";
+  await inTurn([...byStore], async ([store, changes]) => {
+    const deadline = Math.max(run.deadline, Date.now() + LAST_WRITE_MS);
+    const written = until(deadline, store.update(changes, location));
+    const failure = await written.then(
+      (result) => (result === TIMED_OUT ? "Azure did not take them in time." : undefined),
+      (error: unknown) => (error as Error).message,
+    );
+    if (failure)
+      run.warn(
+        `The records in ${store.scope} could not be kept, so the next run may send secrets again and miss a removed field. ${failure}`,
+      );
+  });
 }

@@ -6,8 +6,8 @@ import type { Condition } from "./conditions.ts";
 import type { ServedKind } from "./crd.ts";
 import type { DraftObject, Later } from "./lookup.ts";
 import type { Memory } from "./memory.ts";
-import type { CustomObject, OwnerReference } from "./object.ts";
-import type { BackOff, Problem } from "./problem.ts";
+import type { AnyObject, CustomObject, OwnerReference } from "./object.ts";
+import { type BackOff, Problem } from "./problem.ts";
 
 /** A custom kind that stands for one Azure resource. Data and pure functions; the lifecycle does the rest. */
 export interface AzureKind<Spec = unknown> extends ServedKind<Spec> {
@@ -18,9 +18,9 @@ export interface AzureKind<Spec = unknown> extends ServedKind<Spec> {
   id(object: CustomObject<Spec>, subscription: string): Later<ResourceId | string>;
   /** The kind as it is for one object, where its type or api-version is the object's to choose. */
   specialised?(object: CustomObject<Spec>): AzureKind<Spec>;
-  /** What the resource should be. Azure is compared with this. */
+  /** The fields that the manifest sets. Azure is compared with this, and keeps whatever it leaves out. */
   body(object: CustomObject<Spec>, standing: Standing): DraftObject;
-  /** A merge patch over the body, for what a PUT must carry although it is never compared. */
+  /** A merge patch over the body, for what is never compared: a key, or a default for a new resource. */
   additions?(object: CustomObject<Spec>, write: Write): DraftObject;
   /** The kind's own status fields, from a reply that holds no secrets. */
   status(resource: JsonObject, object: CustomObject<Spec>): JsonObject;
@@ -41,9 +41,8 @@ export interface Standing {
 }
 
 export interface Write extends Standing {
+  /** What is about to be sent. */
   body: JsonObject;
-  /** Whether an earlier body of ours set a field. */
-  sent: (path: string) => boolean;
 }
 
 /** How one family of manifests spells what every Azure kind has. */
@@ -60,6 +59,13 @@ export interface Dialect<Spec = unknown> {
   credential(object: CustomObject<Spec>, settings: DialectSettings): Later<Credential | undefined>;
   /** Throws a Problem if the object may not be given the operator's own credential in place of the one that it names. */
   requireOperatorCredential?(object: CustomObject<Spec>, settings: DialectSettings): void;
+  /**
+   * The subscription that the object's credential is for, without the rest of the credential. `undefined` if it names
+   * none. Throws a Problem if it names one that cannot be found.
+   */
+  subscription(object: CustomObject<Spec>, settings: DialectSettings): Later<string | undefined>;
+  /** What else, in words, must be done with an object that is being deleted before its resource is. */
+  deletionHeldBy?(object: CustomObject<Spec>): string | undefined;
   marks(object: CustomObject<Spec>, facts: MarkFacts): Later<Marks>;
   /** The conditions, and any other status fields that are the dialect's. */
   status(object: CustomObject<Spec>, facts: StatusFacts): JsonObject & { conditions: Condition[] };
@@ -109,7 +115,8 @@ export interface Marks {
 }
 
 export type Progress =
-  | { state: "settled" }
+  /** `notApplied` says which values Azure took and did not keep. */
+  | { state: "settled"; notApplied?: string }
   | { state: "working"; purpose: "create" | "update" | "delete" }
   /** `inconclusive`: the trouble was in getting through, and is no news of the resource. */
   | { state: "blocked"; problem: Problem; inconclusive?: boolean }
@@ -144,3 +151,15 @@ export interface Exported {
 
 export const API_VERSION_ANNOTATION = "slipway.dev/api-version";
 export const ALLOW_REPLACE_ANNOTATION = "slipway.dev/allow-replace";
+export const DELETE_CONTENTS_ANNOTATION = "slipway.dev/delete-contents";
+
+export function apiVersionOf(kind: AzureKind, { metadata }: AnyObject): string {
+  return metadata.annotations?.[API_VERSION_ANNOTATION] ?? kind.apiVersion;
+}
+
+/** Reads an annotation that is "true" or "false". Any other value was meant as one of them, and is not guessed at. */
+export function isSwitchedOn({ metadata }: AnyObject, annotation: string): boolean {
+  const value = metadata.annotations?.[annotation] || "false";
+  if (value === "true" || value === "false") return value === "true";
+  throw new Problem("fatal", "UnknownPolicy", `The annotation ${annotation} is "${value}". Use "true" or "false".`);
+}

@@ -10,13 +10,9 @@ export interface InstalledCrd {
   };
 }
 
-/**
- * Told by the schema and not by a label, which would outlive another operator's apply over it.
- * Those of the first release have no title, and are known by their description.
- */
-export function isSlipways({ spec }: InstalledCrd, { description }: KindDefinition): boolean {
-  const root = at(spec.versions[0]?.schema, "openAPIV3Schema");
-  return textAt(root, "title") === SCHEMA_TITLE || textAt(root, "description") === description;
+/** Told by the schema and not by a label, which would outlive another operator's apply over it. */
+export function isSlipways({ spec }: InstalledCrd): boolean {
+  return textAt(spec.versions[0]?.schema, "openAPIV3Schema", "title") === SCHEMA_TITLE;
 }
 
 /** Why the operator cannot work on another operator's CRD, if it cannot. */

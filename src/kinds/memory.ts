@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { at, textAt } from "../arm/json.ts";
 import { fields } from "../arm/shape.ts";
+import { conditionOf } from "./conditions.ts";
 import type { AnyObject } from "./object.ts";
 import { OUTLOOKS } from "./problem.ts";
 
@@ -12,10 +13,29 @@ const written = z.object({
 
 const purpose = z.enum(["create", "update", "delete"]).describe("What it is for.");
 
+const detached = z.object({
+  id: z.string().describe("Its ARM id."),
+  apiVersion: z.string().describe("An api-version in which to ask for it."),
+});
+
 const memory = fields(
   {},
   {
     id: z.string().describe("The ARM id, from the moment that the resource may exist."),
+    claim: fields(
+      { held: z.boolean().describe("Whether it ever has.") },
+      { since: z.string().describe("When it did. The earlier of two claims to one resource counts.") },
+    ).describe("Whether the object has come to manage the resource, without which it deletes nothing."),
+    children: z.array(z.string()).describe("The children that its body has declared, as paths below its id."),
+    detached: z.array(detached).describe("The resources in it that a policy kept when their objects were deleted."),
+    copied: z
+      .object({
+        generation: z.int().describe("The generation of the spec that has them."),
+        fields: z.array(z.string()).describe("Their paths in the body."),
+      })
+      .describe(
+        "The fields that were copied into the spec from Azure. Taking one out of the spec takes it out of Azure.",
+      ),
     applied: written.describe("What Azure last accepted."),
     intent: fields(written.shape, { mark: z.string().describe("A trace of the write before it.") }).describe(
       "A write that may or may not have reached Azure.",
@@ -55,10 +75,41 @@ const memory = fields(
 export const memoryField = memory.describe("The operator's own notes. Not for other programs to read.");
 
 export type Memory = z.infer<typeof memory>;
+export type Detached = z.infer<typeof detached>;
 export type Written = z.infer<typeof written>;
 
 export function memoryOf(object: AnyObject): Memory {
-  return memory.parse(at(object.status, "slipway") ?? {});
+  const stored = memory.parse(at(object.status, "slipway") ?? {});
+  return stored.claim ? stored : { ...stored, claim: claimShownBy(object, stored) };
+}
+
+/** A status of format 1, or one that upstream's operator wrote, has no claim. What it records tells whether there was one. */
+function claimShownBy(object: AnyObject, stored: Memory): Memory["claim"] {
+  const isUpstreams = at(object.status, "slipway") === undefined;
+  const wasManaged = (stored.applied ?? stored.intent ?? stored.operation) !== undefined;
+  const held = knownId(object) !== undefined && (isUpstreams || wasManaged || isInStep(object));
+  return held ? { held, since: object.metadata.creationTimestamp ?? "" } : { held };
+}
+
+/** Crossplane's Ready says only that the resource exists. */
+function isInStep(object: AnyObject): boolean {
+  return conditionOf(object, "Ready")?.status === "True" && conditionOf(object, "Synced")?.status !== "False";
+}
+
+/** The part of the memory that outlasts each write. */
+export function lastingPart({ id, claim, children, detached, copied }: Memory): Memory {
+  return { id, claim, children, detached, copied };
+}
+
+/** A child stays ours when the body no longer declares it, as a cluster's first pool does. */
+export function withChildren(stored: Memory, declared: string[]): Memory {
+  return declared.length > 0
+    ? { ...stored, children: [...new Set([...(stored.children ?? []), ...declared])] }
+    : stored;
+}
+
+export function claimed(stored: Memory, now: Date): Memory {
+  return stored.claim?.held ? stored : { ...stored, claim: { held: true, since: now.toISOString() } };
 }
 
 /** The ARM id of an object's resource, whether this operator or upstream's wrote its status. */

@@ -3,6 +3,7 @@ import type { Logger } from "pino";
 import { type KubeClient, KubeError, type ObjectList, objectIn, waitFor } from "./client.ts";
 import { linesOf } from "./lines.ts";
 import { describeError, logError } from "./log-error.ts";
+import { specManagers } from "./managed-fields.ts";
 import { type KubeObject, keyOf, type ObjectName, pathOf, type Resource } from "./object.ts";
 import { retryAfterMs } from "./retry.ts";
 
@@ -14,6 +15,8 @@ export interface WatchOptions<T> {
   keep?: (object: T) => T;
   /** Keeps only each object's name and version, so that no Secret's value is ever held. */
   namesOnly?: boolean;
+  /** Keeps who manages which part of each spec. Otherwise no managedFields are kept, as they outweigh most objects. */
+  specManagers?: boolean;
   /** If it throws, that is logged, and the other objects and changes are still told. */
   onChange(name: ObjectName, before: T | undefined, after: T | undefined): void;
 }
@@ -168,7 +171,7 @@ export class WatchCache<T extends KubeObject = KubeObject> {
     // kubectl copies a Secret's values into an annotation, so even its metadata is too much to keep.
     const metadata = this.options.namesOnly
       ? { name, namespace, resourceVersion }
-      : { ...object.metadata, managedFields: undefined };
+      : { ...object.metadata, managedFields: this.options.specManagers ? specManagers(object.metadata) : undefined };
     const { apiVersion, kind } = this.options.resource;
     const after = { ...(this.options.keep?.(object) ?? this.kube.decoded(object)), apiVersion, kind, metadata };
     this.#objects.set(keyOf(metadata), after);

@@ -1,38 +1,40 @@
-import { among } from "../arm/diff.ts";
-import { type JsonObject, mergePatch } from "../arm/json.ts";
+import { declaredChildren } from "../arm/children.ts";
+import type { JsonObject } from "../arm/json.ts";
 import { outcomeOf, provisioningState } from "../arm/resource-type.ts";
 import { splitSecrets } from "../arm/secrets.ts";
-import { ALLOW_REPLACE_ANNOTATION, type Policy, type Progress } from "../kinds/azure-kind.ts";
-import { resolve, resolveDraft } from "../kinds/lookup.ts";
+import { ALLOW_REPLACE_ANNOTATION, isSwitchedOn, type Policy, type Progress } from "../kinds/azure-kind.ts";
+import { resolveDraft } from "../kinds/lookup.ts";
+import { claimed, lastingPart, type Memory, withChildren } from "../kinds/memory.ts";
 import { Problem } from "../kinds/problem.ts";
-import { type Decision, decide, drift, isTag, respellings, type Situation, type Wanted, wantedFrom } from "./decide.ts";
+import { type Decision, decide, ignoredBy, isTag, merged, type Situation, type Wanted, wantedFrom } from "./decide.ts";
+import { type Deletion, requireDeletable } from "./deletion.ts";
 import type { Findings } from "./findings.ts";
 import type { Hasher } from "./hasher.ts";
-import { adoptionNotice, named, writeNotice } from "./notices.ts";
+import { adoptionNotice, named, notAppliedMessage, writeNotice } from "./notices.ts";
 import type { Pace } from "./pace.ts";
-import type { Remote, Request } from "./remote.ts";
+import { requestFor, withListedSecrets } from "./request.ts";
 import { isOverdue, overdueProblem } from "./retry.ts";
-import type { Subject } from "./target.ts";
 
-export interface Pass extends Omit<Subject, "object"> {
+export interface Pass extends Deletion {
   policy: Policy;
-  remote: Remote;
-  findings: Findings;
-  pace: Pace;
   hash: Hasher;
   /** The object that manages the same resource, if another does. */
   rival: string | undefined;
   /** What Azure said before this time may be out of date. */
   askedAt: number;
+  atCreation?: Situation["atCreation"];
   /** Fills the gaps in the spec from what Azure has, where the dialect does that. */
   fillIn(resource: JsonObject): Promise<void>;
 }
 
+/** What it takes to put a body together. */
+export type Basis = Pick<Pass, "kind" | "sources" | "policy" | "findings" | "remote" | "hash">;
+
 /** Takes one step towards the spec: observe, decide, act. */
-export async function converge(pass: Pass): Promise<Progress> {
-  const { remote, findings, pace } = pass;
+export async function converge(given: Pass): Promise<Progress> {
+  const { remote, findings, pace } = given;
   const wasSettled = isSettled(findings);
-  await gatherSecrets(pass);
+  const pass = { ...given, atCreation: (await gatherSecrets(given))?.written.fields };
 
   const running = await remote.follow();
   if (running) {
@@ -40,16 +42,11 @@ export async function converge(pass: Pass): Promise<Progress> {
     return { state: "working", purpose: running === "delete" ? "update" : running };
   }
 
-  // An older list would miss a resource made just before its object, and the PUT would restart it.
-  if (!findings.memory.id && (await remote.listed(pass.askedAt)) === "absent") {
-    remote.observed(undefined);
-    return act(pass, await situationGiven(pass, undefined));
-  }
   const confirmed = wasSettled ? await confirmedByList(pass) : undefined;
   if (confirmed) return settle(pass, confirmed);
 
   const actual = await remote.read();
-  // Before the first comparison, or what the spec leaves out would be taken away from an adopted resource.
+  // An object that imports a resource may not make a whole body until it is filled in.
   if (actual && !findings.memory.applied) await pass.fillIn(actual);
   const situation = await situationGiven(pass, actual);
   if (actual && hasJustWritten(pass, situation.wanted)) acceptResult(pass, situation);
@@ -60,7 +57,7 @@ export async function converge(pass: Pass): Promise<Progress> {
 async function confirmedByList(pass: Pass): Promise<Situation | undefined> {
   if (!pass.policy.update || pass.pace.healthIsDue(Date.now())) return undefined;
   const listed = await pass.remote.listed(pass.askedAt);
-  if (typeof listed !== "object") return undefined;
+  if (!listed || !pass.findings.statusShows(listed)) return undefined;
   const situation = await situationGiven(pass, listed);
   if (decide(situation).action !== "none") return undefined;
   pass.findings.listed = listed;
@@ -68,10 +65,10 @@ async function confirmedByList(pass: Pass): Promise<Situation | undefined> {
 }
 
 async function situationGiven(pass: Pass, actual: JsonObject | undefined): Promise<Situation> {
-  const { kind, policy, findings, hash } = pass;
-  const allowReplace = findings.object.metadata.annotations?.[ALLOW_REPLACE_ANNOTATION] === "true";
+  const { kind, policy, findings, atCreation, hash } = pass;
+  const allowReplace = isSwitchedOn(findings.object, ALLOW_REPLACE_ANNOTATION);
   const wanted = await wantedBy(pass, actual);
-  return { type: kind.type, policy, allowReplace, wanted, actual, memory: findings.memory, hash };
+  return { type: kind.type, policy, allowReplace, wanted, actual, memory: findings.memory, atCreation, hash };
 }
 
 /** Whether this pass saw a write of just this body succeed. */
@@ -81,13 +78,11 @@ function hasJustWritten(pass: Pass, wanted: Wanted): boolean {
 }
 
 /** Azure settles some values only as its operation ends. What it made of our write, it would make of it again. */
-function acceptResult({ kind, findings, hash }: Pass, situation: Situation): void {
+function acceptResult({ findings, hash }: Pass, situation: Situation): void {
   // Tags can be changed while an operation runs, so a difference in them may be someone else's doing.
-  const kept = drift(situation).filter(({ path }) => !isTag(path));
+  const kept = ignoredBy(situation, situation.actual ?? {}).filter(({ path }) => !isTag(path));
   if (kept.length === 0) return;
   findings.memory = { ...findings.memory, respelt: [...(findings.memory.respelt ?? []), ...kept.map(hash)] };
-  const message = `Azure accepted the spec but chose its own value for ${named(kind, kept)}.`;
-  findings.notify({ type: "Warning", reason: "NotApplied", message });
 }
 
 function isSettled({ memory, object }: Findings): boolean {
@@ -96,28 +91,41 @@ function isSettled({ memory, object }: Findings): boolean {
     !memory.operation &&
     !memory.intent &&
     !memory.failure &&
-    object.status !== undefined
+    (object.status?.conditions ?? []).some(
+      ({ observedGeneration }) => observedGeneration === object.metadata.generation,
+    )
   );
 }
 
-async function wantedBy(pass: Pass, actual: JsonObject | undefined): Promise<Wanted> {
+export async function wantedBy(pass: Basis, actual: JsonObject | undefined): Promise<Wanted> {
   const { kind, sources, policy, findings, hash } = pass;
   const { id } = pass.remote.address;
   const writes = policy.update || (policy.create && !actual);
   const body = writes ? await resolveDraft(kind.body(findings.object, { id, actual }), sources) : {};
   const wanted = wantedFrom(kind.type, body, hash, id.toLowerCase());
-  for (const value of wanted.secrets.values()) findings.secrets.add(value);
+  findings.learnSecrets(wanted);
   return wanted;
 }
 
+/** Notes the fields that the spec has only as copies from Azure. A new resource gets those, and an update does not. */
+export async function noteCopied(pass: Basis, actual: JsonObject): Promise<void> {
+  const { findings } = pass;
+  const { generation = 0 } = findings.object.metadata;
+  if (!pass.policy.update || findings.memory.copied?.generation === generation) return;
+  const [created, updated] = [await wantedBy(pass, undefined), await wantedBy(pass, actual)];
+  const fields = created.written.fields.filter((path) => !updated.written.fields.includes(path));
+  findings.memory = { ...findings.memory, copied: { generation, fields } };
+}
+
 /** Comes before anything is asked of Azure, whose messages may quote a secret. */
-async function gatherSecrets(pass: Pass): Promise<void> {
+async function gatherSecrets(pass: Pass): Promise<Wanted | undefined> {
   const { findings, remote, pace } = pass;
   try {
-    await wantedBy(pass, undefined);
+    return await wantedBy(pass, undefined);
   } catch (error) {
     // An object that is to be filled in from Azure may not make a whole body yet.
-    if (pass.kind.filledIn && !findings.memory.applied && error instanceof Problem && error.outlook === "fatal") return;
+    if (pass.kind.filledIn && !findings.memory.applied && error instanceof Problem && error.outlook === "fatal")
+      return undefined;
     // A Secret that has gone missing does not stop what already runs, so Healthy goes on being told.
     if (findings.memory.id && pace.healthIsDue(Date.now())) await remote.read();
     throw error;
@@ -140,6 +148,12 @@ async function act(pass: Pass, situation: Situation): Promise<Progress> {
   if (pass.rival) {
     const message = `${pass.rival} manages the same Azure resource, and wants it otherwise. Make the two agree, or give this one another name in Azure.`;
     throw new Problem("waiting", "ManagedElsewhere", message);
+  }
+  if ((decision.action === "refuse" || decision.action === "replace") && !situation.memory.claim?.held) {
+    const found = `Azure already has ${remote.address.id}, and cannot change its ${named(pass.kind, decision.changes)} in place.`;
+    const cure =
+      "This object has never managed it, so it will not replace it. Make the spec agree, or delete the object and use another name.";
+    throw new Problem("fatal", "ReplacementRequired", `${found} ${cure}`);
   }
   if (decision.action === "refuse") {
     const cure = `Undo the change, or set the annotation ${ALLOW_REPLACE_ANNOTATION}: "true" to have the resource deleted and created again.`;
@@ -170,14 +184,17 @@ async function carryOut(pass: Pass, situation: Situation, decision: Decision): P
   const notice = writeNotice(kind, findings.object, decision);
   const replacing = decision.action === "replace";
   // Nothing is deleted until the request for its successor can be put together.
-  const request = await requestFor(pass, replacing ? { ...situation, actual: undefined } : situation, decision);
+  const target = { ...remote.address, kind, object: findings.object, sources: pass.sources };
+  const basis = replacing ? await situationGiven(pass, undefined) : situation;
+  const request = await withListedSecrets(target, await requestFor(target, basis, decision), basis);
+  for (const value of splitSecrets(kind.type.shape, request.body).secrets.values()) findings.secrets.add(value);
   if (situation.actual && findings.memory.applied?.key !== situation.wanted.written.key) {
     // Only a PUT carries the secrets.
-    if (decision.action === "retag") findings.notify(adoptionNotice(situation.wanted));
+    if (request.method === "PATCH") findings.notify(adoptionNotice(situation.wanted));
     findings.memory = { ...findings.memory, applied: situation.wanted.written };
   }
   if (replacing) {
-    await resolve(kind.beforeDelete?.(findings.object, remote.address.id), pass.sources);
+    await requireDeletable(pass);
     await remote.delete(attempt);
   } else await remote.write(situation, request, attempt);
   findings.notify(notice);
@@ -185,21 +202,15 @@ async function carryOut(pass: Pass, situation: Situation, decision: Decision): P
   if (findings.memory.operation || replacing)
     return { state: "working", purpose: situation.actual ? "update" : "create" };
   findings.memory = { ...findings.memory, failure: undefined };
-  return { state: "settled" };
-}
-
-async function requestFor(pass: Pass, { wanted, actual, memory }: Situation, { action }: Decision): Promise<Request> {
-  const { kind, findings, remote, sources } = pass;
-  if (action === "retag") return { method: "PATCH", body: { tags: wanted.body.tags ?? {} } };
-  const write = { id: remote.address.id, actual, body: wanted.body, sent: among(memory.applied?.fields ?? []) };
-  const additions = await resolveDraft(kind.additions?.(findings.object, write) ?? {}, sources);
-  for (const value of splitSecrets(kind.type.shape, additions).secrets.values()) findings.secrets.add(value);
-  return { method: "PUT", body: mergePatch(wanted.body, additions) };
+  const { ignored } = merged({ ...situation, actual: findings.resource ?? undefined, memory: findings.memory });
+  return { state: "settled", notApplied: notAppliedMessage(kind, ignored) };
 }
 
 /** Azure already matches the spec. */
-function settle({ findings, policy }: Pass, situation: Situation): Progress {
-  const { wanted, actual = {}, memory } = situation;
+function settle({ kind, findings, remote, policy, rival, hash }: Pass, situation: Situation): Progress {
+  const { wanted, actual = {} } = situation;
+  const manages = !rival && (policy.update || policy.delete);
+  const memory: Memory = manages ? claimed(situation.memory, new Date()) : situation.memory;
   if (!policy.update) {
     const state = provisioningState(actual);
     if (outcomeOf(state) === "failed")
@@ -211,15 +222,15 @@ function settle({ findings, policy }: Pass, situation: Situation): Progress {
     findings.memory = { ...memory, failure: undefined };
     return { state: "settled" };
   }
-  if (memory.applied?.key !== wanted.written.key) findings.notify(adoptionNotice(wanted));
-  const stillRespelt = respellings(situation, actual).filter((digest) => memory.respelt?.includes(digest));
+  if (memory.applied?.key !== wanted.written.key && manages) findings.notify(adoptionNotice(wanted));
+  const { ignored } = merged(situation);
   findings.memory = {
-    id: memory.id,
+    ...withChildren(lastingPart(memory), declaredChildren(remote.address.id, wanted.body)),
     applied: wanted.written,
     unanswered: memory.unanswered,
-    respelt: stillRespelt.length > 0 ? stillRespelt : undefined,
+    respelt: ignored.length > 0 ? ignored.map(hash) : undefined,
   };
-  return { state: "settled" };
+  return { state: "settled", notApplied: notAppliedMessage(kind, ignored) };
 }
 
 /** Changing an annotation makes it a new attempt, which is how a user asks for a retry now. */

@@ -1,7 +1,8 @@
-import { among, type Change, differences, fieldPaths } from "../arm/diff.ts";
+import { fieldPaths, isWithin, SentFields } from "../arm/fields.ts";
 import { type JsonObject, own, textAt } from "../arm/json.ts";
-import { outcomeOf, provisioningState, type ResourceType } from "../arm/resource-type.ts";
-import { type SplitBody, splitSecrets } from "../arm/secrets.ts";
+import { type Change, type Merge, threeWayMerge } from "../arm/merge.ts";
+import { etagOf, outcomeOf, provisioningState, type ResourceType } from "../arm/resource-type.ts";
+import { type SplitBody, splitSecrets, writeOnlyPaths } from "../arm/secrets.ts";
 import type { Policy } from "../kinds/azure-kind.ts";
 import type { Memory, Written } from "../kinds/memory.ts";
 import type { Hasher } from "./hasher.ts";
@@ -20,6 +21,10 @@ export interface Situation {
   /** Without its secrets; `undefined` if Azure has no such resource. */
   actual: JsonObject | undefined;
   memory: Memory;
+  /** The fields that the body would set for a new resource. Those of them that `wanted` lacks are not ours to remove. */
+  atCreation?: string[];
+  /** The paths of the secrets that were last sent, if they are known. The memory has only hashes of them. */
+  secretPaths?: string[];
   hash: Hasher;
 }
 
@@ -49,7 +54,8 @@ export function decide(situation: Situation): Decision {
   const outcome = outcomeOf(provisioningState(actual));
   if (outcome === "running") return { action: "busy" };
 
-  const changes = [...drift(situation), ...rotatedSecrets(situation)];
+  const { changes: drift } = merged(situation);
+  const changes = [...drift, ...rotatedSecrets(situation, drift)];
   const impossible = changes.filter((change) => change.immutable);
   if (impossible.length > 0)
     return { action: allowReplace && policy.delete ? "replace" : "refuse", changes: impossible };
@@ -65,31 +71,52 @@ export function isTag(path: string): boolean {
   return /^tags(\.|$)/.test(path);
 }
 
-export function drift({ type, wanted, actual = {}, memory, hash }: Situation): Change[] {
-  const changes = differences(type.shape, wanted.visible, actual, among(memory.applied?.fields ?? []));
-  return changes.filter((change) => !memory.respelt?.includes(hash(change)));
+/** The body to send, and how it differs from what Azure has. */
+export function merged({ type, wanted, actual, memory, atCreation = [], hash }: Situation): Merge {
+  if (!actual) return { body: wanted.body, changes: [], ignored: [] };
+  const { applied, copied, respelt } = memory;
+  const once = [...(applied?.fields ?? []), ...(copied?.fields ?? [])];
+  const sent = new SentFields(once.filter((path) => !atCreation.includes(path)));
+  const isIgnored = respelt && ((change: Change): boolean => respelt.includes(hash(change)));
+  return threeWayMerge(type, { wanted: wanted.body, actual, sent, isIgnored });
 }
 
-function rotatedSecrets({ wanted: { written, secrets, fixed }, memory: { applied }, hash }: Situation): Change[] {
+/** The secrets that differ from those last sent, but for those in an item whose coming or going is listed already. */
+function rotatedSecrets(situation: Situation, drift: Change[]): Change[] {
+  const { type, wanted, memory, secretPaths = writeOnlyPaths(type.shape), hash } = situation;
+  const [{ written, secrets, fixed }, { applied }] = [wanted, memory];
   if (applied?.key !== written.key) return [];
-  const paths = new Map([...secrets.keys()].map((path) => [hash(path), path]));
-  return union(Object.keys(applied.secrets), Object.keys(written.secrets))
-    .filter((field) => own(applied.secrets, field) !== own(written.secrets, field))
-    .map((field) => paths.get(field) ?? "a secret that was removed")
-    .map((path) => ({ path, immutable: fixed.has(path) }));
+  const rotated = union(Object.keys(applied.secrets), Object.keys(written.secrets)).filter(
+    (field) => own(applied.secrets, field) !== own(written.secrets, field),
+  );
+  const isListed = (path: string | undefined): boolean =>
+    drift.some((change) =>
+      path === undefined ? !isTag(change.path) : !fixed.has(path) && isWithin(path, change.path),
+    );
+  return rotated
+    .map((field) => [...secrets.keys(), ...secretPaths].find((path) => hash(path) === field))
+    .filter((path) => !isListed(path))
+    .map((path = "a secret that was removed") => ({ path, immutable: fixed.has(path) }));
 }
 
 /**
  * The ways in which Azure's answer to a write differs from the write. Writing again would only get the same
  * answer, and restart the workload each time, so these do not count as drift for as long as they stay the same.
  */
-export function respellings({ type, wanted, memory, hash }: Situation, reply: JsonObject): string[] {
-  const sent = among([...(memory.applied?.fields ?? []), ...wanted.written.fields]);
-  return differences(type.shape, wanted.visible, reply, sent).map(hash);
+export function ignoredBy({ type, wanted }: Situation, reply: JsonObject): Change[] {
+  const sent = new SentFields(wanted.written.fields);
+  return threeWayMerge(type, { wanted: wanted.body, actual: reply, sent, isIgnored: () => true }).ignored;
+}
+
+/** A reply without its secrets. A type that Slipway does not know may show one that the manifest has since dropped. */
+export function visiblePart(type: ResourceType, reply: JsonObject, { applied }: Memory, hash: Hasher): JsonObject {
+  const sent = type.apiVersions.length === 0 && applied ? Object.keys(applied.secrets) : [];
+  const isSecret = sent.length > 0 ? (path: string): boolean => sent.includes(hash(path)) : undefined;
+  return splitSecrets(type.shape, reply, { isSecret }).visible;
 }
 
 export function writeMark(type: ResourceType, resource: JsonObject): string | undefined {
-  return type.writeMark?.(resource) ?? textAt(resource, "systemData", "lastModifiedAt") ?? textAt(resource, "etag");
+  return type.writeMark?.(resource) ?? textAt(resource, "systemData", "lastModifiedAt") ?? etagOf(resource);
 }
 
 /** Brings the memory into line with what Azure has now, and settles a write whose reply never came. */

@@ -1,13 +1,19 @@
-import { canonical, type JsonObject, own } from "../arm/json.ts";
+import { canonical, isObject, type Json, type JsonObject, objectOrEmpty, own } from "../arm/json.ts";
+import { withoutEchoes } from "../arm/redact.ts";
 import type { Health } from "../arm/resource-type.ts";
 import { scrub } from "../arm/secrets.ts";
 import type { AzureKind, MarkFacts, Progress } from "../kinds/azure-kind.ts";
 import { type Condition, conditionOf, healthCondition, stamped } from "../kinds/conditions.ts";
 import { type Memory, memoryOf } from "../kinds/memory.ts";
 import type { CustomObject } from "../kinds/object.ts";
+import type { Wanted } from "./decide.ts";
+import type { Hasher } from "./hasher.ts";
 import type { Notice, Records } from "./ports.ts";
 
 const LONGEST_MESSAGE = 1000;
+const WITHHELD = "Azure's message is left out, because it may quote a secret that has since changed or cannot be read.";
+/** The members of a reply in which Azure writes free text. */
+const FREE_TEXT = /(message|detailStatus|errors?)$/i;
 
 /** What one pass has learnt of an object. All status and all Events leave through here, scrubbed of secrets. */
 export class Findings {
@@ -22,13 +28,29 @@ export class Findings {
   /** Azure could not be asked. */
   unreadable = false;
   readonly secrets = new Set<string>();
+  /** The secrets of the manifest, by their hashes, and the key that made those. */
+  #known: Wanted[] = [];
 
   constructor(
     private readonly kind: AzureKind,
     public object: CustomObject,
     private readonly records: Records,
+    readonly hash: Hasher,
   ) {
     this.memory = memoryOf(object);
+  }
+
+  learnSecrets(wanted: Wanted): void {
+    this.#known.push(wanted);
+    for (const value of wanted.secrets.values()) this.secrets.add(value);
+  }
+
+  /** What Azure says about the resource that it holds, unless that holds a secret which this pass could not mask. */
+  quote(message: string): string {
+    const { secrets = {}, key } = this.memory.applied ?? {};
+    const isKnown = ({ written }: Wanted): boolean =>
+      written.key !== key || Object.entries(secrets).every(([field, value]) => written.secrets[field] === value);
+    return Object.keys(secrets).length === 0 || this.#known.some(isKnown) ? this.clean(message) : WITHHELD;
   }
 
   clean(message: string): string {
@@ -40,11 +62,36 @@ export class Findings {
     this.records.notify(this.object, { type, reason: spelt, message: this.clean(message) });
   }
 
+  /** Whether the status already says what a list does. A list lags and has no running state, so it is never copied. */
+  statusShows(listed: JsonObject): boolean {
+    const settings = (status: JsonObject): string =>
+      JSON.stringify(JSON.parse(canonical(status)), (key, value: unknown) =>
+        ["instanceView", "conditions"].includes(key) || value === null ? undefined : value,
+      );
+    return settings(this.status({ state: "settled" }, listed)) === settings(this.status({ state: "settled" }));
+  }
+
+  /** The kind's own status fields for a reply. */
+  #observation(resource: JsonObject): JsonObject {
+    const quoted = (value: Json | undefined, key = ""): Json | undefined => {
+      if (typeof value === "string") return value && FREE_TEXT.test(key) ? this.quote(value) : value;
+      if (Array.isArray(value)) return value.map((item) => quoted(item, key) ?? null);
+      if (!isObject(value) || key === "tags") return value;
+      return Object.fromEntries(Object.entries(value).map(([name, member]) => [name, quoted(member, name)]));
+    };
+    // Where a type is not known, nor is where else it shows what it was sent.
+    const sent =
+      this.kind.type.apiVersions.length === 0 ? this.#known.flatMap(({ secrets }) => [...secrets.values()]) : [];
+    const properties =
+      sent.length > 0 && resource.properties ? withoutEchoes(resource.properties, sent) : resource.properties;
+    return this.kind.status(objectOrEmpty(quoted({ ...resource, properties })), this.object);
+  }
+
   /** The status that the object would have, given this progress. */
-  status(progress: Progress): JsonObject & { conditions: Condition[] } {
+  status(progress: Progress, resource = this.resource): JsonObject & { conditions: Condition[] } {
     const { conditions: previous = [], slipway, ...observedBefore } = this.object.status ?? {};
-    const { kind, object, resource, memory } = this;
-    const observed = resource === undefined ? observedBefore : resource && kind.status(resource, object);
+    const { kind, object, memory } = this;
+    const observed = resource === undefined ? observedBefore : resource && this.#observation(resource);
     const exists = resource === undefined ? undefined : resource !== null;
     const said = kind.dialect.status(object, { progress, memory, exists });
     const conditions = [...said.conditions, ...this.#healthy(progress)].map((condition) => ({
@@ -60,6 +107,9 @@ export class Findings {
     if (canonical(status) === canonical(this.object.status)) return;
     await this.records.saveStatus(this.object, status);
     for (const condition of status.conditions) this.#announce(condition, progress);
+    const notApplied = progress.state === "settled" ? progress.notApplied : undefined;
+    if (notApplied && !this.object.status?.conditions?.some(({ message }) => message === this.clean(notApplied)))
+      this.notify({ type: "Warning", reason: "NotApplied", message: notApplied });
     this.object = { ...this.object, status };
   }
 
@@ -69,7 +119,9 @@ export class Findings {
     if (state === "paused") return previous ? [previous] : [];
     const mayExist = this.resource === undefined ? previous !== undefined : this.resource !== null;
     const health = this.health ?? (mayExist ? undefined : NOT_CREATED);
-    const said = health && healthCondition(health);
+    const said =
+      health &&
+      healthCondition(this.health && !health.healthy ? { ...health, message: this.quote(health.message) } : health);
     const condition = said ?? (this.unreadable && this.memory.id ? UNKNOWN : previous);
     return condition ? [{ ...condition, type: "Healthy", observedGeneration: this.object.metadata.generation }] : [];
   }

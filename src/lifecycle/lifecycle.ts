@@ -1,9 +1,10 @@
 import { secretsOf } from "../arm/credential.ts";
+import { idKey } from "../arm/id.ts";
 import type { JsonObject } from "../arm/json.ts";
 import { outcomeOf, provisioningState } from "../arm/resource-type.ts";
 import type { Session, Sessions } from "../arm-client/sessions.ts";
 import {
-  API_VERSION_ANNOTATION,
+  apiVersionOf,
   type Exported,
   type Marks,
   type Policy,
@@ -12,16 +13,17 @@ import {
 } from "../kinds/azure-kind.ts";
 import { resolve, type Sources } from "../kinds/lookup.ts";
 import { knownId } from "../kinds/memory.ts";
-import type { CustomObject } from "../kinds/object.ts";
+import { type CustomObject, DELETE_FOR_MOVE } from "../kinds/object.ts";
 import { Problem } from "../kinds/problem.ts";
-import type { Claims } from "./claims.ts";
-import { converge } from "./converge.ts";
+import type { Claimant, Claims } from "./claims.ts";
+import { type Basis, converge, noteCopied, wantedBy } from "./converge.ts";
+import { deleteResource } from "./deletion.ts";
 import { Findings } from "./findings.ts";
 import type { Hasher } from "./hasher.ts";
 import { nextSync, type Pace } from "./pace.ts";
-import { type LifecycleSettings, type Records, StaleObjectError, type Surroundings } from "./ports.ts";
+import { type LifecycleSettings, type Members, type Records, StaleObjectError, type Surroundings } from "./ports.ts";
 import { Remote } from "./remote.ts";
-import { isOverdue, overdueProblem, problemFrom, retryDelay } from "./retry.ts";
+import { problemFrom, retryDelay } from "./retry.ts";
 import { sourcesFor } from "./sources.ts";
 import { chooseCredential, idFromSpec, requireOwnType, requireSameSubscription, type Subject } from "./target.ts";
 
@@ -30,8 +32,8 @@ export interface LifecycleParts {
   claims: Claims;
   hash: Hasher;
   settings: LifecycleSettings;
-  /** Told of errors that are neither Azure's nor the manifest's. */
-  onUnexpected(message: string): void;
+  /** Told of errors that are neither Azure's nor the manifest's. `clean` masks the secrets of the object `name`. */
+  onUnexpected(error: unknown, name: string, clean: (text: string) => string): void;
   startedAt: number;
 }
 
@@ -40,6 +42,7 @@ export interface Turn extends Omit<Subject, "sources"> {
   /** Tells this object from every other, in words. */
   name: string;
   records: Records;
+  members: Members;
   pace: Pace;
   askedAt: number;
 }
@@ -51,14 +54,15 @@ export class Lifecycle {
   readonly #findings: Findings;
   readonly #sources: Sources;
   #session: Session | undefined;
-  #remote: Remote | undefined;
+  #basis: Basis | undefined;
   #policy: Policy | undefined;
+  #rival: Claimant | undefined;
 
   constructor(
     private readonly parts: LifecycleParts,
     private readonly turn: Turn,
   ) {
-    this.#findings = new Findings(turn.kind, turn.object, turn.records);
+    this.#findings = new Findings(turn.kind, turn.object, turn.records, parts.hash);
     this.#sources = sourcesFor(turn.surroundings, () => this.#session);
   }
 
@@ -71,18 +75,23 @@ export class Lifecycle {
   async run(): Promise<number | undefined> {
     const progress = await this.#step().catch((error: unknown) => this.#blockedBy(error));
     this.progress = progress;
-    // Or an object whose credential Azure refuses could keep every other from the name.
-    if (this.#findings.memory.id === undefined) this.parts.claims.release(this.turn.name);
-    if (!progress) return undefined;
-    await this.#record(progress);
+    try {
+      if (!progress) return undefined;
+      await this.#record(progress);
+    } finally {
+      this.#noteClaim(this.#findings.memory.id ?? knownId(this.object));
+    }
     return progress.state === "paused" ? undefined : this.#delayAfter(progress);
   }
 
   /** `undefined` means that there is nothing more to say of the object. */
   async #step(): Promise<Progress | undefined> {
-    const { kind, object, pace, askedAt, name } = this.turn;
+    const { kind, object, pace, askedAt, name, members } = this.turn;
     const { claims, hash, settings } = this.parts;
     const [findings, sources] = [this.#findings, this.#sources];
+    // `clusterctl move` has copied the object to another cluster, and taken its policy off with every other annotation.
+    if (object.metadata.annotations?.[DELETE_FOR_MOVE] !== undefined) return undefined;
+    this.#noteDetached();
     const policy = await resolve(kind.dialect.policy(object, settings), sources);
     this.#policy = policy;
     pace.backOff = policy.backOff;
@@ -93,20 +102,56 @@ export class Lifecycle {
     if (policy.paused) return { state: "paused", why: policy.paused };
     if (object.metadata.deletionTimestamp) return this.#finalize(policy);
 
+    await this.#forgetCopiesIfReplaced();
     const remote = await this.#prepare().catch(async (error: unknown) => {
       await this.#readHealthAnyway();
       throw error;
     });
     const { id } = remote.address;
-    if (policy.update) claims.take(id, name);
-    else claims.release(name);
+    this.#noteClaim(id);
+    this.#rival = claims.rival(name);
+    const rival = this.#rival?.name;
+    if (!rival) this.#noteClaim(id, { trying: true });
     await this.#mark(id);
-    this.#remote = remote;
     const fillIn = (resource: JsonObject): Promise<void> => this.#fillIn(resource);
-    const rival = claims.rival(id, name);
-    const progress = await converge({ kind, sources, policy, remote, findings, pace, hash, rival, askedAt, fillIn });
+    const pass = { kind, sources, policy, remote, findings, pace, members, hash };
+    this.#basis = pass;
+    const progress = await converge({ ...pass, rival, askedAt, fillIn });
     if (progress.state === "settled") await this.#export(id);
     return progress;
+  }
+
+  /** With no id it claims nothing, or an object whose credential Azure refuses could keep every other from the name. */
+  #noteClaim(id: string | undefined, { trying = false } = {}): void {
+    const [{ claims }, { name }, policy] = [this.parts, this.turn, this.#policy];
+    if (id === undefined) {
+      claims.forget(name);
+      return;
+    }
+    const { claim } = this.#findings.memory;
+    // A policy that is paused or cannot be read gives nothing up.
+    const manages = !policy || policy.paused !== undefined || policy.update || policy.delete;
+    const leaving = this.object.metadata.deletionTimestamp !== undefined;
+    claims.note({ name, id, since: claim?.held ? claim.since : undefined, manages, leaving, trying });
+  }
+
+  #noteDetached(): void {
+    const { memory } = this.#findings;
+    const all = [...(memory.detached ?? []), ...this.parts.claims.detachedWithin(this.turn.name)];
+    const detached = [...new Map(all.map((resource) => [idKey(resource.id), resource])).values()];
+    if (detached.length > 0) this.#findings.memory = { ...memory, detached };
+  }
+
+  /**
+   * An object that has lost its finalizer was replaced whole, as by `kubectl replace`. That takes the copies out of its
+   * spec with no wish to take them out of Azure, and must be on record before the finalizer is back.
+   */
+  async #forgetCopiesIfReplaced(): Promise<void> {
+    const { kind, object, records } = this.turn;
+    const { copied, ...memory } = this.#findings.memory;
+    if (!copied || object.metadata.finalizers?.includes(kind.dialect.finalizer)) return;
+    await records.saveStatus(object, { ...object.status, slipway: memory });
+    throw new StaleObjectError("The object was replaced.");
   }
 
   async #prepare(): Promise<Remote> {
@@ -117,11 +162,14 @@ export class Lifecycle {
 
   /** The status holds the record of a write, so it is saved whatever becomes of the other changes to the object. */
   async #record(progress: Progress): Promise<void> {
-    const id = this.object.metadata.deletionTimestamp ? undefined : this.#remote?.address.id;
+    const id = this.object.metadata.deletionTimestamp ? undefined : this.#basis?.remote.address.id;
     const { resource } = this.#findings;
     try {
       // First, as a saved status would make this conflict, and would have to be saved again for the new generation.
-      if (id && resource && progress.state === "settled") await this.#fillIn(resource, await this.#marksFor(id));
+      if (id && resource && progress.state === "settled") {
+        await this.#fillIn(resource, await this.#marksFor(id));
+        if (this.#basis && this.turn.kind.filledIn) await noteCopied(this.#basis, resource);
+      }
     } finally {
       if (!this.#isBriefOutage(progress)) await this.#findings.save(progress);
       if (id) await this.#mark(id);
@@ -146,35 +194,25 @@ export class Lifecycle {
   }
 
   async #finalize(policy: Policy): Promise<Progress | undefined> {
-    const { kind, object, records } = this.turn;
+    const { kind, object, records, name, pace, members } = this.turn;
+    const { claims, hash } = this.parts;
+    const findings = this.#findings;
     if (!object.metadata.finalizers?.includes(kind.dialect.finalizer)) return undefined;
     // An object taken over from upstream's operator has an id in its status and no memory.
     const id = knownId(object);
-    const ours = id !== undefined && policy.delete && !this.parts.claims.rival(id, this.turn.name);
-    const remote = ours ? await this.#connect(id) : undefined;
-    if (remote && !(await this.#delete(remote))) return { state: "working", purpose: "delete" };
-    remote?.awaitUnanswered();
+    this.#noteClaim(id);
+    if (id !== undefined && !policy.delete) claims.detach({ id, apiVersion: apiVersionOf(kind, object) });
+    else if (id !== undefined && findings.memory.claim?.held && !claims.rival(name)) {
+      const remote = await this.#connect(id);
+      const deletion = { kind, sources: this.#sources, remote, findings, pace, members };
+      // This only learns the secrets to mask in Azure's messages, and they may have been deleted first.
+      if (Object.keys(findings.memory.applied?.secrets ?? {}).length > 0)
+        await wantedBy({ ...deletion, policy, hash }, undefined).catch(() => undefined);
+      if (!(await deleteResource(deletion, claims, name))) return { state: "working", purpose: "delete" };
+      remote.awaitUnanswered();
+    }
     await records.release(object, kind.dialect.finalizer);
     return undefined;
-  }
-
-  /** Returns whether the resource is gone. */
-  async #delete(remote: Remote): Promise<boolean> {
-    const findings = this.#findings;
-    if (findings.memory.operation?.purpose === "delete" && (await remote.follow())) return false;
-    const actual = await remote.read();
-    if (!actual) return true;
-    if (/^deleting$/i.test(provisioningState(actual))) {
-      const since = Date.parse(this.turn.object.metadata.deletionTimestamp ?? "");
-      if (isOverdue(since, Date.now())) throw overdueProblem("Deleting");
-      this.turn.pace.schedulePoll(since, undefined, Date.now());
-      return false;
-    }
-    remote.holdBack("delete");
-    await resolve(this.turn.kind.beforeDelete?.(this.object, remote.address.id), this.#sources);
-    await remote.delete("delete");
-    findings.notify({ type: "Normal", reason: "Deleting", message: "Deleting the resource in Azure." });
-    return findings.resource === null;
   }
 
   async #connect(settledId?: string): Promise<Remote> {
@@ -191,7 +229,7 @@ export class Lifecycle {
     const id = known ?? specified;
     // Under the override a credential's Secret may come and go, which says nothing of a resource that exists.
     if (known === undefined || !settings.credentialOverride) requireSameSubscription(id, credential);
-    const apiVersion = object.metadata.annotations?.[API_VERSION_ANNOTATION] ?? kind.apiVersion;
+    const apiVersion = apiVersionOf(kind, object);
     this.#session = sessions.for(credential);
     return new Remote({ id, type: kind.type, apiVersion }, this.#session, this.#findings, pace);
   }
@@ -239,7 +277,7 @@ export class Lifecycle {
     const inconclusive = (known !== error || known?.outlook === "passing") && !this.#isKnownBad();
     if (known) return { state: "blocked", problem: known, inconclusive };
     const message = this.#findings.clean(error instanceof Error ? error.message : String(error));
-    this.parts.onUnexpected(message);
+    this.parts.onUnexpected(error, this.turn.name, (text) => this.#findings.clean(text));
     return { state: "blocked", problem: new Problem("retryable", "Failed", message), inconclusive };
   }
 
@@ -276,6 +314,8 @@ export class Lifecycle {
       progress.state === "blocked" ? now + retryDelay(progress.problem, pace.failures, pace.backOff) : undefined,
       // A write that lands late is seen then, and not only at the next periodic check.
       progress.state === "settled" && unanswered ? Date.parse(unanswered.until) : undefined,
+      // The other object may yet fail, which leaves the claim to this one.
+      this.#rival && this.#rival.since === undefined ? now + UNDECIDED_CLAIM_MS : undefined,
       kind.type.health && this.#nextHealthRead(progress, now),
     ];
     const soonest = Math.min(...times.filter((time) => time !== undefined));
@@ -286,16 +326,17 @@ export class Lifecycle {
   #nextHealthRead(progress: Progress, now: number): number | undefined {
     const { kind, pace } = this.turn;
     const { health, memory, resource } = this.#findings;
-    const budget = this.#remote?.session.client.budget;
+    const budget = this.#basis?.remote.session.client.budget;
     const azureAnswers =
       progress.state !== "blocked" || resource !== undefined || progress.problem.outlook === "waiting";
     if (!budget || !memory.id || resource === null || !azureAnswers) return undefined;
-    const book = (wantedAt: number): number => budget.bookHealthPoll(wantedAt, now, kind.type.healthSource ? 2 : 1);
     if (!memory.operation || pace.healthAt === undefined || pace.healthIsDue(now))
-      pace.scheduleHealth(health, book, now);
+      pace.scheduleHealth(health, budget.healthPolls, kind.type.healthSource ? 2 : 1, now);
     return pace.healthAt;
   }
 }
+
+const UNDECIDED_CLAIM_MS = 2000;
 
 /** With back-off from half a second, about fifteen seconds' worth. */
 const QUIET_FAILURES = 5;

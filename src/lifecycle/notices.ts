@@ -1,13 +1,22 @@
-import type { Change } from "../arm/diff.ts";
 import { own } from "../arm/json.ts";
+import type { Change } from "../arm/merge.ts";
 import type { AzureKind } from "../kinds/azure-kind.ts";
 import type { AnyObject } from "../kinds/object.ts";
 import type { Decision, Wanted } from "./decide.ts";
 import type { Notice } from "./ports.ts";
 
 /** The first few changed fields, as the kind's manifests call them. */
-export function named({ fieldNames }: AzureKind, changes: Change[]): string {
-  const all = [...new Set(changes.map(({ path }) => own(fieldNames, path) ?? path))];
+export function named({ fieldNames }: AzureKind, changes: Pick<Change, "path">[]): string {
+  return listed([...new Set(changes.map(({ path }) => own(fieldNames, path) ?? path))]);
+}
+
+export function notAppliedMessage(kind: AzureKind, ignored: Change[]): string | undefined {
+  return ignored.length > 0
+    ? `Azure accepted the spec but chose its own value for ${named(kind, ignored)}.`
+    : undefined;
+}
+
+export function listed(all: string[]): string {
   const shown = all.slice(0, 5);
   return shown.join(", ") + (all.length > shown.length ? ` and ${all.length - shown.length} more` : "");
 }

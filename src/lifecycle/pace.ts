@@ -1,5 +1,5 @@
 import type { Health } from "../arm/resource-type.ts";
-
+import type { Booking, HealthPolls } from "../arm-client/health-polls.ts";
 import type { BackOff, Outlook } from "../kinds/problem.ts";
 
 const HEALTH_POLL_MS = { first: 1000, whileUnhealthy: 5000, atRest: 30_000 };
@@ -21,6 +21,7 @@ export class Pace {
   /** When its health should next be read. */
   healthAt: number | undefined;
   missedHealthReads = 0;
+  #booking: Booking | undefined;
   #wasWaiting = false;
   #healthChangedAt = 0;
   #healthReason: string | undefined;
@@ -51,15 +52,18 @@ export class Pace {
   }
 
   /** Quick after a change, slow at rest. `health` is absent if this pass did not read it. */
-  scheduleHealth(health: Health | undefined, book: (wantedAt: number) => number, now: number): void {
+  scheduleHealth(health: Health | undefined, polls: HealthPolls, reads: number, now: number): void {
     if (health && this.#healthReason !== undefined && health.reason !== this.#healthReason) this.#healthChangedAt = now;
     this.#healthReason = health?.reason ?? this.#healthReason;
     const longest = health?.healthy ? HEALTH_POLL_MS.atRest : HEALTH_POLL_MS.whileUnhealthy;
-    const wantedAt =
+    const at =
       now + (health ? between(HEALTH_POLL_MS.first, (now - this.#healthChangedAt) / 2, longest) : HEALTH_POLL_MS.first);
     // A poll that is already booked stands, unless this pass has found a reason to look sooner.
-    if (this.healthAt !== undefined && this.healthAt > now && (!health || this.healthAt <= wantedAt)) return;
-    this.healthAt = book(wantedAt);
+    if (this.healthAt !== undefined && this.healthAt > now && (!health || this.healthAt <= at)) return;
+    if (this.#booking) polls.cancel(this.#booking);
+    const urgent = health ? !health.healthy : now - this.#healthChangedAt < HEALTH_POLL_MS.atRest;
+    this.#booking = polls.book({ at, reads, urgent }, now);
+    this.healthAt = this.#booking.at;
   }
 }
 

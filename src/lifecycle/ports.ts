@@ -2,6 +2,7 @@ import type { Credential } from "../arm/credential.ts";
 import type { JsonObject } from "../arm/json.ts";
 import type { DialectSettings, Exported, Marks } from "../kinds/azure-kind.ts";
 import type { Sources } from "../kinds/lookup.ts";
+import type { Detached } from "../kinds/memory.ts";
 import type { CustomObject } from "../kinds/object.ts";
 
 /** Reads what a manifest refers to, other than in Azure. */
@@ -23,6 +24,23 @@ export interface Records {
   publish(object: CustomObject, exported: Exported): Promise<void>;
   notify(object: CustomObject, notice: Notice): void;
 }
+
+/** A resource that is about to be deleted, and with it all that it holds. */
+export interface Parent extends Detached {
+  /** The children that its own body declared, as paths below its id. */
+  children: string[];
+  /** Its object's annotation lets it take others' resources along. */
+  deletesContents: boolean;
+}
+
+/** A resource within a parent, for which there is an object. */
+export interface Member extends Parent {
+  /** `kept`: by its policy. `staying`: its object could delete it, and is not being deleted. */
+  fate: "deleted" | "kept" | "staying";
+}
+
+/** The resources within an id that have objects. What is `cached` may be a moment old. */
+export type Members = (id: string, age: "cached" | "current") => Promise<Member[]>;
 
 /** The object changed while it was being worked on. Nothing is wrong: the pass is simply made again. */
 export class StaleObjectError extends Error {}

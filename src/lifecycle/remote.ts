@@ -1,14 +1,15 @@
+import { declaredChildren } from "../arm/children.ts";
 import { ArmError } from "../arm/errors.ts";
-import { type JsonObject, textAt } from "../arm/json.ts";
+import { type JsonObject, stringsIn, textAt } from "../arm/json.ts";
 import { type Health, outcomeOf, provisioningState, type ResourceType } from "../arm/resource-type.ts";
-import { splitSecrets } from "../arm/secrets.ts";
 import { type Accepted, type Poll, TIMEOUT_MS } from "../arm-client/client.ts";
 import type { Session } from "../arm-client/sessions.ts";
-import type { Memory } from "../kinds/memory.ts";
+import { claimed, lastingPart, type Memory, withChildren } from "../kinds/memory.ts";
 import { Problem } from "../kinds/problem.ts";
-import { recall, respellings, type Situation, writeMark } from "./decide.ts";
+import { ignoredBy, recall, type Situation, visiblePart, writeMark } from "./decide.ts";
 import type { Findings } from "./findings.ts";
 import type { Pace } from "./pace.ts";
+import type { Request } from "./request.ts";
 import { changedNothing, isOverdue, mayYetLand, overdueProblem, problemFrom, retryDelay } from "./retry.ts";
 
 type Followed = NonNullable<Memory["operation"]>;
@@ -23,11 +24,6 @@ export interface Address {
   id: string;
   type: ResourceType;
   apiVersion: string;
-}
-
-export interface Request {
-  method: "PUT" | "PATCH";
-  body: JsonObject;
 }
 
 /** One resource in Azure. Every call keeps the findings true, so that a crash at any point loses nothing. */
@@ -53,13 +49,13 @@ export class Remote {
     const found = this.#justRead ?? (await this.session.client.get(id, apiVersion));
     this.#justRead = undefined;
     const actual = this.observed(found);
-    if (actual && type.health) this.findings.health = await this.#healthOf(actual);
+    if (actual && type.health && !this.#putsOffHealth()) this.findings.health = await this.#healthOf(actual);
     return actual;
   }
 
-  async listed(notBefore: number): Promise<JsonObject | "absent" | undefined> {
+  async listed(notBefore: number): Promise<JsonObject | undefined> {
     const found = await this.session.listings.find(this.address.id, this.address.apiVersion, notBefore);
-    return typeof found === "object" ? this.#withoutSecrets(found) : found;
+    return found && this.#withoutSecrets(found);
   }
 
   observed(found: JsonObject | undefined): JsonObject | undefined {
@@ -92,7 +88,7 @@ export class Remote {
     }
     if (operation.purpose === "create") this.findings.creation = { at: new Date(operation.startedAt), accepted: true };
     this.findings.memory = poll.state === "failed" ? { ...memory, respelt: undefined } : memory;
-    if (poll.state === "failed") this.#remember(poll.error, operation.attempt, operation.purpose);
+    if (poll.state === "failed") this.#remember(await this.#quotable(poll.error), operation.attempt, operation.purpose);
     else this.completed = operation;
     return undefined;
   }
@@ -117,13 +113,13 @@ export class Remote {
   }
 
   /** The intent is on record before the request leaves, so a lost reply leads to a read and not to a second write. */
-  async write(situation: Situation, { method, body }: Request, attempt: string): Promise<void> {
+  async write(situation: Situation, { method, body, ifMatch }: Request, attempt: string): Promise<void> {
     const { findings, address } = this;
     const { wanted, actual, hash } = situation;
     const purpose = actual ? "update" : "create";
     const before = findings.memory;
     findings.memory = {
-      ...before,
+      ...withChildren(claimed(before, new Date()), declaredChildren(address.id, wanted.body)),
       id: address.id,
       intent: { ...wanted.written, mark: actual && writeMark(address.type, actual) },
       unanswered: {
@@ -140,7 +136,6 @@ export class Remote {
     }
 
     if (!actual) findings.creation = { at: new Date(), accepted: false };
-    const ifMatch = address.type.guardedByEtag && textAt(actual, "etag");
     const accepted = await this.session.client
       .send(method, address.id, address.apiVersion, { body, ifMatch })
       .catch((error: unknown) => {
@@ -151,9 +146,11 @@ export class Remote {
     // One that goes on is told of when it ends, since the object is written to then anyway.
     findings.creation &&= accepted.operation ? undefined : { ...findings.creation, accepted: true };
     const reply = textAt(accepted.body, "id") ? this.#withoutSecrets(accepted.body) : undefined;
-    const respelt = reply ? respellings(situation, reply) : [];
+    // The answer to a PATCH that goes on may still show the resource as it was.
+    const isResult = reply && (method === "PUT" || !accepted.operation);
+    const respelt = isResult ? ignoredBy(situation, reply).map(hash) : [];
     findings.memory = {
-      id: address.id,
+      ...lastingPart(findings.memory),
       applied: wanted.written,
       failure: before.failure,
       unanswered: before.unanswered,
@@ -170,6 +167,25 @@ export class Remote {
     this.findings.memory = { ...this.findings.memory, operation: undefined };
     if (!accepted.operation) this.observed(undefined);
     this.#begin(accepted, "delete", attempt);
+  }
+
+  /** When reads are scarce, one that is only for health waits for its own turn. */
+  #putsOffHealth(): boolean {
+    const isSecondRead = this.address.type.healthSource !== undefined;
+    return isSecondRead && !this.pace.healthIsDue(Date.now()) && this.session.client.budget.isShortOfReads();
+  }
+
+  /** The failure of an operation may quote any secret of the write, ours or another's. */
+  async #quotable({ status, code, message, details }: ArmError): Promise<ArmError> {
+    const { id, type, apiVersion } = this.address;
+    if (type.listedSecrets) {
+      const answer = await this.session.client
+        .write("POST", `${id}/${type.listedSecrets.action}`, apiVersion)
+        .catch(() => undefined);
+      const values = [answer?.body.value].flat().flatMap((secret) => stringsIn(textAt(secret, "value")));
+      for (const value of values) this.findings.secrets.add(value);
+    }
+    return new ArmError(status, code, this.findings.quote(message), details);
   }
 
   /** It may take a second read, whose failure must not hold up the work on the resource itself. */
@@ -218,15 +234,15 @@ export class Remote {
 
   #noteReply(method: Request["method"], reply: JsonObject, before: JsonObject | undefined): void {
     const { findings, address } = this;
-    // The answer to a PATCH may leave out the running state, which has not changed.
-    findings.resource = method === "PUT" ? reply : { ...before, tags: reply.tags };
+    // The answer to a PATCH of tags may leave out the running state, which has not changed.
+    findings.resource = method === "PUT" || address.type.updatedByPatch ? reply : { ...before, tags: reply.tags };
     // Nor does an answer hold a health that is read from elsewhere.
     if (method === "PUT" && !(before && address.type.healthSource)) findings.health = address.type.health?.(reply);
   }
 
   #begin({ operation, retryAfterMs }: Accepted, purpose: Purpose, attempt: string): void {
     const now = Date.now();
-    this.pace.noteWrite(now);
+    if (this.address.type.health) this.pace.noteWrite(now);
     this.session.answers.forget(this.address.id);
     this.session.listings.forget(this.address.id);
     if (!operation) return;
@@ -269,6 +285,6 @@ export class Remote {
   }
 
   #withoutSecrets(resource: JsonObject): JsonObject {
-    return splitSecrets(this.address.type.shape, resource).visible;
+    return visiblePart(this.address.type, resource, this.findings.memory, this.findings.hash);
   }
 }

@@ -18,16 +18,17 @@ export async function chooseCredential(
   settings: LifecycleSettings,
 ): Promise<Credential> {
   const own = settings.credential;
-  const named = async (): Promise<Credential | undefined> =>
-    resolve(kind.dialect.credential(object, settings), sources);
   if (own && settings.credentialOverride) {
     kind.dialect.requireOperatorCredential?.(object, settings);
-    const ignored = await named().catch((error: unknown) => {
-      if (!(error instanceof Problem)) throw error;
-    });
-    return { ...own, subscription: ignored?.subscription ?? own.subscription };
+    // The override is for trying manifests whose credentials are not at hand. `deploy` has made sure of them before.
+    const subscription = await (async () => resolve(kind.dialect.subscription(object, settings), sources))().catch(
+      (error: unknown) => {
+        if (!(error instanceof Problem)) throw error;
+      },
+    );
+    return { ...own, subscription: subscription ?? own.subscription };
   }
-  const credential = (await named()) ?? own;
+  const credential = (await resolve(kind.dialect.credential(object, settings), sources)) ?? own;
   if (credential) return credential;
   throw new Problem(
     "waiting",

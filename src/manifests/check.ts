@@ -3,6 +3,7 @@ import { ArmError } from "../arm/errors.ts";
 import { idKey, parseId } from "../arm/id.ts";
 import { isObject, type Json, type JsonObject, objectOrEmpty, textAt } from "../arm/json.ts";
 import { readBody } from "../arm/read-body.ts";
+import { isSecretName } from "../arm/redact.ts";
 import { scrub, splitSecrets } from "../arm/secrets.ts";
 import { resolve } from "../kinds/lookup.ts";
 import { describeRef } from "../kinds/object.ts";
@@ -150,12 +151,10 @@ function faultsIn({ kind: { type }, id }: Sketch, request: JsonObject, creates: 
   }
 }
 
-const SECRET_NAME = /(password|passwd|secret|token|api_?key|connection_?string)$/i;
-
 function plainSecrets({ kind, body, entry: { manifest } }: Sketch): Path[] {
   const variables = (value: Json | undefined): string[] => {
     if (typeof value !== "object" || value === null) return [];
-    const own = isObject(value) && SECRET_NAME.test(textAt(value, "name") ?? "") ? textAt(value, "value") : undefined;
+    const own = isObject(value) && isSecretName(textAt(value, "name") ?? "") ? textAt(value, "value") : undefined;
     return [...(own ? [own] : []), ...Object.values(value).flatMap(variables)];
   };
   const values = [...splitSecrets(kind.type.shape, body).secrets.values(), ...variables(manifest.object.spec)];

@@ -24,16 +24,9 @@ export async function sketchOf(
   };
 }
 
-/** The whole of the PUT that would be sent. */
-export async function requestOf(
-  { kind, object, id, body }: Sketch,
-  sources: Sources,
-  actual?: JsonObject,
-): Promise<JsonObject> {
-  return mergePatch(
-    body,
-    await resolveDraft(kind.additions?.(object, { id, actual, body, sent: () => false }) ?? {}, sources),
-  );
+/** The whole of the PUT that would create it. */
+export async function requestOf({ kind, object, id, body }: Sketch, sources: Sources): Promise<JsonObject> {
+  return mergePatch(body, await resolveDraft(kind.additions?.(object, { id, body }) ?? {}, sources));
 }
 
 /** What Azure will say of a resource once it is made, as far as other bodies ask. `object` is its manifest, if it has one. */

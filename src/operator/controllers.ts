@@ -8,8 +8,8 @@ import { crdName, type ServedKind } from "../kinds/crd.ts";
 import { providerConfigKinds } from "../kinds/crossplane/provider-config.ts";
 import { rayClusterKind, rayServiceKind } from "../kinds/ray/definitions.ts";
 import type { KubeClient } from "../kube/client.ts";
+import { describeError } from "../kube/log-error.ts";
 import { retrying } from "../kube/retry.ts";
-import { Claims } from "../lifecycle/claims.ts";
 import { keyedHasher } from "../lifecycle/hasher.ts";
 import { AzureController } from "./azure/controller.ts";
 import { clusterTokens } from "./capz/cluster-token.ts";
@@ -43,6 +43,8 @@ export interface ControllerParts {
 }
 
 const CRD_RETRY_MS = 3000;
+/** How long a kind that cannot be listed holds up the first reconcile of the others. */
+const FIRST_LISTS_MS = 10_000;
 
 /** Resolves once every kind is being reconciled. A kind that cannot be started is tried again, and holds up no other. */
 export async function startControllers(parts: ControllerParts): Promise<void> {
@@ -84,14 +86,22 @@ async function serveAzure(parts: ControllerParts): Promise<void> {
   if (!azureKinds.some((kind) => kinds.includes(kind))) return;
   const lifecycle = {
     sessions,
-    claims: new Claims(),
     hash: keyedHasher(await ensureHashKey(kube, settings.operatorNamespace)),
     settings,
-    onUnexpected: (message: string) => log.error(message),
+    onUnexpected: (error: unknown, key: string, clean: (text: string) => string) => {
+      const { message, stack } = describeError(error);
+      log.error({ key, stack }, `Will try again: ${clean(message)}`);
+    },
     startedAt: Date.now(),
   };
-  const azure = new AzureController({ ...parts, lifecycle });
-  await startEach(parts, azureKinds, (kind) => azure.serve(kind));
+  const unlisted = new Set<ServedKind>(azureKinds.filter((kind) => kinds.includes(kind)));
+  const allListed = new AbortController();
+  const tried = (kind: ServedKind): void => {
+    if (unlisted.delete(kind) && unlisted.size === 0) allListed.abort();
+  };
+  const listed = sleep(FIRST_LISTS_MS, undefined, { signal: allListed.signal, ref: false }).catch(() => undefined);
+  const azure = new AzureController({ ...parts, lifecycle, listed });
+  await startEach(parts, azureKinds, (kind) => azure.serve(kind).finally(() => tried(kind)), tried);
 }
 
 /** Starts each of the candidates that was asked for, as soon as its CRD is there. `onAbsent` is told if it is not yet. */

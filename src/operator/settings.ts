@@ -1,6 +1,8 @@
 import { PUBLIC_CLOUD } from "../arm/credential.ts";
 import type { SessionSettings } from "../arm-client/sessions.ts";
 import { credentialFrom } from "../kinds/aso/credentials.ts";
+import { policyNamed } from "../kinds/aso/policies.ts";
+import { listIn } from "../kinds/aso/settings.ts";
 import { parseDuration } from "../kinds/duration.ts";
 import type { LifecycleSettings } from "../lifecycle/ports.ts";
 
@@ -24,6 +26,7 @@ export function settingsFrom(
       "--credential-override needs AZURE_SUBSCRIPTION_ID, AZURE_TENANT_ID and AZURE_CLIENT_ID in the environment.",
     );
   }
+  if (env.DEFAULT_RECONCILE_POLICY) policyNamed(env.DEFAULT_RECONCILE_POLICY, "DEFAULT_RECONCILE_POLICY");
   const period = env.AZURE_SYNC_PERIOD || "1h";
   return {
     credential,
@@ -43,10 +46,6 @@ export function settingsFrom(
     allowOtherClouds: env.ALLOW_MULTI_ENV_MANAGEMENT === "true",
     syncPeriodMs: period === "never" ? undefined : parseDuration(period, "AZURE_SYNC_PERIOD"),
   };
-}
-
-function listIn(text = ""): string[] {
-  return text.split(/[,\s]+/).filter(Boolean);
 }
 
 function httpsUrl(env: NodeJS.ProcessEnv, name: string): string | undefined {

@@ -156,7 +156,7 @@ export class Watches {
     const namesOnly = UNCACHED_KINDS.includes(`${group}/${kind}`);
     const cache = new WatchCache<AnyObject>(
       this.kube,
-      { resource, namespace, namesOnly, onChange },
+      { resource, namespace, namesOnly, specManagers: group.endsWith(".upbound.io"), onChange },
       this.log,
       this.signal,
     );

@@ -33,7 +33,7 @@ test.concurrent("a container group is planned, deployed, changed, replaced and d
   await succeeds(run("deploy", first));
   expect(await run("plan", first, "--detailed-exitcode")).toMatchObject({
     code: 0,
-    stdout: expect.stringContaining("cannot be compared"),
+    stdout: expect.stringContaining("2 unchanged"),
   });
   await succeeds(run("deploy", first));
   expect(await stack.writes("web")).toEqual(["PUT"]);
@@ -129,6 +129,49 @@ test.concurrent("deploy makes up no owner, and says that Ray needs a cluster", a
     stderr: expect.stringContaining("nowhere is not defined"),
   });
   expect((await stack.cli(["plan", "examples/ray"])).stderr).toMatch(/RayService needs a cluster/);
+});
+
+test.concurrent("plan makes up no owner either", async () => {
+  expect(await run("plan", [containerGroup("lost", "elsewhere")])).toMatchObject({
+    code: 1,
+    stdout: "",
+    stderr: expect.stringContaining("elsewhere is not defined"),
+  });
+});
+
+test.concurrent(
+  "a second machine with an empty home sees a rotated secret, and writes nothing without one",
+  SLOW,
+  async () => {
+    const environmentVariables = [{ name: "KEY", secureValue: { name: "keys", key: "a" } }];
+    const files = (a) => [
+      resourceGroup("machines"),
+      containerGroup("shared", "machines", { containers: [container("main", { environmentVariables })] }),
+      secret("keys", { a }),
+    ];
+    const env = { ...(await stack.env()), SLIPWAY_HOME: join(folder, "empty") };
+    const elsewhere = (objects) =>
+      succeeds(stack.cli(["deploy", "-"], { env, input: objects.map((object) => JSON.stringify(object)).join("\n") }));
+    const writes = async () =>
+      (await stack.requests()).filter(({ method, path }) => method !== "GET" && path.includes("/machines")).length;
+    await succeeds(run("deploy", files("first-secret")));
+    const before = await writes();
+    await elsewhere(files("first-secret"));
+    expect(await writes()).toBe(before);
+    expect(await elsewhere(files("second-secret"))).toContain('secureValue: "***" -> "***"');
+    expect(await stack.writes("shared")).toEqual(["PUT", "PUT"]);
+  },
+);
+
+test.concurrent("deploy gives up on an outage that lasts, and says what is unfinished", SLOW, async () => {
+  await stack.slipway("azure", "fault", "add", "--status", "503", "--method", "PUT", "--path", "*/lasting");
+  const files = [resourceGroup("lasting"), containerGroup("behind", "lasting")];
+  const [soon, byDefault] = await Promise.all([run("deploy", files, "--timeout", "10s"), run("deploy", files)]);
+  expect([soon.code, byDefault.code]).toEqual([1, 1]);
+  expect(soon.stderr).toMatch(
+    /lasting: Unfinished when --timeout ran out. ServiceUnavailable.*\n.*behind: Unfinished.*not begun/,
+  );
+  expect(byDefault.stderr).toMatch(/lasting: ServiceUnavailable.*\n.*behind: Not begun/);
 });
 
 test.concurrent("plan --offline shows the bodies with no Azure and no home", async () => {

@@ -94,7 +94,6 @@ test("clusterctl move carries an AKS cluster's objects away and back with no wri
   const kinds = [...aksExample("moved"), ...embedded].map(({ kind }) => kind);
   expect(sequence.map(({ resource }) => resource.kind)).toEqual(expect.arrayContaining(kinds));
 
-  await start({}, ["--apis", "capz"]);
   const touched = [];
   for (const node of sequence.toReversed()) touched.push(...(await deleteForMove(node)));
   for (const node of sequence) await expect.poll(() => read(node)).toBeUndefined();

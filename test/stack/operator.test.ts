@@ -361,7 +361,7 @@ describe.concurrent("reading before writing", () => {
     await running(expect, object);
     await running(expect, group("trimmed"));
     const { body } = await stack.arm("GET", stack.idOf("ops", "trimmed"));
-    expect([body.tags, body.properties.containers[0].properties.command]).toEqual([undefined, undefined]);
+    expect([body.tags, body.properties.containers[0].properties.command]).toEqual([{}, undefined]);
     await remove(object);
   });
 
@@ -486,7 +486,12 @@ describe.concurrent("Healthy tells the truth", () => {
   test("of a group whose owner has gone without it", async ({ expect }) => {
     const object = containerGroup("left-behind", "leaving");
     await running(expect, object, resourceGroup("leaving"));
-    await stack.kubectl("delete", "resourcegroup.resources.azure.com", "leaving", "--cascade=orphan");
+    const owner = ["resourcegroup.resources.azure.com", "leaving"];
+    await stack.kubectl("delete", ...owner, "--cascade=orphan", "--wait=false");
+    await expect
+      .poll(() => stack.condition(resourceGroup("leaving"), "Ready"))
+      .toMatchObject({ reason: "ResourceGroupNotEmpty", message: expect.stringContaining("left-behind") });
+    await stack.kubectl("annotate", ...owner, "slipway.dev/delete-contents=true");
     await expect
       .poll(() => stack.condition(object, "Healthy"))
       .toMatchObject({ status: "False", reason: "NotCreated" });

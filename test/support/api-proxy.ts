@@ -37,8 +37,9 @@ export async function apiProxy(stack, port = 0) {
     const watch = { ...asked, response };
     proxy.watches.add(watch);
     response.on("close", () => proxy.watches.delete(watch)).flushHeaders();
-    for await (const { text } of linesOf(reply)) if (proxy.watches.has(watch)) response.write(`${text}\n`);
-    if (proxy.watches.delete(watch)) response.end();
+    for await (const { text } of linesOf(reply)) if (!response.writableEnded) response.write(`${text}\n`);
+    proxy.watches.delete(watch);
+    response.end();
   }
 
   async function serve(incoming, response) {
@@ -76,9 +77,7 @@ export async function apiProxy(stack, port = 0) {
       const chosen = [...proxy.watches].filter(which);
       for (const watch of chosen) {
         proxy.watches.delete(watch);
-        watch.response.write(typeof text === "function" ? text(watch) : text);
-        // The API server flushes an event before it ends the reply, so its reader leaves a stream that is still open.
-        setTimeout(() => watch.response.end(), 100);
+        watch.response.end(typeof text === "function" ? text(watch) : text);
       }
       return chosen.length;
     },

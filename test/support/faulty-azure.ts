@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { openSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { afterAll, beforeAll } from "vitest";
+import { apiProxy } from "./api-proxy.ts";
 import { CLI, Stack, succeeds } from "./stack.ts";
 
 /**
@@ -12,13 +13,15 @@ import { CLI, Stack, succeeds } from "./stack.ts";
 export function operatorBesideFaultyAzure(namespace, settings = {}) {
   const [cluster, azure] = [new Stack(), new Stack()];
   const log = join(dirname(azure.home), "operator.log");
-  let child;
+  let child, proxy;
   const operator = {
     log,
+    /** Ends each of its watches with an ERROR event of code 410, and returns how many there were. */
+    expireWatches: () => proxy.expireWatches(),
     async start() {
       const env = {
         ...(await azure.env()),
-        KUBECONFIG: join(cluster.home, "cluster/kubeconfig"),
+        KUBECONFIG: proxy.kubeconfig,
         POD_NAMESPACE: "by-hand",
         AZURE_TARGET_NAMESPACES: namespace,
         ARM_RESOURCE_TYPES: "*",
@@ -39,10 +42,12 @@ export function operatorBesideFaultyAzure(namespace, settings = {}) {
     // The cluster's own operator is kept out of the namespace.
     await succeeds(cluster.cli(["up", "--offline"], { env: { AZURE_TARGET_NAMESPACES: "default" } }));
     await cluster.kubectl("create", "namespace", namespace);
+    proxy = await apiProxy(cluster);
     await operator.start();
   });
   afterAll(async () => {
     child?.kill("SIGKILL");
+    proxy?.close();
     for (const stack of [cluster, azure]) {
       await stack.slipway("down", "--purge");
       rmSync(dirname(stack.home), { recursive: true });

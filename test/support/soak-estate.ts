@@ -41,7 +41,8 @@ class Member {
   }
 
   factsIn(body) {
-    return { tags: body.tags, ...this.read(body.properties, body) };
+    const { theirs, ...tags } = body.tags ?? {};
+    return { tags: body.tags && tags, ...this.read(body.properties, body) };
   }
 }
 
@@ -213,7 +214,7 @@ function crossplaneMembers(group, groupId) {
       read: ({ template, configuration, managedEnvironmentId }) => ({
         image: template.containers[0].image,
         environment: managedEnvironmentId,
-        secret: configuration.secrets[0].value,
+        secret: configuration.secrets.find(({ name }) => name === "password").value,
       }),
     })),
   );

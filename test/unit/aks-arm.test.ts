@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { among, differences, fieldPaths } from "../../src/arm/diff.ts";
+import { fieldPaths, isWithin, SentFields } from "../../src/arm/fields.ts";
+import { threeWayMerge } from "../../src/arm/merge.ts";
 import { agentPoolType } from "../../src/arm/types/agent-pool.ts";
 import { managedClusterType } from "../../src/arm/types/managed-cluster.ts";
 import { localAzure, outcome } from "../support/local-azure.ts";
@@ -15,7 +16,8 @@ const cluster = (properties = {}) => ({
   properties: { dnsPrefix: "demo", agentPoolProfiles: [SYSTEM], ...properties },
 });
 const poolNames = async (id) => (await arm("GET", id)).body.properties.agentPoolProfiles.map(({ name }) => name);
-const drift = ({ shape }, wanted, actual) => differences(shape, wanted, actual, among(fieldPaths(shape, wanted)));
+const drift = (type, wanted, actual) =>
+  threeWayMerge(type, { wanted, actual, sent: new SentFields(fieldPaths(type.shape, wanted)) }).changes;
 
 describe("outside evidence", () => {
   test("the recorded requests get the recorded fields, and show no drift", async (context) => {
@@ -29,12 +31,12 @@ describe("outside evidence", () => {
       [`${id}/agentPools/ap2`, agentPoolType, ofPool, []],
     ]) {
       const ours = await put(path, requestBody);
-      const has = among(fieldPaths({}, ours));
+      const has = (path) => new SentFields(fieldPaths({}, ours)).hasWithin(path);
       // AKS echoes empty tags and labels in its reply to a PUT, and a GET has none.
       const missing = fieldPaths({}, body).filter(
         (field) => !has(field) && !/upgradeSettings|\.tags|nodeLabels/.test(field),
       );
-      expect(missing.filter((field) => !among([field])(absent[0]) && !among([field])(absent[1]))).toEqual([]);
+      expect(missing.filter((field) => !absent.some((path) => isWithin(field, path)))).toEqual([]);
       expect(ours.type).toBe(body.type);
       expect(drift(type, requestBody, ours)).toEqual([]);
     }

@@ -8,6 +8,7 @@ import { ArmClient } from "../../src/arm-client/client.ts";
 import { NoReplyError, OverBudgetError } from "../../src/arm-client/errors.ts";
 import { Listings } from "../../src/arm-client/listings.ts";
 import { Sessions } from "../../src/arm-client/sessions.ts";
+import { Pace } from "../../src/lifecycle/pace.ts";
 import { httpsServer, testCertificate } from "../support/servers.ts";
 import { scratch } from "../support/stack.ts";
 
@@ -96,12 +97,15 @@ test.each([
 });
 
 test("a burst of reads shares one list, which is not used for what was asked or written after it began", async () => {
-  const { client, seen } = await serve(() => ({ body: { value: [{ id: "/C/3" }] } }));
+  const { client, seen } = await serve(() => ({ body: { value: [{ id: "/C/3" }, { id: "/C/9" }] } }));
   const listings = new Listings(client);
   const found = await Promise.all([0, 1, 2, 3, 4].map((name) => listings.find(`/c/${name}`, "v", 0)));
-  expect([found, seen.length]).toEqual([[undefined, undefined, "absent", { id: "/C/3" }, "absent"], 1]);
-  listings.forget("/C/4");
-  expect([await listings.find("/c/4", "v", 0), await listings.find("/c/2", "v", 0)]).toEqual([undefined, "absent"]);
+  expect([found, seen.length]).toEqual([[undefined, undefined, undefined, { id: "/C/3" }, undefined], 1]);
+  listings.forget("/C/3");
+  expect([await listings.find("/c/3", "v", 0), await listings.find("/c/9", "v", 0)]).toEqual([
+    undefined,
+    { id: "/C/9" },
+  ]);
   await listings.find("/c/3", "v", Date.now() + 1);
   expect(seen.length).toBe(2);
 });
@@ -116,7 +120,23 @@ describe("the budget", () => {
 
   test("gives health polls two a second", () => {
     const budget = new RequestBudget();
-    expect([1, 2, 3, 4, 5].map(() => budget.bookHealthPoll(5500, 0))).toEqual([5500, 5500, 6000, 6000, 7000]);
+    const book = () => budget.healthPolls.book({ at: 5500, reads: 1, urgent: false }, 0).at;
+    expect([1, 2, 3, 4, 5].map(book)).toEqual([5500, 5500, 6000, 6000, 7000]);
+  });
+
+  test("does not make a workload that has changed wait behind a thousand at rest", () => {
+    const [{ healthPolls }, now] = [new RequestBudget(), 1e9];
+    const paces = Array.from({ length: 1000 }, () => new Pace());
+    const rest = () =>
+      paces.forEach((pace) => pace.scheduleHealth({ healthy: true, reason: "Running" }, healthPolls, 2, now));
+    rest();
+    const last = Math.max(...paces.map(({ healthAt }) => healthAt));
+    // Each periodic check may read the health again, which must not push the polls further out.
+    rest();
+    expect(Math.max(...paces.map(({ healthAt }) => healthAt))).toBe(last);
+    const changed = paces.at(-1);
+    changed.scheduleHealth({ healthy: false, reason: "Starting" }, healthPolls, 2, now);
+    expect(changed.healthAt - now).toBe(1000);
   });
 
   test("refills at its rate, up to its capacity", () => {

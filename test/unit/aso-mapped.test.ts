@@ -2,6 +2,8 @@ import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
+import { SentFields } from "../../src/arm/fields.ts";
+import { threeWayMerge } from "../../src/arm/merge.ts";
 import { asoAgentPool, asoManagedCluster } from "../../src/kinds/aso/container-service.ts";
 import { asoSubnet, asoVirtualNetwork } from "../../src/kinds/aso/network.ts";
 import { resolve, resolveDraft } from "../../src/kinds/lookup.ts";
@@ -140,8 +142,9 @@ test("a pool waits for its subnet to be Ready, and for its cluster to be idle", 
 
 test("a network's write carries its subnets, and a delegation has properties of its own", async () => {
   const subnets = [{ name: "kept" }];
-  expect(asoVirtualNetwork.additions(objectOf({}), { actual: { properties: { subnets } } })).toEqual({
-    properties: { subnets },
+  const inputs = { wanted: await bodyOf(asoVirtualNetwork, {}), actual: { properties: { subnets } } };
+  expect(threeWayMerge(asoVirtualNetwork.type, { ...inputs, sent: new SentFields() }).body.properties).toEqual({
+    subnets,
   });
   const spec = {
     delegations: [{ name: "d", serviceName: "s" }],

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { among, differences, fieldPaths } from "../../src/arm/diff.ts";
+import { fieldPaths, SentFields } from "../../src/arm/fields.ts";
 import { childId, formatId, parentId, parseId } from "../../src/arm/id.ts";
+import { threeWayMerge } from "../../src/arm/merge.ts";
 import { splitSecrets } from "../../src/arm/secrets.ts";
 import { parseRange } from "../../src/arm/types/address-range.ts";
 import { agentPoolType } from "../../src/arm/types/agent-pool.ts";
@@ -11,7 +12,8 @@ import { managedClusterType } from "../../src/arm/types/managed-cluster.ts";
 import { parseTaint } from "../../src/arm/types/node-rules.ts";
 import { readReference, recorded } from "../support/reference.ts";
 
-const drift = ({ shape }, wanted, actual) => differences(shape, wanted, actual, among(fieldPaths(shape, wanted)));
+const drift = (type, wanted, actual) =>
+  threeWayMerge(type, { wanted, actual, sent: new SentFields(fieldPaths(type.shape, wanted)) }).changes;
 const RG = "/subscriptions/s/resourceGroups/g";
 
 describe("drift", () => {

@@ -3,7 +3,6 @@ import { gunzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
-import { among } from "../../src/arm/diff.ts";
 import { formatId } from "../../src/arm/id.ts";
 import { isUnset, mergePatch } from "../../src/arm/json.ts";
 import { allKinds } from "../../src/kinds/catalogue.ts";
@@ -15,6 +14,7 @@ import { resolve, resolveDraft } from "../../src/kinds/lookup.ts";
 import { Problem } from "../../src/kinds/problem.ts";
 import { decide, wantedFrom } from "../../src/lifecycle/decide.ts";
 import { keyedHasher } from "../../src/lifecycle/hasher.ts";
+import { requestFor } from "../../src/lifecycle/request.ts";
 import { app, environment, group, providerConfig, template, WEB, workspace } from "../support/crossplane.ts";
 import { readReference, recorded, reference } from "../support/reference.ts";
 import { fieldsOf, schemaOf } from "../support/schemas.ts";
@@ -57,10 +57,10 @@ async function plan(object, { actual, before = undefined, sources = given() } = 
     wantedFrom(kind.type, await resolveDraft(kind.body(from, { id, actual: found }), sources), hash, id);
   const wanted = await wantedBy(object, actual);
   const applied = before && (await wantedBy(before, undefined)).written;
-  const write = { id, actual, body: wanted.body, sent: among(applied?.fields ?? []) };
-  const put = mergePatch(wanted.body, await resolveDraft(kind.additions(object, write), sources));
   const policy = { create: true, update: true, delete: true };
-  const { action, changes = [] } = decide({ type: kind.type, policy, wanted, actual, memory: { applied }, hash });
+  const situation = { type: kind.type, policy, wanted, actual, memory: { applied }, hash };
+  const { action, changes = [] } = decide(situation);
+  const { body: put } = await requestFor({ kind, object, sources, id }, situation, { action, changes });
   return { put, action, changed: changes.map(({ path }) => kind.fieldNames?.[path] ?? path) };
 }
 
@@ -164,13 +164,13 @@ test("an adopted workspace that is closed stays closed", async () => {
   expect(await plan(filled, { actual })).toMatchObject({ action: "none" });
 });
 
-test("an update of an environment keeps the address ranges that it was made with", async () => {
+test("an update of an environment is a patch, which leaves the address ranges that it was made with", async () => {
   const before = environment("env", { ...placed, infrastructureSubnetId: "/subnet" });
   const { put: actual } = await plan(before);
   actual.properties.vnetConfiguration.platformReservedCidr = "10.1.0.0/16";
   const tagged = mergePatch(before, { spec: { forProvider: { tags: { a: "b" } } } });
   const { put, action } = await plan(tagged, { actual, before });
-  expect([action, put.properties.vnetConfiguration]).toEqual(["update", actual.properties.vnetConfiguration]);
+  expect([action, put]).toEqual(["update", { location: actual.location, tags: { a: "b" }, properties: {} }]);
 });
 
 test("the replies of real Azure show no drift, before or after the spec is filled in from them", async (context) => {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { containerGroupType as type } from "../../src/arm/types/container-group/type.ts";
-import { decide, recall, respellings, wantedFrom } from "../../src/lifecycle/decide.ts";
+import { decide, ignoredBy, recall, wantedFrom } from "../../src/lifecycle/decide.ts";
 import { keyedHasher } from "../../src/lifecycle/hasher.ts";
 import { armGroup, container } from "../support/manifests.ts";
 
@@ -58,7 +58,7 @@ describe("decide", () => {
 
   test("a value that Azure respells is not written for ever, but a real change to it still is", () => {
     const image = (name) => armGroup([container("main", { image: name })]);
-    const respelt = respellings(situation(image("app"), undefined), inAzure(image("docker.io/app")));
+    const respelt = ignoredBy(situation(image("app"), undefined), inAzure(image("docker.io/app"))).map(hash);
     expect(action(image("app"), inAzure(image("docker.io/app")), { respelt })).toBe("none");
     expect(action(image("app"), inAzure(image("evil")), { respelt })).toBe("update");
     expect(action(image("next"), inAzure(image("docker.io/app")), { respelt })).toBe("update");

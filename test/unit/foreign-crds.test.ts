@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
@@ -11,22 +10,15 @@ import { upstreamCrd } from "../support/reference.ts";
 
 const definitionOf = (name) => allKinds.find(({ definition }) => crdName(definition) === name).definition;
 
-test("Slipway knows its own CRDs, and those of its first release", () => {
+test("Slipway knows its own CRDs", () => {
   for (const { definition } of allKinds) {
     const crd = crdOf({ ...definition, description: "As a later release may word it." });
-    expect([isSlipways(crd, definition), incompatibility(crd, definition), unknownFields(crd, definition)]).toEqual([
+    expect([isSlipways(crd), incompatibility(crd, definition), unknownFields(crd, definition)]).toEqual([
       true,
       undefined,
       [],
     ]);
   }
-  // Rewording one of these kinds' descriptions would make `up` take an existing home's CRD for another operator's.
-  const first = JSON.parse(readFileSync("test/fixtures/first-crd-descriptions.json", "utf8"));
-  const unknown = Object.entries(first).filter(
-    ([name, description]) =>
-      !isSlipways({ spec: { versions: [{ schema: { openAPIV3Schema: { description } } }] } }, definitionOf(name)),
-  );
-  expect(unknown).toEqual([]);
 });
 
 test.for([
@@ -39,7 +31,7 @@ test.for([
 ])("%s is not Slipway's, and against keeping it stands: %s", ([path, why], context) => {
   const crd = parse(upstreamCrd(context, path));
   const definition = definitionOf(crd.metadata.name);
-  expect([isSlipways(crd, definition), incompatibility(crd, definition)]).toEqual([false, why]);
+  expect([isSlipways(crd), incompatibility(crd, definition)]).toEqual([false, why]);
 });
 
 test("fields that only a kept CRD accepts are named", () => {

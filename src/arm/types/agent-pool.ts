@@ -3,24 +3,27 @@ import type { ArmError } from "../errors.ts";
 import { nameOf } from "../id.ts";
 import { at } from "../json.ts";
 import { defineType, tags } from "../resource-type.ts";
-import { open } from "../shape.ts";
+import { open, withTraits } from "../shape.ts";
 import { monthlyVersions } from "./api-versions.ts";
 import { nodeHealth, whyNotRunning } from "./cluster-health.ts";
 import { nodeObjections, type Objection, outOfRange, poolFaults } from "./node-rules.ts";
-import { allImmutable, caseless, flag, text, textMap } from "./traits.ts";
+import { allImmutable, caseless, defaulted, flag, resetting, text, textMap, textSet } from "./traits.ts";
 
 export const AKS_API_VERSIONS = monthlyVersions(2020, 2026, ["01", "02-preview"]);
 
 export const powerState = open({ code: z.enum(["Running", "Stopped"]) });
 
+/** AKS labels and taints some pools by itself, such as those of Spot nodes. */
+const NODE_MARKS = { azureAdds: "^kubernetes\\.azure\\.com/", sentEmpty: true } as const;
+
 const changeable = {
   count: z.int(),
-  enableAutoScaling: flag,
+  enableAutoScaling: resetting(flag, "minCount", "maxCount"),
   minCount: z.int(),
   maxCount: z.int(),
   mode: z.enum(["System", "User", "Gateway"]),
-  nodeLabels: textMap,
-  nodeTaints: z.array(text),
+  nodeLabels: withTraits(textMap, { ...NODE_MARKS, shared: true }),
+  nodeTaints: withTraits(textSet, NODE_MARKS),
   orchestratorVersion: text,
   powerState,
   tags,
@@ -36,15 +39,15 @@ const changeable = {
 };
 
 const fixed = {
-  availabilityZones: z.array(text),
-  maxPods: z.int(),
-  osDiskSizeGB: z.int(),
-  osDiskType: caseless,
-  osType: z.enum(["Linux", "Windows"]),
+  availabilityZones: textSet,
+  maxPods: defaulted(z.int()),
+  osDiskSizeGB: defaulted(z.int()),
+  osDiskType: defaulted(caseless),
+  osType: withTraits(z.enum(["Linux", "Windows"]), { fallback: "Linux" }),
   podSubnetID: caseless,
-  scaleSetPriority: caseless,
-  type: caseless,
-  vmSize: caseless,
+  scaleSetPriority: withTraits(caseless, { fallback: "Regular", shownIfSent: true }),
+  type: defaulted(caseless),
+  vmSize: defaulted(caseless),
   vnetSubnetID: caseless,
 };
 

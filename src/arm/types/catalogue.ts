@@ -13,7 +13,7 @@ import { managedClusterType } from "./managed-cluster.ts";
 import { managedEnvironmentType } from "./managed-environment.ts";
 import { managementLockType } from "./management-lock.ts";
 import { resourceGroupType } from "./resource-group.ts";
-import { openIdentity } from "./traits.ts";
+import { openIdentity, textSet } from "./traits.ts";
 import { userAssignedIdentityType } from "./user-assigned-identity.ts";
 import { subnetType, virtualNetworkType } from "./virtual-network.ts";
 import { workspaceType } from "./workspace.ts";
@@ -38,7 +38,7 @@ const KNOWN: ResourceType[] = [
   managementLockType,
 ];
 
-const anyBody = open({ location, tags, identity: openIdentity, properties: open({}) });
+const anyBody = open({ location, tags, identity: openIdentity, zones: textSet, properties: open({}) });
 
 export type GenericBody = z.infer<typeof anyBody>;
 

@@ -26,6 +26,7 @@ export const environmentCertificateType = defineType({
   body,
   filledByAzure:
     "subjectName subjectAlternativeNames issuer issueDate expirationDate thumbprint valid publicKeyHash".split(" "),
+  patchesTags: true,
   immutableCode: "InvalidCertificate",
   faults({ properties: { value, certificateKeyVaultProperties } }) {
     if (value || certificateKeyVaultProperties?.keyVaultUrl) return [];

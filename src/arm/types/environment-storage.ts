@@ -14,7 +14,7 @@ const body = z.object({
     {
       azureFile: fields(
         { accountName: text, shareName: text },
-        { accountKey: withTraits(text, { writeOnly: true }), accessMode },
+        { accountKey: withTraits(text, { writeOnly: true, heldWith: "accountName" }), accessMode },
       ),
       nfsAzureFile: fields({ server: text, shareName: text }, { accessMode }),
     },

@@ -6,7 +6,18 @@ import { open, withTraits } from "../shape.ts";
 import { AKS_API_VERSIONS, agentPoolFaults, agentPoolProfile, KUBERNETES_VERSION } from "./agent-pool.ts";
 import { clusterHealth } from "./cluster-health.ts";
 import { CLUSTER_NAME_RULE, type Faults, isClusterName, repeated } from "./naming.ts";
-import { caseless, childList, flag, immutable, link, openIdentity, secret, text } from "./traits.ts";
+import {
+  caseless,
+  childList,
+  defaulted,
+  flag,
+  immutable,
+  link,
+  openIdentity,
+  resetting,
+  secret,
+  text,
+} from "./traits.ts";
 
 const networkProfile = open({
   networkPlugin: caseless,
@@ -14,28 +25,29 @@ const networkProfile = open({
   networkPolicy: caseless,
   networkDataplane: caseless,
   networkMode: caseless,
-  outboundType: caseless,
+  outboundType: resetting(caseless, "loadBalancerProfile", "natGatewayProfile"),
   loadBalancerSku: caseless,
   loadBalancerProfile: open({
     backendPoolType: caseless,
-    outboundIPs: open({ publicIPs: z.array(link) }),
-    outboundIPPrefixes: open({ publicIPPrefixes: z.array(link) }),
+    managedOutboundIPs: resetting(open({}), "outboundIPs", "outboundIPPrefixes"),
+    outboundIPs: resetting(open({ publicIPs: z.array(link) }), "managedOutboundIPs"),
+    outboundIPPrefixes: resetting(open({ publicIPPrefixes: z.array(link) }), "managedOutboundIPs"),
   }),
-  podCidr: text,
-  podCidrs: z.array(text),
-  serviceCidr: immutable(text),
+  podCidr: resetting(text, "podCidrs"),
+  podCidrs: resetting(z.array(text), "podCidr"),
+  serviceCidr: immutable(defaulted(text)),
   serviceCidrs: z.array(text),
-  dnsServiceIP: immutable(text),
+  dnsServiceIP: immutable(defaulted(text)),
   ipFamilies: z.array(caseless),
 });
 
 const properties = open({
   agentPoolProfiles: withTraits(childList(agentPoolProfile), { keptIfOmitted: true }),
   kubernetesVersion: text,
-  dnsPrefix: immutable(text),
+  dnsPrefix: immutable(defaulted(caseless)),
   fqdnSubdomain: immutable(text),
-  nodeResourceGroup: immutable(caseless),
-  enableRBAC: immutable(flag),
+  nodeResourceGroup: immutable(defaulted(caseless)),
+  enableRBAC: immutable(defaulted(flag)),
   diskEncryptionSetID: immutable(caseless),
   disableLocalAccounts: flag,
   supportPlan: caseless,
@@ -96,10 +108,8 @@ export const managedClusterType = defineType({
   name: "Microsoft.ContainerService/managedClusters",
   apiVersions: AKS_API_VERSIONS,
   body,
-  filledByAzure:
-    "powerState currentKubernetesVersion fqdn privateFQDN azurePortalFQDN maxAgentPools resourceUID eTag status".split(
-      " ",
-    ),
+  filledByAzure: `powerState currentKubernetesVersion currentOrchestratorVersion nodeImageVersion fqdn privateFQDN
+    azurePortalFQDN maxAgentPools resourceUID effectiveOutboundIPs eTag status`.split(/\s+/),
   immutableCode: "PropertyChangeNotAllowed",
   faults: (cluster, id) => [...faults(cluster, id)],
   health: clusterHealth,

@@ -3,6 +3,7 @@ import { badRequest } from "../errors.ts";
 import { nameOf } from "../id.ts";
 import { defineType, location, managedIdentity, tags } from "../resource-type.ts";
 import { fields, withTraits } from "../shape.ts";
+import { resetting } from "./traits.ts";
 
 export const APP_API_VERSIONS =
   `2022-01-01-preview 2022-03-01 2022-06-01-preview 2022-10-01 2022-11-01-preview 2023-04-01-preview
@@ -12,14 +13,17 @@ export const APP_API_VERSIONS =
 const text = z.string();
 const secret = withTraits(text, { writeOnly: true });
 const fixed = <T extends z.ZodType>(schema: T): T => withTraits(schema, { immutable: true, caseless: true });
-const toggle = fields({}, { enabled: z.boolean() });
+const toggle = fields({}, { enabled: withTraits(z.boolean(), { fallback: false }) });
 
 const properties = fields(
   {},
   {
     appLogsConfiguration: fields(
       {},
-      { destination: text, logAnalyticsConfiguration: fields({}, { customerId: text, sharedKey: secret }) },
+      {
+        destination: resetting(text, "logAnalyticsConfiguration"),
+        logAnalyticsConfiguration: fields({}, { customerId: text, sharedKey: secret }),
+      },
     ),
     customDomainConfiguration: fields({}, { dnsSuffix: text, certificateValue: secret, certificatePassword: secret }),
     daprAIConnectionString: fixed(secret),
@@ -44,7 +48,7 @@ const properties = fields(
       z.array(fields({ name: text, workloadProfileType: text }, { minimumCount: z.int(), maximumCount: z.int() })),
       {
         keyedBy: ["name"],
-        azureAdds: ["Consumption"],
+        azureAdds: "^Consumption$",
         immutablePresence: true,
       },
     ),
@@ -64,6 +68,7 @@ export const managedEnvironmentType = defineType({
     "defaultDomain staticIp eventStreamEndpoint customDomainVerificationId kedaConfiguration daprConfiguration".split(
       " ",
     ),
+  updatedByPatch: true,
   immutableCode: "ManagedEnvironmentInvalidUpdate",
   faults(_body, id) {
     if (/^[a-z0-9][a-z0-9-]{0,58}[a-z0-9]$/i.test(nameOf(id))) return [];

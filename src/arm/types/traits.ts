@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { identityType } from "../resource-type.ts";
+import { managedIdentity } from "../resource-type.ts";
 import { open, withTraits } from "../shape.ts";
 
 export const text = z.string();
@@ -11,15 +11,27 @@ export const secret = withTraits(text, { writeOnly: true });
 export const caseless = withTraits(text, { caseless: true });
 
 /** A link to another resource. */
-export const link = open({ id: caseless });
+export const link = withTraits(open({ id: caseless }), { link: true });
 
-export const openIdentity = open({
-  type: withTraits(identityType, { fallback: "None" }),
-  userAssignedIdentities: withTraits(z.record(text, z.object({})), { caseless: true }),
-});
+/** A list of words whose order means nothing. */
+export const textSet = withTraits(z.array(text), { unordered: true });
+
+export const openIdentity = managedIdentity.loose();
 
 export function immutable<T extends z.ZodType>(schema: T): T {
   return withTraits(schema, { immutable: true });
+}
+
+export function defaulted<T extends z.ZodType>(schema: T): T {
+  return withTraits(schema, { defaulted: true });
+}
+
+export function removable<T extends z.ZodType>(schema: T): T {
+  return withTraits(schema, { removable: true });
+}
+
+export function resetting<T extends z.ZodType>(schema: T, ...resets: string[]): T {
+  return withTraits(schema, { resets });
 }
 
 export function allImmutable<Members extends Record<string, z.ZodType>>(members: Members): Members {
@@ -28,5 +40,5 @@ export function allImmutable<Members extends Record<string, z.ZodType>>(members:
 
 /** A parent's list of its children, which are also resources of their own. */
 export function childList<T extends z.ZodType>(item: T): z.ZodArray<T> {
-  return withTraits(z.array(item), { keyedBy: ["name"], shared: true });
+  return withTraits(z.array(item), { keyedBy: ["name"], shared: true, children: true });
 }

@@ -6,13 +6,13 @@ import { open, withTraits } from "../shape.ts";
 import { parseRange } from "./address-range.ts";
 import { monthlyVersions } from "./api-versions.ts";
 import { type Faults, repeated } from "./naming.ts";
-import { caseless, childList, link, text } from "./traits.ts";
+import { caseless, childList, link, resetting, text } from "./traits.ts";
 
 const API_VERSIONS = monthlyVersions(2017, 2026, ["01"]);
 
 const subnetProperties = open({
-  addressPrefix: text,
-  addressPrefixes: z.array(text),
+  addressPrefix: resetting(text, "addressPrefixes"),
+  addressPrefixes: resetting(z.array(text), "addressPrefix"),
   delegations: withTraits(z.array(open({ name: caseless, properties: open({ serviceName: caseless }) })), {
     keyedBy: ["name"],
   }),
@@ -67,7 +67,6 @@ export const virtualNetworkType = defineType({
   apiVersions: API_VERSIONS,
   body: networkBody,
   filledByAzure: ["resourceGuid"],
-  guardedByEtag: true,
   immutableCode: "InvalidRequestFormat",
   faults: ({ properties: { addressSpace, subnets = [] } = {} }, id) => [
     ...nameFaults(nameOf(id), 64),

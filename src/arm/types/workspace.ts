@@ -10,7 +10,10 @@ const flag = z.boolean();
 const properties = fields(
   {},
   {
-    sku: fields({ name: withTraits(z.string(), { caseless: true }) }, { capacityReservationLevel: z.int() }),
+    sku: fields(
+      { name: withTraits(z.string(), { caseless: true, fallback: "PerGB2018", resets: ["capacityReservationLevel"] }) },
+      { capacityReservationLevel: z.int() },
+    ),
     retentionInDays: z.int(),
     workspaceCapping: fields({}, { dailyQuotaGb: withTraits(z.number(), { fallback: -1 }) }),
     publicNetworkAccessForIngestion: access,
@@ -19,7 +22,11 @@ const properties = fields(
     defaultDataCollectionRuleResourceId: withTraits(z.string(), { caseless: true }),
     features: fields(
       {},
-      { disableLocalAuth: flag, enableLogAccessUsingOnlyResourcePermissions: flag, immediatePurgeDataOn30Days: flag },
+      {
+        disableLocalAuth: flag,
+        enableLogAccessUsingOnlyResourcePermissions: withTraits(flag, { fallback: true }),
+        immediatePurgeDataOn30Days: flag,
+      },
     ),
   },
 );

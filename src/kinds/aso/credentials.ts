@@ -1,9 +1,10 @@
-import type { Cloud, Credential, SignIn } from "../../arm/credential.ts";
+import { type Cloud, type Credential, PUBLIC_CLOUD, type SignIn } from "../../arm/credential.ts";
 import type { DialectSettings } from "../azure-kind.ts";
 import { andThen, fromObject, type Later, secretRef } from "../lookup.ts";
-import { type AnyObject, describeRef, type ObjectRef } from "../object.ts";
+import { type AnyObject, describeRef } from "../object.ts";
 import { Problem } from "../problem.ts";
 import { CREDENTIAL_FROM } from "./names.ts";
+import { fromControllerSettings } from "./settings.ts";
 
 type Values = Record<string, string | undefined>;
 
@@ -22,43 +23,81 @@ export function credentialFor(object: AnyObject, settings: DialectSettings): Lat
 
 /** From the Secret that is `named`, else from the namespace's own if it has one. */
 export function tenantCredential(
-  { metadata }: AnyObject,
+  object: AnyObject,
   named: string | undefined,
   settings: DialectSettings,
 ): Later<Credential | undefined> {
-  const scoped = (ref: ObjectRef, values: Values): Credential => {
-    const credential = credentialFrom(values, describeRef(ref));
-    return { ...credential, cloud: scopedCloud(values, credential.signIn, describeRef(ref), settings) };
-  };
-
-  if (named !== undefined) {
-    if (!/^[a-z0-9][a-z0-9.-]*$/.test(named)) {
-      throw new Problem(
-        "fatal",
-        "Failed",
-        `${CREDENTIAL_FROM} must be the bare name of a Secret in the object's own namespace, not "${named}".`,
-      );
-    }
-    const ref = secretRef(metadata.namespace, named);
-    return fromObject(ref, (secret) => {
-      if (secret) return scoped(ref, valuesOf(secret));
-      throw new Problem(
-        "waiting",
-        "SecretNotFound",
-        `${describeRef(ref)}, which ${CREDENTIAL_FROM} names, does not exist. Create it.`,
-      );
-    });
-  }
-
-  const ofNamespace = secretRef(metadata.namespace, "aso-credential");
-  return fromObject(ofNamespace, (secret) => secret && scoped(ofNamespace, valuesOf(secret)));
+  return andThen(tenantSecret(object, named), (secret) => {
+    if (!secret) return undefined;
+    const credential = credentialFrom(secret.values, secret.source);
+    const cloud = scopedCloud(secret.values, credential.signIn, secret.source, settings);
+    return cloud
+      ? { ...credential, cloud }
+      : fromControllerSettings(settings, (found, source) => ({ ...credential, cloud: controllerCloud(found, source) }));
+  });
 }
 
-export function operatorCredential({ operatorNamespace }: DialectSettings): Later<Credential | undefined> {
-  const ref = secretRef(operatorNamespace, "aso-controller-settings");
-  return fromObject(ref, (secret) =>
-    secret?.data?.AZURE_SUBSCRIPTION_ID ? credentialFrom(valuesOf(secret), describeRef(ref)) : undefined,
+export function operatorCredential(settings: DialectSettings): Later<Credential | undefined> {
+  return fromControllerSettings(settings, (secret, source) =>
+    secret?.data?.AZURE_SUBSCRIPTION_ID
+      ? { ...credentialFrom(valuesOf(secret), source), cloud: controllerCloud(secret, source) }
+      : undefined,
   );
+}
+
+/** The subscription of the first credential Secret that there is, whatever else that Secret has or lacks. */
+export function subscriptionFor(
+  object: AnyObject,
+  named: string | undefined,
+  settings: DialectSettings,
+): Later<string | undefined> {
+  return andThen(tenantSecret(object, named), (secret) =>
+    secret
+      ? requiredIn(secret.values, "AZURE_SUBSCRIPTION_ID", secret.source)
+      : fromControllerSettings(settings, (found) => found?.data?.AZURE_SUBSCRIPTION_ID?.trim() || undefined),
+  );
+}
+
+function tenantSecret(
+  { metadata }: AnyObject,
+  named: string | undefined,
+): Later<{ values: Values; source: string } | undefined> {
+  if (named !== undefined && !/^[a-z0-9][a-z0-9.-]*$/.test(named)) {
+    throw new Problem(
+      "fatal",
+      "Failed",
+      `${CREDENTIAL_FROM} must be the bare name of a Secret in the object's own namespace, not "${named}".`,
+    );
+  }
+  const ref = secretRef(metadata.namespace, named ?? "aso-credential");
+  return fromObject(ref, (secret) => {
+    if (secret || named === undefined) return secret && { values: valuesOf(secret), source: describeRef(ref) };
+    throw new Problem(
+      "waiting",
+      "SecretNotFound",
+      `${describeRef(ref)}, which ${CREDENTIAL_FROM} names, does not exist. Create it.`,
+    );
+  });
+}
+
+/** The sovereign cloud that ASO's settings name, if they name one. */
+function controllerCloud(secret: AnyObject | undefined, source: string): Cloud | undefined {
+  const [endpoint, audience, authority] = CLOUD_KEYS.map((key) => secret?.data?.[key]?.trim());
+  const cloud = {
+    endpoint: endpoint || PUBLIC_CLOUD.endpoint,
+    audience: audience || PUBLIC_CLOUD.audience,
+    authority: authority || PUBLIC_CLOUD.authority,
+  };
+  if ([cloud.endpoint, cloud.authority].some((url) => !URL.canParse(url) || new URL(url).protocol !== "https:"))
+    throw new Problem("waiting", "Failed", `The endpoint and the authority in ${source} must be https:// URLs.`);
+  return endpoint || audience || authority ? cloud : undefined;
+}
+
+function requiredIn(values: Values, key: string, source: string): string {
+  // A value made with `echo` or read from a file ends in a line break.
+  const value = values[key]?.trim();
+  if (!value) throw new Problem("waiting", "SecretNotFound", `${source} has no ${key}. Add it.`);
+  return value;
 }
 
 function valuesOf({ data, binaryData }: AnyObject): Values {
@@ -67,12 +106,7 @@ function valuesOf({ data, binaryData }: AnyObject): Values {
 
 /** Reads ASO's `AZURE_*` keys, from a Secret or from the environment. */
 export function credentialFrom(values: Values, source: string): Credential {
-  const required = (key: string): string => {
-    // A value made with `echo` or read from a file ends in a line break.
-    const value = values[key]?.trim();
-    if (!value) throw new Problem("waiting", "SecretNotFound", `${source} has no ${key}. Add it.`);
-    return value;
-  };
+  const required = (key: string): string => requiredIn(values, key, source);
   return {
     subscription: required("AZURE_SUBSCRIPTION_ID"),
     tenant: required("AZURE_TENANT_ID"),

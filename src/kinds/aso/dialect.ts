@@ -1,20 +1,13 @@
 import type { Dialect, DialectSettings, MarkFacts, Marks, Policy } from "../azure-kind.ts";
 import { fromObject, type Later } from "../lookup.ts";
 import type { AnyObject, CustomObject } from "../object.ts";
-import { credentialFor } from "./credentials.ts";
+import { credentialFor, subscriptionFor } from "./credentials.ts";
 import { type Exportables, exportRules } from "./exports.ts";
 import type { AsoSpec } from "./fields.ts";
-import { FINALIZER, RECONCILE_POLICY, WRITTEN_ANNOTATIONS, WRITTEN_LABELS } from "./names.ts";
+import { CREDENTIAL_FROM, FINALIZER, RECONCILE_POLICY, WRITTEN_ANNOTATIONS, WRITTEN_LABELS } from "./names.ts";
+import { reconcilePolicy, SKIP } from "./policies.ts";
 import { asoConditions } from "./ready.ts";
 import { type OwnerKind, ownerRef } from "./references.ts";
-
-const MANAGE: Policy = { create: true, update: true, delete: true };
-const SKIP: Policy = { create: false, update: false, delete: false };
-const POLICIES = new Map<string | undefined, Policy>([
-  ["manage", MANAGE],
-  ["skip", SKIP],
-  ["detach-on-delete", { ...MANAGE, delete: false }],
-]);
 
 export function asoDialect(ownerKind: OwnerKind | undefined, exportables: Exportables): Dialect<AsoSpec> {
   return {
@@ -22,6 +15,8 @@ export function asoDialect(ownerKind: OwnerKind | undefined, exportables: Export
     ownAnnotations: Object.values(WRITTEN_ANNOTATIONS).filter((name) => name !== WRITTEN_ANNOTATIONS.operatorNamespace),
     policy,
     credential: credentialFor,
+    subscription: (object, settings) =>
+      subscriptionFor(object, object.metadata.annotations?.[CREDENTIAL_FROM], settings),
     marks(object, facts) {
       const ref = ownerKind && ownerRef(object, ownerKind);
       return ref ? fromObject(ref, (owner) => marks(object, facts, owner)) : marks(object, facts);
@@ -42,20 +37,7 @@ function policy(object: AnyObject, settings: DialectSettings): Later<Policy> {
     const cure = `Remove the annotation ${WRITTEN_ANNOTATIONS.operatorNamespace} to hand it to the one in ${settings.operatorNamespace}.`;
     return { ...SKIP, foreign: `The operator in namespace ${managedFrom} manages this object. ${cure}` };
   }
-  return reconcilePolicy(object, metadata.annotations?.[RECONCILE_POLICY], settings);
-}
-
-/** The object's `own`, else its namespace's, else the operator's. */
-export function reconcilePolicy(
-  { metadata }: AnyObject,
-  own: string | undefined,
-  settings: DialectSettings,
-): Later<Policy> {
-  const named = (name: string | undefined): Policy =>
-    POLICIES.get(name) ?? POLICIES.get(settings.defaultReconcilePolicy) ?? MANAGE;
-  if (own) return named(own);
-  const namespace = { group: "", kind: "Namespace", name: metadata.namespace ?? "" };
-  return fromObject(namespace, (found) => named(found?.metadata.annotations?.[RECONCILE_POLICY]));
+  return reconcilePolicy(object, [RECONCILE_POLICY], settings);
 }
 
 function marks(object: CustomObject<AsoSpec>, { id, memory, settings }: MarkFacts, owner?: AnyObject): Marks {

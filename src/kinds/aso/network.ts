@@ -1,4 +1,3 @@
-import { at } from "../../arm/json.ts";
 import { location, tags } from "../../arm/resource-type.ts";
 import { open } from "../../arm/shape.ts";
 import { subnetType, virtualNetworkType } from "../../arm/types/virtual-network.ts";
@@ -23,12 +22,6 @@ export const asoVirtualNetwork = defineMappedKind({
     tags,
     addressSpace: open({ addressPrefixes: texts("Ranges in CIDR form.") }).describe("Its addresses."),
   },
-  // A PUT without them would delete them.
-  additions: (_object, { actual }) => ({
-    properties: Object.fromEntries(
-      ["subnets", "virtualNetworkPeerings"].map((name) => [name, at(actual, "properties", name) ?? undefined]),
-    ),
-  }),
 });
 
 export const asoSubnet = defineMappedKind({

@@ -16,6 +16,10 @@ const OBSTACLES = [
   "ManagedElsewhere",
   "AuthenticationFailed",
   "WriteUnanswered",
+  "UnknownPolicy",
+  "SecretWouldBeLost",
+  "ResourceGroupNotEmpty",
+  "ResourceNotEmpty",
 ];
 
 /**
@@ -48,7 +52,7 @@ export function readyCondition(
 function verdict(progress: Progress): Omit<Condition, "type"> {
   switch (progress.state) {
     case "settled":
-      return { status: "True", reason: "Succeeded" };
+      return { status: "True", reason: "Succeeded", message: progress.notApplied };
     case "working":
       return progress.purpose === "delete"
         ? { status: "False", severity: "Info", reason: "Deleting", message: "Azure is deleting the resource." }

@@ -17,7 +17,7 @@ export const asoResourceGroup = defineAsoKind({
   kind: inResourceGroup.kind,
   plural: "resourcegroups",
   versions: ["v1api20200601"],
-  description: "An Azure resource group. Deleting it deletes everything in it.",
+  description: "An Azure resource group. It is deleted only once all that it holds is being deleted too.",
   type: resourceGroupType,
   apiVersion: "2020-06-01",
   spec: fields({ location }, { azureName: azureName.min(1).max(90), managedBy, tags, operatorSpec }).describe(

@@ -32,7 +32,8 @@ function synced(object: Managed, { progress, memory }: StatusFacts): Verdict | u
   // Trying the same spec again is no sign that it will work this time.
   const retrying =
     progress.state === "working" && memory.failure && before?.observedGeneration === object.metadata.generation;
-  return retrying ? undefined : { status: "True", reason: "ReconcileSuccess" };
+  const message = progress.state === "settled" ? progress.notApplied : undefined;
+  return retrying ? undefined : { status: "True", reason: "ReconcileSuccess", message };
 }
 
 function failed({ outlook, reason, message }: Problem): Verdict {

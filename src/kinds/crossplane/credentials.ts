@@ -42,10 +42,7 @@ interface Config {
 export function credentialOf(object: Managed): Later<Credential> {
   const ref = configRef(object);
   return fromObject(ref, (found) => {
-    if (!found) {
-      const cure = "Create it, or name another in spec.providerConfigRef.";
-      throw new Problem("waiting", "ProviderConfigNotFound", `${describeRef(ref)} does not exist. ${cure}`);
-    }
+    if (!found) throw notFound(ref);
     const config = { ref, spec: found.spec as ProviderConfigSpec };
     requireOwnPowers(config);
     const { source } = config.spec.credentials;
@@ -55,6 +52,25 @@ export function credentialOf(object: Managed): Later<Credential> {
       return assemble(config, chosen, signInOf(config, chosen));
     });
   });
+}
+
+/** An object that leaves its configuration at `default`, where there is none, has said nothing of a subscription. */
+export function subscriptionOf(object: Managed): Later<string | undefined> {
+  const ref = configRef(object);
+  return fromObject(ref, (found) => {
+    if (!found && ref.name === "default") return undefined;
+    if (!found) throw notFound(ref);
+    const config = { ref, spec: found.spec as ProviderConfigSpec };
+    const { subscriptionID, credentials } = config.spec;
+    const isStored = !subscriptionID && (credentials.source === "Secret" || credentials.source === "Filesystem");
+    const stored = isStored ? andThen(documentOf(config), (text) => choose(config, text, object.metadata.name)) : {};
+    return andThen<Principal, string>(stored, (chosen) => idOf(config, chosen, "subscription"));
+  });
+}
+
+function notFound(ref: ObjectRef): Problem {
+  const cure = "Create it, or name another in spec.providerConfigRef.";
+  return new Problem("waiting", "ProviderConfigNotFound", `${describeRef(ref)} does not exist. ${cure}`);
 }
 
 function unusable({ ref }: Config, why: string): Problem {
@@ -134,16 +150,17 @@ function signInOf(config: Config, { clientSecret, clientCertificate, clientCerti
   throw unusable(config, "has credentials with neither clientSecret nor clientCertificate. Add one.");
 }
 
+function idOf(config: Config, stored: Principal, name: "subscription" | "tenant" | "client", needed = true): string {
+  const value = config.spec[`${name}ID`] || stored[`${name}Id`] || "";
+  if (!value && needed) throw unusable(config, `gives no ${name} id. Set spec.${name}ID.`);
+  return value;
+}
+
 function assemble(config: Config, stored: Principal, signIn: SignIn): Credential {
-  const id = (name: "subscription" | "tenant" | "client", needed = true): string => {
-    const value = config.spec[`${name}ID`] || stored[`${name}Id`] || "";
-    if (!value && needed) throw unusable(config, `gives no ${name} id. Set spec.${name}ID.`);
-    return value;
-  };
   return {
-    subscription: id("subscription"),
-    tenant: id("tenant"),
-    clientId: id("client", signIn.method !== "managedIdentity"),
+    subscription: idOf(config, stored, "subscription"),
+    tenant: idOf(config, stored, "tenant"),
+    clientId: idOf(config, stored, "client", signIn.method !== "managedIdentity"),
     signIn,
     cloud: cloudOf(config),
   };

@@ -12,11 +12,12 @@ import { memoryField, memoryOf, onceCreated } from "../memory.ts";
 import { Problem } from "../problem.ts";
 import { type ConnectionDetails, connectionSecrets } from "./connection.ts";
 import { crossplaneDialect } from "./dialect.ts";
+import { copiedParameters, refreshed } from "./late-initialization.ts";
 import { effectiveParameters, fitted, lateInitialised } from "./parameters.ts";
 import { allows } from "./policies.ts";
 import { RESOURCE_GROUP, referenceFields, type Target } from "./references.ts";
 import { groupOf, SCOPES, type Scope } from "./scope.ts";
-import { EXTERNAL_NAME, externalName, FINALIZER, type Managed, type ManagedSpec, managedSpec } from "./spec.ts";
+import { EXTERNAL_NAME, externalName, type Managed, type ManagedSpec, managedSpec } from "./spec.ts";
 
 /** A kind in terms of its parameters. Policies, references, `initProvider` and both scopes are added to it. */
 interface ManagedKind<Parameters> extends Pick<KindDefinition, "kind" | "plural" | "versions" | "description"> {
@@ -27,6 +28,8 @@ interface ManagedKind<Parameters> extends Pick<KindDefinition, "kind" | "plural"
   parameters(scope: Scope): z.ZodObject & z.ZodType<Parameters>;
   /** The parameters without which it cannot be written. */
   required: string[];
+  /** The parameters that are needed to put any body together, even if they were copied from Azure. */
+  placedBy?: string[];
   /** Other than the resource group. */
   references?: Record<string, Target>;
   /** The members of `status.atProvider`, but for its id and group. */
@@ -37,9 +40,9 @@ interface ManagedKind<Parameters> extends Pick<KindDefinition, "kind" | "plural"
   /** The flags whose absence means true. */
   trueByDefault?: string[];
   body(parameters: Parameters, object: Managed, standing: Standing): DraftObject;
+  /** Upstream's defaults belong here, for a new resource alone, so that they never undo what someone else has set. */
   additions?(parameters: Parameters, write: Write): DraftObject;
   connectionDetails?(parameters: Parameters, object: Managed, standing: Required<Standing>): Later<ConnectionDetails>;
-  beforeDelete?(id: string): Later<undefined>;
   fieldNames?: Record<string, string>;
 }
 
@@ -70,8 +73,16 @@ function defineFor<Parameters>(scope: Scope, kind: ManagedKind<Parameters>): Azu
   const observe = (object: Managed, resource: JsonObject): JsonObject => kind.observe(resource, parametersOf(object));
   const asParameters = (object: Managed, resource: JsonObject): JsonObject =>
     objectOrEmpty(fitted(shape, observe(object, resource)));
-  const given = (object: Managed, { actual }: Standing): Parameters =>
-    parametersOf(object, actual && object.spec.initProvider && asParameters(object, actual));
+  // What says where the resource is has to be known, whoever wrote it.
+  const copiedIn = (object: Managed): string[] =>
+    copiedParameters(object).filter((name) => name !== "resourceGroupName" && !(kind.placedBy ?? []).includes(name));
+  const given = (object: Managed, { actual }: Standing): Parameters => {
+    if (!actual) return parametersOf(object);
+    const copied = copiedIn(object);
+    const stated = Object.entries(object.spec.forProvider).filter(([name]) => !copied.includes(name));
+    const spec = { ...object.spec, forProvider: Object.fromEntries(stated) };
+    return parametersOf({ ...object, spec }, spec.initProvider && asParameters(object, actual));
+  };
 
   return {
     api: "crossplane",
@@ -90,16 +101,14 @@ function defineFor<Parameters>(scope: Scope, kind: ManagedKind<Parameters>): Azu
     },
     filledIn(object, resource) {
       if (!allows(object, "LateInitialize")) return undefined;
-      const gaps = Object.entries(lateInitialised(object.spec, asParameters(object, resource), kind.trueByDefault));
+      const observed = asParameters(object, resource);
+      const gaps = Object.entries(lateInitialised(object.spec, observed, kind.trueByDefault));
       const kept = gaps.filter(([name]) => !neverFilledIn.includes(name));
-      return kept.length > 0 ? { forProvider: Object.fromEntries(kept) } : undefined;
+      const forProvider = { ...Object.fromEntries(kept), ...refreshed(object, copiedIn(object), observed) };
+      return Object.keys(forProvider).length > 0 ? { forProvider } : undefined;
     },
     outputs: (object, standing, settings) =>
       connectionSecrets(object, () => kind.connectionDetails?.(parametersOf(object), object, standing) ?? {}, settings),
-    beforeDelete(object, id) {
-      requireLastFinalizer(object);
-      return kind.beforeDelete?.(id);
-    },
   };
 }
 
@@ -174,15 +183,4 @@ function unmoved(object: Managed, id: ResourceId): ResourceId {
     );
   }
   return id;
-}
-
-/** Another controller's finalizer may stand for something that still uses the resource. */
-function requireLastFinalizer({ metadata }: Managed): void {
-  const others = metadata.finalizers?.filter((name) => name !== FINALIZER) ?? [];
-  if (!metadata.deletionTimestamp || others.length === 0) return;
-  throw new Problem(
-    "waiting",
-    "WaitingForFinalizers",
-    `The resource is kept until ${others.join(" and ")} is removed.`,
-  );
 }

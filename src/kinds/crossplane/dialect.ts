@@ -2,7 +2,7 @@ import type { Dialect, MarkFacts, Marks } from "../azure-kind.ts";
 import { timestamp } from "../conditions.ts";
 import { andThen } from "../lookup.ts";
 import { conditionsOf } from "./conditions.ts";
-import { credentialOf } from "./credentials.ts";
+import { credentialOf, subscriptionOf } from "./credentials.ts";
 import { policyOf } from "./policies.ts";
 import { resolveReferences, type Target } from "./references.ts";
 import { EXTERNAL_NAME, externalName, FINALIZER, type ManagedSpec } from "./spec.ts";
@@ -38,6 +38,10 @@ export function crossplaneDialect(targets: Record<string, Target>): Dialect<Mana
         spec,
       })),
     credential: credentialOf,
+    subscription: subscriptionOf,
+    // Another controller's finalizer may stand for something that still uses the resource.
+    deletionHeldBy: ({ metadata: { deletionTimestamp, finalizers = [] } }) =>
+      (deletionTimestamp && finalizers.filter((name) => name !== FINALIZER).join(" and ")) || undefined,
     marks: (_object, facts) => creationMarks(facts),
     status: (object, facts) => ({
       conditions: conditionsOf(object, facts),

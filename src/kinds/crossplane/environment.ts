@@ -1,13 +1,13 @@
 import type * as z from "zod";
-import { nameOf, normalLocation, parseId } from "../../arm/id.ts";
-import { at, type JsonObject, textAt } from "../../arm/json.ts";
+import { lastName, normalLocation } from "../../arm/id.ts";
+import { type JsonObject, mergePatch, objectOrEmpty, textAt } from "../../arm/json.ts";
 import { readReply } from "../../arm/read-body.ts";
 import { location, tags } from "../../arm/resource-type.ts";
 import { managedEnvironmentType } from "../../arm/types/managed-environment.ts";
 import { workspaceType } from "../../arm/types/workspace.ts";
 import type { Write } from "../azure-kind.ts";
 import { block, blocks, flag, number, text } from "../described.ts";
-import { andThen, type DraftObject, fromAzure, type Later } from "../lookup.ts";
+import { andThen, type DraftObject, fromAzure } from "../lookup.ts";
 import { Problem } from "../problem.ts";
 import { sharedKeys } from "../workspace-keys.ts";
 import { armIdIn } from "./arm-id.ts";
@@ -41,8 +41,6 @@ const settings = block("", {
 });
 
 type Parameters = z.infer<typeof settings> & { daprApplicationInsightsConnectionStringSecretRef?: SecretKey };
-
-const LOGS = ["properties", "appLogsConfiguration"];
 
 export const crossplaneEnvironments = defineManagedKinds<Parameters>({
   service: "containerapp",
@@ -97,24 +95,24 @@ export const crossplaneEnvironments = defineManagedKinds<Parameters>({
 
 function body(given: Parameters, object: Managed): DraftObject {
   const { daprApplicationInsightsConnectionStringSecretRef: dapr, workloadProfile = [] } = given;
-  const mutualTls = { enabled: given.mutualTlsEnabled ?? false };
+  const mutualTls = given.mutualTlsEnabled === undefined ? undefined : { enabled: given.mutualTlsEnabled };
   return {
     location: given.location,
     tags: given.tags,
-    identity: armIdentity(given.identity),
+    identity: given.identity && armIdentity(given.identity),
     properties: {
       appLogsConfiguration: logs(given),
       daprAIConnectionString: dapr && valueAt(object, dapr),
       infrastructureResourceGroup: given.infrastructureResourceGroupName || undefined,
-      peerAuthentication: { mtls: mutualTls },
-      peerTrafficConfiguration: { encryption: mutualTls },
+      peerAuthentication: mutualTls && { mtls: mutualTls },
+      peerTrafficConfiguration: mutualTls && { encryption: mutualTls },
       publicNetworkAccess: given.publicNetworkAccess || undefined,
       vnetConfiguration: {
         infrastructureSubnetId: given.infrastructureSubnetId || undefined,
-        internal: given.internalLoadBalancerEnabled ?? false,
+        internal: given.internalLoadBalancerEnabled,
       },
       workloadProfiles: workloadProfile.length > 0 ? workloadProfile.map(armProfile) : undefined,
-      zoneRedundant: given.zoneRedundancyEnabled ?? false,
+      zoneRedundant: given.zoneRedundancyEnabled,
     },
   };
 }
@@ -146,55 +144,21 @@ function logs({ logAnalyticsWorkspaceId: workspace, logsDestination }: Parameter
   return { destination: "log-analytics", logAnalyticsConfiguration: { customerId } };
 }
 
-/** A PUT replaces everything, so it carries the workspace's key, and what was set up outside the manifest. */
-function additions(given: Parameters, write: Write): DraftObject {
-  const { id, actual, sent } = write;
-  const parsed = parseId(id);
-  const profilesKept = !given.workloadProfile?.length && !sent("workloadProfiles");
-  const { workloadProfiles, vnetConfiguration = {} } = readReply(managedEnvironmentType, actual ?? {}).properties ?? {};
-  const { infrastructureSubnetId, internal, ...addressRanges } = vnetConfiguration;
-  return {
-    name: parsed && nameOf(parsed),
-    properties: {
-      appLogsConfiguration: logsAdditions(given, write),
-      vnetConfiguration: addressRanges,
-      workloadProfiles: profilesKept ? workloadProfiles : undefined,
-    },
-  };
-}
+const DEFAULTS = {
+  identity: { type: "None" },
+  properties: {
+    peerAuthentication: { mtls: { enabled: false } },
+    peerTrafficConfiguration: { encryption: { enabled: false } },
+    vnetConfiguration: { internal: false },
+    zoneRedundant: false,
+  },
+};
 
-function logsAdditions(given: Parameters, { id, actual, sent }: Write): DraftObject | undefined {
-  const keyOf = (workspace: string): Later<string | undefined> =>
-    andThen(sharedKeys(workspace), ({ primary }) => primary);
-  if (given.logAnalyticsWorkspaceId)
-    return { logAnalyticsConfiguration: { sharedKey: keyOf(given.logAnalyticsWorkspaceId) } };
-  const destination = textAt(actual, ...LOGS, "destination");
-  const customerId = textAt(actual, ...LOGS, "logAnalyticsConfiguration", "customerId");
-  if (!destination || (given.logsDestination ? given.logsDestination !== destination : sent("appLogsConfiguration")))
-    return undefined;
-  if (!customerId) return { destination };
-  return {
-    destination,
-    logAnalyticsConfiguration: { customerId, sharedKey: andThen(workspaceWith(customerId, id), keyOf) },
-  };
-}
-
-function workspaceWith(customerId: string, environmentId: string): Later<string> {
-  const path = `/subscriptions/${parseId(environmentId)?.subscription ?? ""}/providers/${workspaceType.name}`;
-  return fromAzure({ verb: "list", path, apiVersion: WORKSPACE_API_VERSION }, (answer) => {
-    const workspaces = Array.isArray(answer?.value) ? answer.value : [];
-    const id = textAt(
-      workspaces.find((found) => at(found, "properties", "customerId") === customerId),
-      "id",
-    );
-    if (id) return id;
-    const cure = "Name it in logAnalyticsWorkspaceId, so that an update does not cut it off.";
-    throw new Problem(
-      "lasting",
-      "WorkspaceNotFound",
-      `The environment logs to a workspace outside its subscription. ${cure}`,
-    );
-  });
+function additions({ logAnalyticsWorkspaceId: workspace }: Parameters, { id, actual, body }: Write): DraftObject {
+  const initial = actual ? {} : mergePatch(DEFAULTS, body);
+  const sharedKey = workspace && andThen(sharedKeys(workspace), ({ primary }) => primary);
+  const logs = sharedKey && { appLogsConfiguration: { logAnalyticsConfiguration: { sharedKey } } };
+  return { ...initial, name: lastName(id), properties: { ...objectOrEmpty(initial.properties), ...logs } };
 }
 
 function observe(resource: JsonObject, given: Parameters): JsonObject {

@@ -1,9 +1,9 @@
-import type { DialectSettings, Policy } from "../azure-kind.ts";
+import { type DialectSettings, isSwitchedOn, type Policy } from "../azure-kind.ts";
 import { parseDuration } from "../duration.ts";
 import { fromObject, type Later } from "../lookup.ts";
 import { type BackOff, Problem } from "../problem.ts";
 import { configRef, type ProviderConfigSpec } from "./provider-config.ts";
-import type { Action, Managed } from "./spec.ts";
+import type { Action, Managed, ManagedSpec } from "./spec.ts";
 
 const PAUSED = "crossplane.io/paused";
 const POLL_INTERVAL = "crossplane.io/poll-interval";
@@ -15,10 +15,18 @@ export function allows({ spec }: Managed, action: Action): boolean {
   return listed.includes(action) || listed.includes("*");
 }
 
+/** A policy that names Delete outranks Orphan, as it does upstream. */
+export function allowsDeletion({
+  managementPolicies = ["*"],
+  deletionPolicy = "Delete",
+}: Partial<ManagedSpec>): boolean {
+  return managementPolicies.includes("*") ? deletionPolicy === "Delete" : managementPolicies.includes("Delete");
+}
+
 export function policyOf(object: Managed, settings: DialectSettings): Later<Policy> {
-  const { managementPolicies: listed = ["*"], deletionPolicy } = object.spec;
+  const { managementPolicies: listed = ["*"] } = object.spec;
   const annotations = object.metadata.annotations ?? {};
-  if (annotations[PAUSED] === "true") return { ...NOTHING, paused: `The annotation ${PAUSED} is "true".` };
+  if (isSwitchedOn(object, PAUSED)) return { ...NOTHING, paused: `The annotation ${PAUSED} is "true".` };
   if (listed.length === 0) return { ...NOTHING, paused: "spec.managementPolicies is empty." };
   if (!isSupported(new Set(listed))) {
     const rule = `Use ["*"], or Observe with Create and any others, with Delete alone, or with Update and LateInitialize.`;
@@ -28,8 +36,7 @@ export function policyOf(object: Managed, settings: DialectSettings): Later<Poli
   const policy = {
     create: allows(object, "Create"),
     update: allows(object, "Update"),
-    // A policy that names Delete outranks Orphan, as it does upstream.
-    delete: listed.includes("*") ? deletionPolicy !== "Orphan" : listed.includes("Delete"),
+    delete: allowsDeletion(object.spec),
     syncPeriodMs: interval
       ? duration(interval, `The annotation ${POLL_INTERVAL}`)
       : settings.syncPeriodMs && Math.min(settings.syncPeriodMs, USUAL_POLL_MS),

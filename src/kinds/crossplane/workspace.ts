@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { nameOf, normalLocation, parseId } from "../../arm/id.ts";
-import { type JsonObject, textAt } from "../../arm/json.ts";
+import { lastName, normalLocation } from "../../arm/id.ts";
+import { type JsonObject, mergePatch, textAt } from "../../arm/json.ts";
 import { readReply } from "../../arm/read-body.ts";
 import { location, tags } from "../../arm/resource-type.ts";
 import { shapeOf } from "../../arm/shape.ts";
@@ -40,6 +40,16 @@ const settings = {
 const parameters = block("", { ...settings, identity: identityOfEitherVersion });
 type Parameters = z.infer<typeof parameters>;
 
+const DEFAULTS = {
+  properties: {
+    sku: { name: "PerGB2018" },
+    workspaceCapping: { dailyQuotaGb: -1 },
+    publicNetworkAccessForIngestion: "Enabled",
+    publicNetworkAccessForQuery: "Enabled",
+    features: { disableLocalAuth: false, enableLogAccessUsingOnlyResourcePermissions: true },
+  },
+};
+
 export const crossplaneWorkspaces = defineManagedKinds({
   service: "operationalinsights",
   kind: "Workspace",
@@ -60,11 +70,7 @@ export const crossplaneWorkspaces = defineManagedKinds({
     "localAuthenticationEnabled",
   ],
   body,
-  additions: (given, { id, actual, sent }) => {
-    const kept = given.identity === undefined && !sent("identity") && actual && identityIn(actual);
-    const parsed = parseId(id);
-    return { name: parsed && nameOf(parsed), identity: kept ? armIdentity(kept) : undefined };
-  },
+  additions: (_given, { id, actual, body }) => ({ name: lastName(id), ...(!actual && mergePatch(DEFAULTS, body)) }),
   connectionDetails: (_given, _object, { id }) =>
     andThen(sharedKeys(id), ({ primary, secondary }) => ({
       primary_shared_key: primary,
@@ -74,25 +80,28 @@ export const crossplaneWorkspaces = defineManagedKinds({
 });
 
 function body(given: Parameters): JsonObject {
-  const access = (enabled = true): string => (enabled ? "Enabled" : "Disabled");
+  const access = (enabled?: boolean): string | undefined =>
+    enabled === undefined ? undefined : enabled ? "Enabled" : "Disabled";
+  const { localAuthenticationEnabled: localAuthentication } = given;
   return {
     location: given.location && normalLocation(given.location),
     tags: given.tags,
     identity: given.identity === undefined ? undefined : armIdentity(oneIdentity(given.identity)),
     properties: {
       sku: {
-        name: given.sku ?? "PerGB2018",
+        name: given.sku,
         capacityReservationLevel: given.reservationCapacityInGbPerDay || undefined,
       },
       retentionInDays: given.retentionInDays || undefined,
-      workspaceCapping: { dailyQuotaGb: given.dailyQuotaGb ?? -1 },
+      workspaceCapping: { dailyQuotaGb: given.dailyQuotaGb },
       publicNetworkAccessForIngestion: access(given.internetIngestionEnabled),
       publicNetworkAccessForQuery: access(given.internetQueryEnabled),
       forceCmkForQuery: given.cmkForQueryForced,
       defaultDataCollectionRuleResourceId: given.dataCollectionRuleId || undefined,
       features: {
-        disableLocalAuth: given.localAuthenticationDisabled ?? given.localAuthenticationEnabled === false,
-        enableLogAccessUsingOnlyResourcePermissions: given.allowResourceOnlyPermissions ?? true,
+        disableLocalAuth:
+          given.localAuthenticationDisabled ?? (localAuthentication === undefined ? undefined : !localAuthentication),
+        enableLogAccessUsingOnlyResourcePermissions: given.allowResourceOnlyPermissions,
         immediatePurgeDataOn30Days: given.immediateDataPurgeOn30DaysEnabled,
       },
     },

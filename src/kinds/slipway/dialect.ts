@@ -1,8 +1,8 @@
 import { type Credential, provesItself } from "../../arm/credential.ts";
-import { operatorCredential, tenantCredential } from "../aso/credentials.ts";
-import { reconcilePolicy } from "../aso/dialect.ts";
+import { operatorCredential, subscriptionFor, tenantCredential } from "../aso/credentials.ts";
 import { exportRules } from "../aso/exports.ts";
 import { CREDENTIAL_FROM, RECONCILE_POLICY } from "../aso/names.ts";
+import { reconcilePolicy } from "../aso/policies.ts";
 import { asoConditions } from "../aso/ready.ts";
 import type { Dialect, DialectSettings } from "../azure-kind.ts";
 import { andThen, fromObject, type Later } from "../lookup.ts";
@@ -17,9 +17,9 @@ export function slipwayDialect(parentOf: (object: ArmResource) => ObjectRef | un
   return {
     finalizer: "slipway.dev/finalizer",
     ownAnnotations: [],
-    policy: (object, settings) =>
-      reconcilePolicy(object, annotation(object, "reconcile-policy", RECONCILE_POLICY), settings),
+    policy: (object, settings) => reconcilePolicy(object, ["slipway.dev/reconcile-policy", RECONCILE_POLICY], settings),
     credential,
+    subscription: (object, settings) => subscriptionFor(object, credentialName(object), settings),
     requireOperatorCredential: requireAllowedType,
     marks(object) {
       const ref = parentOf(object);
@@ -34,12 +34,12 @@ export function slipwayDialect(parentOf: (object: ArmResource) => ObjectRef | un
   };
 }
 
-function annotation({ metadata: { annotations = {} } }: ArmResource, ours: string, asos: string): string | undefined {
-  return annotations[`slipway.dev/${ours}`] ?? annotations[asos];
+function credentialName({ metadata: { annotations = {} } }: ArmResource): string | undefined {
+  return annotations["slipway.dev/credential-from"] ?? annotations[CREDENTIAL_FROM];
 }
 
 function credential(object: ArmResource, settings: DialectSettings): Later<Credential | undefined> {
-  return andThen(tenantCredential(object, annotation(object, "credential-from", CREDENTIAL_FROM), settings), (own) => {
+  return andThen(tenantCredential(object, credentialName(object), settings), (own) => {
     if (!own || !provesItself(own)) requireAllowedType(object, settings);
     return own ?? operatorCredential(settings);
   });

@@ -1,7 +1,8 @@
-import { among, differences, fieldPaths } from "../../arm/diff.ts";
 import { ArmError, badRequest } from "../../arm/errors.ts";
+import { fieldPaths, SentFields } from "../../arm/fields.ts";
 import { RESOURCE_GROUP_TYPE } from "../../arm/id.ts";
 import { type JsonObject } from "../../arm/json.ts";
+import { threeWayMerge } from "../../arm/merge.ts";
 import type { ResourceType } from "../../arm/resource-type.ts";
 import { splitSecrets } from "../../arm/secrets.ts";
 
@@ -21,8 +22,8 @@ export function checkApiVersion(type: ResourceType, version: string): void {
 /** Leaving a field out of a PUT resets it, which is a change like any other. */
 export function checkImmutable(type: ResourceType, before: JsonObject, after: JsonObject): void {
   const [was, wanted] = [splitSecrets(type.shape, before).visible, splitSecrets(type.shape, after).visible];
-  const paths = differences(type.shape, wanted, was, among(fieldPaths(type.shape, was)))
-    .filter((change) => change.immutable)
+  const paths = threeWayMerge(type, { wanted, actual: was, sent: new SentFields(fieldPaths(type.shape, was)) })
+    .changes.filter((change) => change.immutable)
     .map((change) => change.path);
   if (paths.length === 0) return;
   const message = `${paths.join(", ")} cannot be changed in place. Delete the resource and create it again.`;

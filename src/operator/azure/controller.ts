@@ -1,23 +1,29 @@
 import type { Logger } from "pino";
-import { at, canonical, textAt } from "../../arm/json.ts";
+import { canonical } from "../../arm/json.ts";
 import type { AzureKind } from "../../kinds/azure-kind.ts";
+import { knownId, memoryOf } from "../../kinds/memory.ts";
 import type { AnyObject, CustomObject } from "../../kinds/object.ts";
 import type { KubeClient } from "../../kube/client.ts";
 import { keyOf } from "../../kube/object.ts";
 import type { WorkQueue } from "../../kube/work-queue.ts";
+import { Claims } from "../../lifecycle/claims.ts";
 import { Lifecycle, type LifecycleParts } from "../../lifecycle/lifecycle.ts";
 import { Pace } from "../../lifecycle/pace.ts";
-import { StaleObjectError } from "../../lifecycle/ports.ts";
+import { type Members, StaleObjectError, type Surroundings } from "../../lifecycle/ports.ts";
+import { sourcesFor } from "../../lifecycle/sources.ts";
 import { surroundingsOf } from "../object-controller.ts";
-import type { Queues } from "../queues.ts";
+import { logFailedPass, type Queues } from "../queues.ts";
 import { resourceOf } from "../resources.ts";
 import type { Dependant, Watches } from "../watches.ts";
+import { liesWithin, type Managed, membersOf } from "./members.ts";
 import { ClusterRecords } from "./records.ts";
 
 export interface ControllerParts {
   kube: KubeClient;
   watches: Watches;
-  lifecycle: LifecycleParts;
+  lifecycle: Omit<LifecycleParts, "claims">;
+  /** Resolves once every kind that has its CRD has been listed, so that all the claims are known. */
+  listed: Promise<unknown>;
   queues: Queues;
   log: Logger;
 }
@@ -41,15 +47,16 @@ const TIMER_SLACK_MS = 5;
 /** The one controller for every Azure kind: it turns changes in the cluster into passes of the lifecycle. */
 export class AzureController {
   readonly #entries = new Map<string, Entry>();
+  readonly #claims = new Claims((key) => this.#wake(key));
   readonly #queue: WorkQueue;
 
   constructor(private readonly parts: ControllerParts) {
     const { log, queues } = parts;
     this.#queue = queues.open("azure", {
       concurrency: CONCURRENCY,
-      handle: (key, askedAt) => this.#reconcile(key, askedAt),
+      handle: (key, askedAt) => this.#reconcile(key, askedAt).finally(() => this.#claims.stopExpecting(key)),
       onError: (key, error) =>
-        log[error instanceof StaleObjectError ? "debug" : "error"]({ key }, `Will try again: ${String(error)}`),
+        error instanceof StaleObjectError ? log.debug({ key }, error.message) : logFailedPass(log, { key }, error),
     });
   }
 
@@ -58,7 +65,6 @@ export class AzureController {
     const { watches } = this.parts;
     return watches.subscribe(kind.definition.group, kind.definition.kind, ({ namespace, name }, before, after) => {
       const key = `${kind.definition.plural}.${kind.definition.group}/${keyOf({ namespace, name })}`;
-      this.#noteClaim(key, before, after);
       const known = this.#entries.get(key);
       if (known && after && known.watched.metadata.uid === after.metadata.uid) known.watched = after;
       else this.#replace(key, kind, after);
@@ -70,17 +76,45 @@ export class AzureController {
     const known = this.#entries.get(key);
     if (known) this.parts.watches.forget(known);
     this.#entries.delete(key);
+    this.#claims.forget(key);
     if (!watched) return;
     const version = watched.metadata.resourceVersion;
     this.#entries.set(key, { kind, watched, version, pace: new Pace(), wakes: 0, wake: () => this.#wake(key) });
+    this.#noteClaim(key, kind, watched);
   }
 
-  /** After a restart, what an object had written is its own again before any other gets a pass. */
-  #noteClaim(key: string, before: AnyObject | undefined, after: AnyObject | undefined): void {
-    const { claims } = this.parts.lifecycle;
-    const id = textAt(after?.status, "slipway", "id");
-    if (!after) claims.release(key);
-    else if (!before && id && at(after.status, "slipway", "applied")) claims.take(id, key);
+  /** After a restart, a claim that an object holds counts again before any other object gets a pass. */
+  #noteClaim(name: string, kind: AzureKind, object: AnyObject): void {
+    const id = knownId(object);
+    if (id === undefined) {
+      this.#claims.expect(name, kind.definition.kind);
+      return;
+    }
+    const { claim } = memoryOf(object);
+    const leaving = object.metadata.deletionTimestamp !== undefined;
+    this.#claims.note({ name, id, since: claim?.held ? claim.since : undefined, manages: true, leaving });
+  }
+
+  #membersFor(parent: CustomObject, surroundings: Surroundings): Members {
+    const { kube, lifecycle } = this.parts;
+    const reread = async ({ kind, object }: Managed): Promise<Managed> => {
+      const current = await kube.get<CustomObject>(resourceOf(kind.definition), object.metadata);
+      // An object that has just gone may have left its resource behind by its policy, which the cache still knows.
+      return { kind, object: current ?? object };
+    };
+    return async (id, age) => {
+      const cached = [...this.#entries.values()]
+        .map(({ kind, watched }) => ({ kind, object: watched as CustomObject }))
+        .filter((managed) => liesWithin(id, managed));
+      const inside: Managed[] = [];
+      for (const managed of cached) inside.push(age === "cached" ? managed : await reread(managed));
+      return membersOf(
+        parent,
+        inside,
+        sourcesFor(surroundings, () => undefined),
+        lifecycle.settings,
+      );
+    };
   }
 
   #wake(key: string): void {
@@ -93,7 +127,7 @@ export class AzureController {
   async #current(entry: Entry): Promise<CustomObject | undefined> {
     const { kind, watched, version } = entry;
     const resource = resourceOf(kind.definition);
-    // The watch keeps no managedFields, by which a kind may be specialised.
+    // The watch does not keep the part of managedFields by which a kind may be specialised.
     const isWhole = !kind.specialised && watched.apiVersion === resource.apiVersion;
     if (isWhole && watched.metadata.resourceVersion === version) return watched as CustomObject;
     const object = await this.parts.kube.get<CustomObject>(resource, watched.metadata);
@@ -103,6 +137,7 @@ export class AzureController {
 
   async #reconcile(key: string, askedAt: number): Promise<number | undefined> {
     const { kube, watches, log } = this.parts;
+    await this.parts.listed;
     const entry = this.#entries.get(key);
     const object = entry && (await this.#current(entry));
     if (!entry || !object) return undefined;
@@ -115,12 +150,17 @@ export class AzureController {
     watches.forget(entry);
     const surroundings = surroundingsOf(watches, entry);
     const records = new ClusterRecords(kube, resourceOf(kind.definition), surroundings, log);
-    const turn = { name: key, kind: kind.specialised?.(object) ?? kind, object, surroundings, records, pace, askedAt };
-    const lifecycle = new Lifecycle(this.parts.lifecycle, turn);
+    const members = this.#membersFor(object, surroundings);
+    const turn = { name: key, kind: kind.specialised?.(object) ?? kind, object, surroundings, records, members };
+    const lifecycle = new Lifecycle({ ...this.parts.lifecycle, claims: this.#claims }, { ...turn, pace, askedAt });
     const delay = await lifecycle.run().finally(() => {
       if (records.written !== undefined) entry.version = records.written;
       // The object may have gone while this pass was reading for it.
-      if (this.#entries.get(key) !== entry) watches.forget(entry);
+      const present = this.#entries.get(key);
+      if (present === entry) return;
+      watches.forget(entry);
+      this.#claims.forget(key);
+      if (present) this.#noteClaim(key, kind, present.watched);
     });
     if (entry.wakes === wakes)
       entry.last = { inputs: inputs(kind, lifecycle.object), dueAt: Date.now() + (delay ?? Infinity) };

@@ -27,7 +27,7 @@ import { type CapzParts, edit, hasMoved, isPaused, withFinalizer } from "./parts
 /** Whether the CRD of a kind of Cluster API's is absent or Slipway's own. Otherwise core Cluster API is installed. */
 async function standsIn(kube: KubeClient, { definition }: ServedKind): Promise<boolean> {
   const crd = await kube.get<InstalledCrd>(crds, { name: crdName(definition) });
-  return !crd || isSlipways(crd, definition);
+  return !crd || isSlipways(crd);
 }
 
 /** Claims a cluster's two parts and reports on them. It deletes the pools, the control plane and the rest, in that order. */

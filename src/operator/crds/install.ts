@@ -62,7 +62,7 @@ async function survey(kube: KubeClient, kinds: ServedKind[], keepCrds: boolean):
   for (const { definition } of kinds) {
     const crd = await kube.get<KubeObject & InstalledCrd>(crds, { name: crdName(definition) });
     if (!crd) reports.push({ definition, standing: "absent" });
-    else if (isSlipways(crd, definition))
+    else if (isSlipways(crd))
       reports.push({ definition, standing: "ours", resourceVersion: crd.metadata.resourceVersion });
     else if (definition.group === CAPI_GROUP) reports.push({ definition, standing: "left" });
     else {

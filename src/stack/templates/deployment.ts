@@ -2,7 +2,7 @@ import { parse } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { at, type JsonObject, objectOrEmpty, stringsIn, textAt } from "../../arm/json.ts";
 import type { ArmClient, Operation } from "../../arm-client/client.ts";
-import { NoReplyError, NotSentError } from "../../arm-client/errors.ts";
+import { throughOutages } from "../../direct/patience.ts";
 import type { ArmConnection } from "../arm-connection.ts";
 import type { TemplateFile } from "./files.ts";
 
@@ -28,8 +28,6 @@ export interface Watcher {
 
 const API_VERSION = "2022-09-01";
 const POLL_MS = 2000;
-/** How long ARM may go unheard before the wait is given up. The deployment goes on without us. */
-const SILENCE_MS = 60_000;
 
 export function isForSubscription({ template }: TemplateFile): boolean {
   return /subscriptionDeploymentTemplate/i.test(textAt(template, "$schema") ?? "");
@@ -42,9 +40,9 @@ export async function deployTemplate(
   watcher: Watcher,
 ): Promise<Deployed> {
   const scope = `/subscriptions/${subscription}${resourceGroup === undefined ? "" : `/resourceGroups/${resourceGroup}`}`;
-  if (resourceGroup !== undefined && !(await client.get(scope, API_VERSION))) {
+  if (resourceGroup !== undefined && !(await throughOutages(() => client.get(scope, API_VERSION)))) {
     watcher.report(`Creating resource group ${resourceGroup} in ${location}`);
-    await client.write("PUT", scope, API_VERSION, { location });
+    await throughOutages(() => client.write("PUT", scope, API_VERSION, { location }));
   }
   const name = parse(path)
     .name.replace(/[^\w.()-]/g, "-")
@@ -56,7 +54,7 @@ export async function deployTemplate(
     properties: { mode: "Incremental", template, parameters },
   });
   if (operation) await finish(client, operation, watcher);
-  const properties = at(await client.get(id, API_VERSION), "properties");
+  const properties = at(await throughOutages(() => client.get(id, API_VERSION)), "properties");
   if (textAt(properties, "provisioningState") !== "Succeeded")
     throw new Error(`Deployment "${name}" was deleted or replaced while it ran. Deploy ${path} again.`);
   return {
@@ -66,17 +64,13 @@ export async function deployTemplate(
 }
 
 async function finish(client: ArmClient, operation: Operation, { whileWaiting }: Watcher): Promise<void> {
-  let heardAt = Date.now();
   for (;;) {
-    const poll = await client.poll(operation).catch((error: unknown) => {
-      const unheard = error instanceof NoReplyError || error instanceof NotSentError;
-      if (!unheard || Date.now() - heardAt > SILENCE_MS) throw error;
-      return undefined;
+    const poll = await throughOutages(async () => {
+      await whileWaiting?.();
+      return client.poll(operation);
     });
-    if (poll?.state === "over") return;
-    if (poll?.state === "failed") throw poll.error;
-    if (poll) heardAt = Date.now();
-    await whileWaiting?.();
-    await sleep(poll?.retryAfterMs ?? POLL_MS);
+    if (poll.state === "over") return;
+    if (poll.state === "failed") throw poll.error;
+    await sleep(poll.retryAfterMs ?? POLL_MS);
   }
 }

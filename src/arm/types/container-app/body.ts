@@ -1,12 +1,13 @@
 import * as z from "zod";
 import { location, managedIdentity, tags } from "../../resource-type.ts";
 import { fields, withTraits } from "../../shape.ts";
+import { defaulted, removable } from "../traits.ts";
 
 const [text, whole, flag] = [z.string(), z.int(), z.boolean()];
 const armId = withTraits(text, { caseless: true });
-const removable = <T extends z.ZodType>(schema: T): T => withTraits(schema, { removable: true });
 const set = <T extends z.ZodType>(item: T, ...keyedBy: string[]): z.ZodArray<T> =>
   withTraits(z.array(item), { keyedBy, removable: true });
+const readOnly = withTraits(text, { readOnly: true });
 const strings = removable(z.array(text));
 
 const probe = fields(
@@ -37,7 +38,7 @@ const process = {
   command: strings,
   args: strings,
   env: set(fields({ name: text }, { value: removable(text), secretRef: removable(text) }), "name"),
-  resources: fields({}, { cpu: z.number(), memory: withTraits(text, { quantity: true }), ephemeralStorage: text }),
+  resources: fields({}, { cpu: z.number(), memory: withTraits(text, { quantity: true }), ephemeralStorage: readOnly }),
   volumeMounts: set(fields({ volumeName: text, mountPath: text }, { subPath: removable(text) }), "mountPath"),
 };
 const initContainer = fields({ name: text, image: text }, process);
@@ -45,17 +46,17 @@ const container = fields({ name: text, image: text }, { ...process, probes: set(
 
 const trigger = {
   auth: set(fields({ secretRef: text }, { triggerParameter: text }), "triggerParameter"),
-  identity: armId,
+  identity: removable(armId),
 };
 const metadata = z.record(text, text);
 
 const scaleRule = fields(
   { name: text },
   {
-    http: fields({}, { ...trigger, metadata }),
-    tcp: fields({}, { ...trigger, metadata }),
-    azureQueue: fields({}, { ...trigger, queueName: text, queueLength: whole, accountName: text }),
-    custom: fields({ type: text }, { ...trigger, metadata }),
+    http: removable(fields({}, { ...trigger, metadata })),
+    tcp: removable(fields({}, { ...trigger, metadata })),
+    azureQueue: removable(fields({}, { ...trigger, queueName: text, queueLength: whole, accountName: text })),
+    custom: removable(fields({ type: text }, { ...trigger, metadata })),
   },
 );
 
@@ -63,8 +64,8 @@ const volume = fields(
   { name: text },
   {
     storageType: withTraits(z.enum(["AzureFile", "EmptyDir", "NfsAzureFile", "Secret"]), { fallback: "EmptyDir" }),
-    storageName: text,
-    mountOptions: text,
+    storageName: removable(text),
+    mountOptions: removable(text),
     secrets: z.array(fields({ secretRef: text }, { path: text })),
   },
 );
@@ -72,7 +73,8 @@ const volume = fields(
 const template = fields(
   { containers: withTraits(z.array(container), { keyedBy: ["name"] }) },
   {
-    revisionSuffix: text,
+    // A suffix names one revision, so Azure would refuse it beside a changed template.
+    revisionSuffix: readOnly,
     initContainers: removable(z.array(initContainer)),
     volumes: set(volume, "name"),
     terminationGracePeriodSeconds: whole,
@@ -95,7 +97,7 @@ const ingress = fields(
     external: removable(flag),
     targetPort: whole,
     exposedPort: whole,
-    transport: withTraits(z.enum(["Auto", "Http", "Http2", "Tcp"]), { fallback: "Auto" }),
+    transport: withTraits(z.enum(["Auto", "Http", "Http2", "Tcp"]), { fallback: "Auto", resets: ["exposedPort"] }),
     allowInsecure: removable(flag),
     clientCertificateMode: z.enum(["Accept", "Ignore", "Require"]),
     traffic: withTraits(
@@ -129,25 +131,42 @@ const ingress = fields(
   },
 );
 
+const secret = fields(
+  { name: text },
+  {
+    value: withTraits(text, { writeOnly: true, heldWith: "name", heldUnless: "keyVaultUrl" }),
+    keyVaultUrl: removable(text),
+    identity: removable(armId),
+  },
+);
+
 const configuration = fields(
   {},
   {
     activeRevisionsMode: withTraits(z.enum(["Multiple", "Single"]), { fallback: "Single" }),
     maxInactiveRevisions: withTraits(whole, { fallback: 100 }),
     ingress: removable(ingress),
-    secrets: set(
+    secrets: withTraits(z.array(secret), { keyedBy: ["name"], shared: true }),
+    registries: set(
       fields(
-        { name: text },
-        { value: withTraits(text, { writeOnly: true }), keyVaultUrl: removable(text), identity: armId },
+        { server: text },
+        { username: removable(text), passwordSecretRef: removable(text), identity: removable(armId) },
       ),
-      "name",
+      "server",
     ),
-    registries: set(fields({ server: text }, { username: text, passwordSecretRef: text, identity: armId }), "server"),
-    dapr: fields({}, { enabled: flag, appId: text, appPort: whole, appProtocol: z.enum(["grpc", "http"]) }),
+    dapr: fields(
+      {},
+      {
+        enabled: flag,
+        appId: text,
+        appPort: whole,
+        appProtocol: withTraits(z.enum(["grpc", "http"]), { fallback: "http" }),
+      },
+    ),
   },
 );
 
-const environmentId = withTraits(armId, { immutable: true });
+const environmentId = withTraits(defaulted(armId), { immutable: true });
 
 export const containerAppBody = fields(
   {

@@ -1,3 +1,4 @@
+import { at, type JsonObject, mergePatch, objectOrEmpty } from "../../json.ts";
 import { defineType } from "../../resource-type.ts";
 import { APP_API_VERSIONS } from "../managed-environment.ts";
 import { containerAppBody } from "./body.ts";
@@ -11,8 +12,21 @@ export const containerAppType = defineType({
   filledByAzure: `fqdn runningStatus outboundIpAddresses latestRevisionName latestReadyRevisionName latestRevisionFqdn
     customDomainVerificationId eventStreamEndpoint`.split(/\s+/),
   immutableCode: "ContainerAppEnvironmentMismatch",
+  listedSecrets: { action: "listSecrets", fillIn: withSecretValues },
   showsItsCreation: true,
   faults: appFaults,
   healthSource: latestRevisionPath,
   health: appHealth,
 });
+
+function withSecretValues(body: JsonObject, answer: JsonObject): JsonObject {
+  const [secrets = [], listed = []] = [at(body, "properties", "configuration", "secrets"), answer.value].map((list) =>
+    [list ?? []].flat().map(objectOrEmpty),
+  );
+  const filled = secrets.map((secret) =>
+    secret.keyVaultUrl || secret.value !== undefined
+      ? secret
+      : { ...secret, value: listed.find(({ name }) => name === secret.name)?.value },
+  );
+  return mergePatch(body, { properties: { configuration: { secrets: filled } } });
+}

@@ -1,10 +1,12 @@
 import * as z from "zod";
 import { location, managedIdentity, tags } from "../../resource-type.ts";
 import { fields, withTraits } from "../../shape.ts";
+import { defaulted, removable } from "../traits.ts";
 
 const text = (description: string): z.ZodString => z.string().describe(description);
 const whole = (description: string): z.ZodInt => z.int().describe(description);
-const secret = withTraits(z.string(), { writeOnly: true });
+const secret = (heldWith: string, heldUnless?: string): z.ZodString =>
+  withTraits(z.string(), { writeOnly: true, heldWith, heldUnless });
 
 const port = fields(
   { port: whole("The port number.") },
@@ -15,18 +17,20 @@ const ports = withTraits(z.array(port), { keyedBy: ["port", "protocol"] });
 const probe = fields(
   {},
   {
-    exec: fields({}, { command: z.array(z.string()).describe("The program and its arguments.") }).describe(
+    exec: removable(fields({}, { command: z.array(z.string()).describe("The program and its arguments.") })).describe(
       "Passes when a command run in the container exits with 0.",
     ),
-    httpGet: fields(
-      { port: whole("The port to ask.") },
-      {
-        path: text("The path to ask for."),
-        scheme: z.enum(["http", "https"]).describe("http unless given."),
-        httpHeaders: z
-          .array(fields({}, { name: text("The header's name."), value: text("Its value.") }))
-          .describe("Headers to send."),
-      },
+    httpGet: removable(
+      fields(
+        { port: whole("The port to ask.") },
+        {
+          path: text("The path to ask for."),
+          scheme: z.enum(["http", "https"]).describe("http unless given."),
+          httpHeaders: z
+            .array(fields({}, { name: text("The header's name."), value: text("Its value.") }))
+            .describe("Headers to send."),
+        },
+      ),
     ).describe("Passes when a GET request succeeds."),
     initialDelaySeconds: whole("Seconds between the container's start and the first check."),
     periodSeconds: whole("Seconds between checks."),
@@ -50,7 +54,7 @@ export const variableFields = {
 const environmentVariables = z.array(
   fields(
     { name: variableFields.name },
-    { value: withTraits(variableFields.value, { removable: true }), secureValue: secret },
+    { value: withTraits(variableFields.value, { removable: true }), secureValue: secret("name", "value") },
   ),
 );
 
@@ -96,7 +100,7 @@ const { name, image, resources, command, volumeMounts, ...serving } = containerF
 const process = {
   command,
   volumeMounts,
-  securityContext,
+  securityContext: removable(securityContext),
   environmentVariables: withTraits(environmentVariables, { keyedBy: ["name"], removable: true }),
 };
 const container = z.object({ name, properties: fields({ image, resources }, { ...process, ...serving }) });
@@ -105,28 +109,32 @@ const initContainer = z.object({ name, properties: fields({ image }, process) })
 const volume = fields(
   { name: text("What containers mount it by.") },
   {
-    emptyDir: z
-      .record(z.string(), z.unknown())
-      .describe("Written as {}: a folder that starts empty and that containers share."),
+    emptyDir: removable(z.record(z.string(), z.unknown())).describe(
+      "Written as {}: a folder that starts empty and that containers share.",
+    ),
     secret: withTraits(
       z.record(z.string(), z.string()).describe("Files by name, each in base64. Azure never returns them."),
       {
         writeOnly: true,
       },
     ),
-    gitRepo: fields(
-      { repository: text("The URL to clone.") },
-      {
-        directory: text("The folder to clone into; . is the volume itself."),
-        revision: text("The commit to check out."),
-      },
+    gitRepo: removable(
+      fields(
+        { repository: text("The URL to clone.") },
+        {
+          directory: text("The folder to clone into; . is the volume itself."),
+          revision: text("The commit to check out."),
+        },
+      ),
     ).describe("A Git repository, cloned when the group starts."),
-    azureFile: fields(
-      { shareName: text("The share's name."), storageAccountName: text("The storage account that holds it.") },
-      {
-        storageAccountKey: secret.describe("The account's key. Azure never returns it."),
-        readOnly: z.boolean().describe("Forbids writing to it."),
-      },
+    azureFile: removable(
+      fields(
+        { shareName: text("The share's name."), storageAccountName: text("The storage account that holds it.") },
+        {
+          storageAccountKey: secret("storageAccountName").describe("The account's key. Azure never returns it."),
+          readOnly: z.boolean().describe("Forbids writing to it."),
+        },
+      ),
     ).describe("An Azure file share, which outlives the group."),
   },
 );
@@ -146,7 +154,9 @@ export const logAnalyticsFields = {
 
 export const ipAddress = fields(
   {
-    type: z.enum(["Private", "Public"]).describe("Whether it is in a virtual network or on the internet."),
+    type: withTraits(z.enum(["Private", "Public"]), { resets: ["ip"] }).describe(
+      "Whether it is in a virtual network or on the internet.",
+    ),
     ports: ports.describe("The ports open on it."),
   },
   {
@@ -196,7 +206,10 @@ export const groupFields = {
     .describe("A key of your own that encrypts the deployment's data."),
 };
 
-export const zones = withTraits(z.array(z.string()).describe("The availability zones to run in."), { immutable: true });
+export const zones = withTraits(z.array(z.string()).describe("The availability zones to run in."), {
+  immutable: true,
+  unordered: true,
+});
 
 const { osType, ...optionalGroupFields } = groupFields;
 const { server, ...optionalRegistryFields } = registryFields;
@@ -210,7 +223,7 @@ const properties = fields(
     sku: withTraits(z.enum(["Confidential", "Dedicated", "Standard"]), { fallback: "Standard" }),
     initContainers: withTraits(z.array(initContainer), { removable: true }),
     imageRegistryCredentials: withTraits(
-      z.array(fields({ server }, { ...optionalRegistryFields, identity: armId, password: secret })),
+      z.array(fields({ server }, { ...optionalRegistryFields, identity: armId, password: secret("username") })),
       {
         keyedBy: ["server"],
         removable: true,
@@ -222,13 +235,16 @@ const properties = fields(
         {
           logAnalytics: fields(
             { workspaceId },
-            { ...optionalLogFields, workspaceKey: secret, workspaceResourceId: armId },
+            { ...optionalLogFields, workspaceKey: secret("workspaceId"), workspaceResourceId: defaulted(armId) },
           ),
         },
       ),
       { immutable: true },
     ),
-    subnetIds: withTraits(z.array(fields({ id: armId }, { name: z.string() })), { keyedBy: ["id"], immutable: true }),
+    subnetIds: withTraits(z.array(fields({ id: armId }, { name: defaulted(z.string()) })), {
+      keyedBy: ["id"],
+      immutable: true,
+    }),
     // What api-versions before 2021-07-01 have in place of subnetIds.
     networkProfile: withTraits(z.object({ id: armId }), { immutable: true }),
   },

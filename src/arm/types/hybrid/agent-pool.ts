@@ -6,7 +6,7 @@ import { defineType, type Health } from "../../resource-type.ts";
 import { open, withTraits } from "../../shape.ts";
 import { nodeHealth, whyNotRunning } from "../cluster-health.ts";
 import { nodeObjections, type Objection, outOfRange, poolFaults } from "../node-rules.ts";
-import { caseless, text, textMap } from "../traits.ts";
+import { caseless, text, textMap, textSet } from "../traits.ts";
 import { envelope, HYBRID, HYBRID_API_VERSIONS, isIdOf, nameObjection, placeFaults } from "./common.ts";
 import { hybridVirtualNetworkType, storageSpaceType } from "./infrastructure.ts";
 
@@ -19,7 +19,7 @@ export const cloudProviderProfile = open({
 
 /** What a pool, a control plane and a load balancer all say of their machines. */
 export const machines = {
-  availabilityZones: z.array(text),
+  availabilityZones: textSet,
   cloudProviderProfile,
   count: withTraits(z.int(), { fallback: HYBRID_POOL_DEFAULTS.count }),
   maxCount: z.int(),
@@ -27,8 +27,8 @@ export const machines = {
   minCount: z.int(),
   mode: withTraits(z.enum(["System", "LB", "User"]), { fallback: HYBRID_POOL_DEFAULTS.mode }),
   nodeImageVersion: text,
-  nodeLabels: textMap,
-  nodeTaints: z.array(text),
+  nodeLabels: withTraits(textMap, { shared: true }),
+  nodeTaints: textSet,
   osType: withTraits(z.enum(["Linux", "Windows"]), { fallback: HYBRID_POOL_DEFAULTS.osType }),
   vmSize: caseless,
 };

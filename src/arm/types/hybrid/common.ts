@@ -2,12 +2,12 @@ import { type ArmError, badRequest } from "../../errors.ts";
 import { isValidName, parseId } from "../../id.ts";
 import { location, tags } from "../../resource-type.ts";
 import { open } from "../../shape.ts";
-import { caseless, immutable } from "../traits.ts";
+import { caseless, defaulted, immutable } from "../traits.ts";
 
 export const HYBRID = "Microsoft.HybridContainerService";
 export const HYBRID_API_VERSIONS = ["2022-09-01-preview"];
 
-const extendedLocation = open({ type: caseless, name: immutable(caseless) });
+const extendedLocation = open({ type: caseless, name: immutable(defaulted(caseless)) });
 
 /** What every hybrid resource has beside its properties. */
 export const envelope = { location, tags, extendedLocation };

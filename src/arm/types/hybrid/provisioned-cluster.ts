@@ -2,7 +2,7 @@ import * as z from "zod";
 import { badRequest } from "../../errors.ts";
 import { nameOf, type ResourceId } from "../../id.ts";
 import { defineType, location } from "../../resource-type.ts";
-import { fields, open } from "../../shape.ts";
+import { fields, open, withTraits } from "../../shape.ts";
 import { clusterHealth } from "../cluster-health.ts";
 import { CLUSTER_NAME_RULE, type Faults, isClusterName, repeated } from "../naming.ts";
 import type { Objection } from "../node-rules.ts";
@@ -17,9 +17,9 @@ const properties = open({
   kubernetesVersion: text,
   networkProfile: open({ networkPolicy: caseless, loadBalancerSku: caseless, loadBalancerProfile: open(machines) }),
   features: open({ arcAgentProfile: open({ agentAutoUpgrade: caseless }) }),
-  aadProfile: open({ serverAppSecret: secret }),
-  httpProxyConfig: open({ password: secret }),
-  windowsProfile: open({ adminPassword: secret }),
+  aadProfile: open({ serverAppSecret: withTraits(secret, { heldWith: "serverAppID" }) }),
+  httpProxyConfig: open({ password: withTraits(secret, { heldWith: "username" }) }),
+  windowsProfile: open({ adminPassword: withTraits(secret, { heldWith: "adminUsername" }) }),
 });
 
 const body = open({

@@ -1,6 +1,5 @@
 import { normalLocation } from "../../../arm/id.ts";
-import { at, type JsonObject, objectOrEmpty, textAt } from "../../../arm/json.ts";
-import { readReply } from "../../../arm/read-body.ts";
+import { at, type JsonObject, mergePatch, objectOrEmpty, textAt } from "../../../arm/json.ts";
 import { outcomeOf, provisioningState } from "../../../arm/resource-type.ts";
 import { containerAppType } from "../../../arm/types/container-app/type.ts";
 import { managedEnvironmentType } from "../../../arm/types/managed-environment.ts";
@@ -31,6 +30,7 @@ export const crossplaneContainerApps = defineManagedKinds<AppParameters>({
   apiVersion: APP_API_VERSION,
   parameters: appParameters,
   required: ["revisionMode", "template"],
+  placedBy: ["containerAppEnvironmentId"],
   references: { containerAppEnvironmentId: { service: "containerapp", kind: "Environment", value: "id" } },
   observed: observedApp,
   observe: observeApp,
@@ -48,7 +48,7 @@ function body(given: AppParameters, object: Managed, standing: Standing): DraftO
   const { template = {}, secret } = given;
   return {
     tags: given.tags,
-    identity: armIdentity(given.identity),
+    identity: given.identity && armIdentity(given.identity),
     properties: {
       managedEnvironmentId: environmentId(given),
       workloadProfileName: given.workloadProfileName || undefined,
@@ -93,17 +93,28 @@ function wantedSuffix(suffix: string | undefined, app: string, { id, actual }: S
   return fromAzure(query, (taken) => (taken ? present : suffix));
 }
 
-function additions(given: AppParameters, write: Write): DraftObject {
-  const { actual, body } = write;
-  const location = textAt(actual, "location");
-  return {
-    location: location ? normalLocation(location) : regionOf(environmentId(given)),
-    properties: {
-      // Sent again with a changed template, it would be refused as taken.
-      template: { revisionSuffix: textAt(body, ...SUFFIX) === textAt(actual, ...SUFFIX) ? null : undefined },
-      configuration: { ingress: given.ingress && keptIngress(write) },
+const DEFAULTS = {
+  identity: { type: "None" },
+  properties: { template: { scale: { maxReplicas: 10, cooldownPeriod: 300, pollingInterval: 30 } } },
+};
+
+function additions(given: AppParameters, { actual, body }: Write): DraftObject {
+  if (actual) {
+    // Sent again with a changed template, it would be refused as taken.
+    const isTaken = textAt(body, ...SUFFIX) === textAt(actual, ...SUFFIX);
+    return { properties: { template: { revisionSuffix: isTaken ? null : undefined } } };
+  }
+  const configuration = {
+    ingress: given.ingress && {
+      external: false,
+      allowInsecure: false,
+      transport: "auto",
+      corsPolicy: given.ingress.cors && { allowCredentials: false },
     },
+    dapr: given.dapr && { appProtocol: "http" },
   };
+  const defaults = mergePatch(DEFAULTS, { properties: { configuration } });
+  return { ...mergePatch(defaults, body), location: regionOf(environmentId(given)) };
 }
 
 function regionOf(environment: string): Later<string> {
@@ -121,24 +132,6 @@ function regionOf(environment: string): Later<string> {
       `${environment} is ${state}, and takes no apps yet.`,
     );
   });
-}
-
-/** A PUT replaces the whole ingress, so what was set by other means goes back with it. */
-function keptIngress({ actual = {}, body, sent }: Write): DraftObject {
-  const [wanted, present] = [body, actual].map(
-    (app) => readReply(containerAppType, app).properties?.configuration?.ingress,
-  );
-  const ours = wanted?.customDomains ?? [];
-  const others = (present?.customDomains ?? []).filter(
-    ({ name = "" }) =>
-      !ours.some((domain) => domain.name === name) && !sent(`configuration.ingress.customDomains[${name}]`),
-  );
-  return {
-    customDomains: others.length > 0 ? [...ours, ...others] : undefined,
-    traffic: wanted?.traffic || sent("configuration.ingress.traffic") ? undefined : present?.traffic,
-    stickySessions: present?.stickySessions,
-    additionalPortMappings: present?.additionalPortMappings,
-  };
 }
 
 function connectionDetails(

@@ -3,7 +3,7 @@ import { Problem } from "../../problem.ts";
 import type { AppParameters, IngressParameters } from "./parameters.ts";
 import type { ContainerParameters, ProbeParameters, TemplateParameters } from "./template.ts";
 
-// The defaults here are the ones that upstream sends, so that taking over from it makes no new revision.
+// The defaults in the items of lists are the ones that upstream sends, so that taking over makes no new revision.
 // An empty string means "not set", as it does there.
 
 export function armTemplate(given: TemplateParameters): JsonObject {
@@ -19,9 +19,9 @@ export function armTemplate(given: TemplateParameters): JsonObject {
     })),
     scale: {
       minReplicas: given.minReplicas || undefined,
-      maxReplicas: given.maxReplicas ?? 10,
-      cooldownPeriod: given.cooldownPeriodInSeconds ?? 300,
-      pollingInterval: given.pollingIntervalInSeconds ?? 30,
+      maxReplicas: given.maxReplicas,
+      cooldownPeriod: given.cooldownPeriodInSeconds,
+      pollingInterval: given.pollingIntervalInSeconds,
       rules: orAbsent(scaleRules(given)),
     },
   };
@@ -114,7 +114,7 @@ export function armConfiguration(given: AppParameters, appName: string): JsonObj
       enabled: true,
       appId: dapr.appId,
       appPort: dapr.appPort || undefined,
-      appProtocol: dapr.appProtocol || "http",
+      appProtocol: dapr.appProtocol || undefined,
     },
     registries: given.registry?.map(({ server, username, passwordSecretName, identity }) => ({
       server,
@@ -128,11 +128,11 @@ export function armConfiguration(given: AppParameters, appName: string): JsonObj
 function armIngress(given: IngressParameters, appName: string): JsonObject {
   const { cors, customDomain: domain } = given;
   return {
-    external: given.externalEnabled ?? false,
-    allowInsecure: given.allowInsecureConnections ?? false,
+    external: given.externalEnabled,
+    allowInsecure: given.allowInsecureConnections,
     targetPort: given.targetPort,
     exposedPort: given.exposedPort || undefined,
-    transport: given.transport || "auto",
+    transport: given.transport || undefined,
     clientCertificateMode: given.clientCertificateMode || undefined,
     ipSecurityRestrictions: given.ipSecurityRestriction,
     traffic: orAbsent(given.trafficWeight)?.map(
@@ -156,7 +156,7 @@ function armIngress(given: IngressParameters, appName: string): JsonObject {
       allowedHeaders: cors.allowedHeaders,
       exposeHeaders: cors.exposedHeaders,
       maxAge: cors.maxAgeInSeconds,
-      allowCredentials: cors.allowCredentialsEnabled ?? false,
+      allowCredentials: cors.allowCredentialsEnabled,
     },
   };
 }

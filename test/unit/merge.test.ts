@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { among, differences, fieldPaths } from "../../src/arm/diff.ts";
+import { fieldPaths, SentFields } from "../../src/arm/fields.ts";
 import { formatId, parseId } from "../../src/arm/id.ts";
+import { threeWayMerge } from "../../src/arm/merge.ts";
 import { readBody } from "../../src/arm/read-body.ts";
 import { scrub, splitSecrets } from "../../src/arm/secrets.ts";
 import { agentPoolType } from "../../src/arm/types/agent-pool.ts";
@@ -9,10 +10,10 @@ import { containerGroupType as type } from "../../src/arm/types/container-group/
 import { armGroup, container } from "../support/manifests.ts";
 
 const SEEDED = { seed: 20_211_001, numRuns: 200 };
-const paths = (wanted, actual, sentBefore = {}) =>
-  differences(type.shape, wanted, actual, among(fieldPaths(type.shape, sentBefore))).map(
-    ({ path, immutable }) => path + (immutable ? "!" : ""),
-  );
+const merge = (of, wanted, actual, sentBefore = {}) =>
+  threeWayMerge(of, { wanted, actual, sent: new SentFields(fieldPaths(of.shape, sentBefore)) });
+const paths = (wanted, actual, sentBefore = {}, of = type) =>
+  merge(of, wanted, actual, sentBefore).changes.map(({ path, immutable }) => path + (immutable ? "!" : ""));
 const main = (more) => armGroup([container("main", more)]);
 const variables = (...names) => main({ environmentVariables: names.map((name) => ({ name, value: name })) });
 const inits = (...names) => armGroup(undefined, { initContainers: names.map((name) => ({ name, image: "i" })) });
@@ -35,12 +36,13 @@ const bodies = fc
     );
   });
 
-describe("differences", () => {
+describe("a merge", () => {
   test.each([
     ["a default that Azure added", armGroup(), armGroup(undefined, { sku: "Dedicated", novel: { on: true } })],
     ["a region's display name", armGroup(), { ...armGroup(), location: "West Europe" }],
     ["an enum's case", armGroup(), armGroup(undefined, { osType: "linux" })],
     ["a tag name's case", { tags: { Env: "a" } }, { tags: { env: "a" } }],
+    ["a tag that someone else added", { tags: { a: "x" } }, { tags: { a: "x", b: "" } }],
     ["tags, when the manifest has none", armGroup(), { ...armGroup(), tags: { policy: "added" } }],
     [
       "a stated default that Azure leaves out",
@@ -61,10 +63,10 @@ describe("differences", () => {
     ["an image", main({ image: "new" }), main({ image: "old" }), ["containers[main].image"]],
     ["an image's case", main({ image: "app:V1" }), main({ image: "app:v1" }), ["containers[main].image"]],
     [
-      "a tag's value, an extra tag and a missing empty one",
+      "a tag's value and a missing empty one",
       { tags: { a: "X", e: "" } },
       { tags: { a: "x", b: "" } },
-      ["tags.a", "tags.b", "tags.e"],
+      ["tags.a", "tags.e"],
     ],
     ["an extra variable", variables("a"), variables("a", "b"), ["containers[main].environmentVariables[b]"]],
     ["a command that nobody here set", main({}), main({ command: ["evil"] }), ["containers[main].command"]],
@@ -88,8 +90,8 @@ describe("differences", () => {
 
   test("counts a field that was sent before and is no longer wanted, unless it was the default", () => {
     const before = armGroup(undefined, { restartPolicy: "Never", sku: "Standard" }, { tags: { a: "1" } });
-    expect(paths(armGroup(), before, before).sort()).toEqual(["restartPolicy!", "tags"]);
-    expect(paths({}, { tags: { marker: "" } }, { tags: { marker: "" } })).toEqual(["tags"]);
+    expect(paths(armGroup(), before, before).sort()).toEqual(["restartPolicy!", "tags.a"]);
+    expect(paths({}, { tags: { marker: "" } }, { tags: { marker: "" } })).toEqual(["tags.marker"]);
   });
 
   test("finds nothing between a body and itself, and something between two whose images or commands differ", () => {
@@ -173,9 +175,8 @@ test("ids are read in any case, and never when they could point elsewhere", () =
 
 test("a property that shares its name with a field of the envelope is compared with itself alone", () => {
   const wanted = { properties: { type: "VirtualMachineScaleSets" } };
-  const sent = among(fieldPaths(agentPoolType.shape, wanted));
   const changes = (type) =>
-    differences(agentPoolType.shape, wanted, { type: agentPoolType.name, properties: { type } }, sent);
+    merge(agentPoolType, wanted, { type: agentPoolType.name, properties: { type } }, wanted).changes;
   expect(changes("VirtualMachineScaleSets")).toEqual([]);
   expect(changes("VirtualMachines")).toMatchObject([{ path: "type", from: "VirtualMachines" }]);
 });

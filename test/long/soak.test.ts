@@ -8,6 +8,7 @@ import { FAULTS } from "../../src/local-azure/faults/rule.ts";
 import { shownState } from "../../src/local-azure/gateway/resources.ts";
 import { Store } from "../../src/local-azure/gateway/store.ts";
 import { operatorBesideFaultyAzure } from "../support/faulty-azure.ts";
+import { SecondActor } from "../support/second-actor.ts";
 import { NAMESPACE, team } from "../support/soak-estate.ts";
 
 /** It fixes what is created, edited and deleted when, and each rule's draws. How processes interleave is left to chance. */
@@ -26,6 +27,7 @@ const RULES = [
   "--lost-reply --probability 0.15",
   "--failed-operation --probability 0.12",
 ];
+const LAG_MS = 10_000;
 const STUCK = "--stuck-operation --probability 0.1";
 
 // The periodic check stays at its hour, so it cannot cover for a retry or a wake-up that was lost.
@@ -35,6 +37,7 @@ let draws = 0;
 const random = () => createHash("sha256").update(`${SEED} ${draws++}`).digest().readUInt32BE() / 2 ** 32;
 const some = (items, share) => items.filter(() => random() < share);
 const seeded = (rule) => faults.add(`${rule} --seed ${Math.floor(random() * 1e9)}`);
+const isGroup = ({ object }) => object.kind === "ResourceGroup";
 
 /** Retried, because the API server may be restarting. */
 function kubectl(args, manifests) {
@@ -79,11 +82,20 @@ async function remove(teams, round) {
   );
 }
 
+/** Whether a group has to wait for a resource that the second actor put in it. */
+function isHeld(member, actor) {
+  return isGroup(member) && actor.work.some(({ id }) => id.startsWith(`${member.id}/`) && id.endsWith("/theirs"));
+}
+
 /** Each way in which Azure's resources, as `{id, body, state}`, are not what the manifests say. */
-function discrepancies(members, resources, comparable = (facts) => facts) {
+function discrepancies(members, actor, resources, comparable = (facts) => facts) {
   const byId = new Map(resources.map((resource) => [resource.id, resource]));
   const wanted = members.filter(({ exists }) => exists);
-  const orphans = resources.filter(({ id }) => !wanted.some((member) => member.id === id));
+  const orphans = resources.filter(
+    ({ id }) =>
+      !id.endsWith("/theirs") &&
+      !members.some((member) => member.id === id && (member.exists || isHeld(member, actor))),
+  );
   const wrong = wanted.flatMap((member) => {
     const { body, state } = byId.get(member.id) ?? {};
     if (!body) return `lost: ${member.name}`;
@@ -96,8 +108,8 @@ function discrepancies(members, resources, comparable = (facts) => facts) {
   return [...wrong, ...orphans.map(({ id }) => `orphaned: ${id}`)];
 }
 
-/** The objects that should have gone, or are not Ready. */
-async function unsettled(members) {
+/** The objects that should have gone or be waiting to, or are not Ready. */
+async function unsettled(members, actor) {
   const lists = new Set(
     members.map(
       ({ object: { apiVersion, kind } }) =>
@@ -105,12 +117,15 @@ async function unsettled(members) {
     ),
   );
   const objects = (await Promise.all([...lists].map((path) => cluster.api(path)))).flatMap(({ items }) => items);
-  return members.flatMap(({ name, exists }) => {
+  return members.flatMap((member) => {
+    const { name, exists } = member;
     const { metadata, status } = objects.find((object) => object.metadata.name === name) ?? {};
     const said = (status?.conditions ?? []).filter(({ type }) => type === "Ready" || type === "Synced");
     const ready =
       said.length > 0 && said.every((it) => it.status === "True" && it.observedGeneration === metadata.generation);
-    return (exists ? ready : !metadata)
+    const isWaiting = said.some(({ message }) => /still holds [^ ]*\/theirs\. /.test(message));
+    const { intent, unanswered, operation } = status?.slipway ?? {};
+    return (exists ? ready && !(intent ?? unanswered ?? operation) : isHeld(member, actor) ? isWaiting : !metadata)
       ? []
       : `${name}: ${JSON.stringify([said, status?.slipway?.operation, status?.slipway?.failure])}`;
   });
@@ -155,6 +170,8 @@ test(`200 resources end as their manifests say, whatever fails on the way (SOAK_
   const table = store.table("resources");
   const stored = () => [...table.getRange()].map(({ value }) => ({ ...value, state: shownState(value) }));
 
+  const actor = new SecondActor(azure, stored);
+  await faults.add(`--list-lag ${LAG_MS}ms`);
   for (const rule of RULES) await seeded(rule);
   let stuck = await seeded(STUCK);
   const releaseStuck = async () => {
@@ -163,15 +180,46 @@ test(`200 resources end as their manifests say, whatever fails on the way (SOAK_
     await faults.clear(id);
   };
 
-  const [changes, kills] = [[], []];
+  const [changes, kills, pauses] = [[], [], []];
+  /**
+   * The second actor works on what is at rest, since without etags nothing can protect a write that crosses another.
+   * The faults are paused for it, but for the lag.
+   */
+  const act = async (round) => {
+    const from = Date.now();
+    const paused = (await azure.arm("GET", "/slipway/faults")).body.filter(
+      ({ fault }) => !/list-lag|stuck/.test(fault),
+    );
+    await faults.clear(stuck.id, ...paused.map(({ id }) => id));
+    const existing = members.filter(({ exists }) => exists);
+    // The first team's groups must hold something of the actor's well before they are deleted, and the seventh's nothing.
+    if (round === 1)
+      await expect.poll(() => unsettled(teams[0].filter(isGroup), actor), { timeout: 120_000 }).toEqual([]);
+    const busy = [...(await unsettled(existing, actor)), ...discrepancies(existing, actor, stored())].join(" ");
+    const atRest = existing.filter(({ name, id }) => !new RegExp(`${name}\\b(?!-)`).test(busy) && !actor.has(id));
+    for (const member of atRest.filter((each) => isGroup(each) || random() < 0.6)) {
+      await actor.edit(member.id);
+      changes.push(member);
+      const isHost = isGroup(member) || (member.object.kind === "VirtualNetwork" && !teams[0].includes(member));
+      if (isHost && !teams[6].includes(member)) await actor.moveInto(member.id);
+    }
+    for (const { id, matches, hits, ...rule } of paused)
+      await azure.arm("POST", "/slipway/faults", { ...rule, seed: rule.seed + 1 });
+    stuck = await seeded(STUCK);
+    pauses.push([from, Date.now()]);
+  };
+
+  let expired = 0;
   for (let round = 0; round < ROUNDS; round += 1) {
     await sleep(3000 + random() * 3000);
+    if (round % 2 === 1) await act(round);
     await operator.kill();
     kills.push(Date.now());
     await operator.start();
     if (round > 0) await remove(teams, round - 1);
     await sleep(random() * 4000);
     changes.push(...(await change(teams, round)));
+    expired += operator.expireWatches();
     if (round === 5) {
       await cluster.kill("kube-apiserver");
       kills.push(Date.now());
@@ -184,7 +232,7 @@ test(`200 resources end as their manifests say, whatever fails on the way (SOAK_
   // The faults go on to the end.
   const unfinished = async () => {
     await releaseStuck();
-    return [...discrepancies(members, stored()), ...(await unsettled(members))];
+    return [...discrepancies(members, actor, stored()), ...(await unsettled(members, actor))];
   };
   await expect.poll(unfinished, { timeout: 600_000, interval: 5000 }).toEqual([]);
 
@@ -197,16 +245,40 @@ test(`200 resources end as their manifests say, whatever fails on the way (SOAK_
     const { body } = await azure.arm("GET", /Microsoft\.Network/.test(id) ? `${id}?api-version=2024-03-01` : id);
     answers.push({ id, body, state: body.properties.provisioningState });
   }
-  expect(discrepancies(members, answers, ({ secret, ...shown }) => shown)).toEqual([]);
-  expect(discrepancies(members, stored())).toEqual([]);
+  expect(discrepancies(members, actor, answers, ({ secret, ...shown }) => shown)).toEqual([]);
+  expect(discrepancies(members, actor, stored())).toEqual([]);
+  const deleted = members.filter((member) => !member.exists && !isHeld(member, actor)).map(({ id }) => id);
+  expect(actor.lost(deleted)).toEqual([]);
+  // Its work proves something only where the operator wrote afterwards.
+  const writtenOver = actor.work.filter(({ id, at }) =>
+    requests.some(
+      ({ method, path, status, time }) =>
+        /PUT|PATCH/.test(method) && path === id && status < 300 && Date.parse(time) > at,
+    ),
+  );
   expect(doubled(members, changes, requests, kills)).toEqual([]);
-  expect(readFileSync(operator.log, "utf8")).not.toMatch(/password-\d/);
+  expect(readFileSync(operator.log, "utf8")).not.toMatch(/password-\d|their-secret/);
 
   const hits = Object.fromEntries(
     FAULTS.map((fault) => [fault, requests.filter(({ faults }) => faults?.includes(fault)).length]),
   );
-  const share = requests.filter(({ faults }) => faults).length / requests.length;
-  console.info({ seed: SEED, requests: requests.length, share, hits, changes: changes.length, left: answers.length });
+  const exposed = requests.filter(
+    ({ time }) => !pauses.some(([from, to]) => Date.parse(time) >= from && Date.parse(time) <= to),
+  );
+  const share = exposed.filter(({ faults }) => faults?.some((fault) => fault !== "list-lag")).length / exposed.length;
+  const theirs = { pieces: actor.work.length, writtenOver: writtenOver.length };
+  console.info({
+    seed: SEED,
+    requests: requests.length,
+    share,
+    hits,
+    expired,
+    theirs,
+    changes: changes.length,
+    left: answers.length,
+  });
+  expect(teams[0].filter(isGroup).map((group) => isHeld(group, actor))).toEqual([true, true]);
+  expect(Math.min(writtenOver.length, expired)).toBeGreaterThanOrEqual(10);
   expect(Math.min(...Object.values(hits))).toBeGreaterThanOrEqual(10);
   expect(share).toBeGreaterThanOrEqual(0.3);
 });

@@ -1,0 +1,75 @@
+import { idKey, lastName, providedType, RESOURCE_GROUP_TYPE, segmentsOf } from "./id.ts";
+import { at, type JsonObject, ownInAnyCase, textAt } from "./json.ts";
+
+/** Resources that lie within another, and that ARM deletes with it whoever made them. */
+export interface ChildCollection {
+  /** Below the parent's id. */
+  path: string;
+  /** The member of the parent's `properties` in which its body may declare them. */
+  declaredIn?: string;
+  /** Whether Azure made this one by itself, or needs it for as long as the parent exists. */
+  isPartOfParent?(child: JsonObject, siblings: JsonObject[], parentId: string): boolean;
+}
+
+const named =
+  (...names: string[]) =>
+  (child: JsonObject): boolean =>
+    names.includes(lastName(idKey(textAt(child, "id") ?? "")));
+
+const plain = (...paths: string[]): ChildCollection[] => paths.map((path) => ({ path }));
+
+/** What Azure Monitor puts beside an Application Insights component, or a workspace that a cluster logs to. */
+const MONITORING = [
+  /\/microsoft\.alertsmanagement\/smartdetectoralertrules\/failure anomalies - [^/]+$/,
+  /\/microsoft\.insights\/actiongroups\/application insights smart detection$/,
+  /\/microsoft\.operationsmanagement\/solutions\/(containerinsights|containers)\([^/]+\)$/,
+];
+
+function isByProduct(member: JsonObject, _siblings: JsonObject[], groupId: string): boolean {
+  // Whether its manager may go is judged for the manager itself, which is in the same list.
+  const isManagedHere = idKey(textAt(member, "managedBy") ?? "").startsWith(`${idKey(groupId)}/`);
+  return isManagedHere || MONITORING.some((pattern) => pattern.test(idKey(textAt(member, "id") ?? "")));
+}
+
+function isOnlySystemPool(pool: JsonObject, pools: JsonObject[]): boolean {
+  const system = pools.filter((each) => textAt(each, "properties", "mode")?.toLowerCase() === "system");
+  return system.length === 1 && system[0] === pool;
+}
+
+const pools = { path: "agentPools", declaredIn: "agentPoolProfiles" };
+
+const CHILDREN: Record<string, ChildCollection[]> = {
+  [RESOURCE_GROUP_TYPE]: [{ path: "resources", isPartOfParent: isByProduct }],
+  "Microsoft.App/managedEnvironments": plain("certificates", "daprComponents", "storages"),
+  "Microsoft.ContainerService/managedClusters": [{ ...pools, isPartOfParent: isOnlySystemPool }],
+  "Microsoft.DBforMySQL/flexibleServers": [
+    { path: "databases", isPartOfParent: named("information_schema", "mysql", "performance_schema", "sys") },
+  ],
+  "Microsoft.DBforPostgreSQL/flexibleServers": [
+    { path: "databases", isPartOfParent: named("azure_maintenance", "azure_sys", "postgres") },
+  ],
+  "Microsoft.EventHub/namespaces": plain("eventhubs"),
+  "Microsoft.HybridContainerService/provisionedClusters": [pools],
+  "Microsoft.ManagedIdentity/userAssignedIdentities": plain("federatedIdentityCredentials"),
+  "Microsoft.Network/virtualNetworks": ["subnets", "virtualNetworkPeerings"].map((path) => ({
+    path,
+    declaredIn: path,
+  })),
+  "Microsoft.ServiceBus/namespaces": plain("queues", "topics"),
+  "Microsoft.Sql/servers": [{ path: "databases", isPartOfParent: named("master") }],
+  "Microsoft.Storage/storageAccounts": plain("blobServices/default/containers", "fileServices/default/shares"),
+};
+
+export function childCollections(id: string): ChildCollection[] {
+  return ownInAnyCase(CHILDREN, providedType(segmentsOf(id) ?? []) || RESOURCE_GROUP_TYPE) ?? [];
+}
+
+/** The children that a body makes along with their parent, each as its path below the parent's id. */
+export function declaredChildren(id: string, body: JsonObject): string[] {
+  return childCollections(id).flatMap(({ path, declaredIn }) =>
+    [(declaredIn && at(body, "properties", declaredIn)) ?? []]
+      .flat()
+      .flatMap((child) => textAt(child, "name") ?? [])
+      .map((name) => idKey(`${path}/${name}`)),
+  );
+}

@@ -1,0 +1,24 @@
+import { canonical, isUnset, type Json } from "./json.ts";
+import { fold, isCaseless, type Shape } from "./shape.ts";
+
+/** Whether Azure's value of a field means the same as the one that is wanted. */
+export function sameScalar(shape: Shape, want: Json, actual: Json | undefined): boolean {
+  const have = actual ?? shape.traits?.fallback;
+  if (have === undefined) return isUnset(want) || shape.traits?.defaulted === true;
+  return comparable(shape, want) === comparable(shape, have);
+}
+
+/** The same for a list with no objects in it. */
+export function sameScalars({ items = {}, traits }: Shape, want: Json[], have: Json[]): boolean {
+  const spelt = (list: Json[]): string => {
+    const texts = list.map((item) => comparable(items, item));
+    return canonical(traits?.unordered ? texts.sort() : texts);
+  };
+  return spelt(want) === spelt(have);
+}
+
+function comparable(shape: Shape, value: Json): string {
+  if (typeof value === "object") return canonical(value);
+  if (shape.traits?.quantity) return String(value).replace(/^[\d.]+/, (amount) => String(Number(amount)));
+  return isCaseless(shape) ? fold(String(value)) : String(value);
+}

@@ -1,0 +1,40 @@
+import { isObject, type Json, textAt } from "./json.ts";
+import { MASK } from "./secrets.ts";
+
+/** A reply in which each of these secrets is masked where it is a whole value, or a part of a URL or connection string. */
+export function withoutEchoes(value: Json, secrets: string[]): Json {
+  const masked = (text: string): string =>
+    secrets.reduce((shown, secret) => {
+      if (!shown.includes(secret)) return shown;
+      if (shown === secret) return MASK;
+      const parts = [";", "&", "@", ""].flatMap((end) => [`=${secret}${end}`, `:${secret}${end}`]);
+      const part = parts.find((each) => (each.endsWith(secret) ? shown.endsWith(each) : shown.includes(each)));
+      return part ? shown.replaceAll(part, part.replace(secret, MASK)) : shown;
+    }, text);
+  if (typeof value === "string") return masked(value);
+  if (Array.isArray(value)) return value.map((item) => withoutEchoes(item, secrets));
+  if (!isObject(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, member]) => [key, withoutEchoes(member ?? null, secrets)]),
+  );
+}
+
+const SECRET_NAME =
+  /(password|passwd|secret|token|(api|access|account|private|shared|primary|secondary|instrumentation)[-_]?key|connection[-_]?string)$/i;
+
+export function isSecretName(name: string): boolean {
+  return SECRET_NAME.test(name);
+}
+
+/** Masks each text whose field, or whose variable, has a name that speaks of a secret. `name` is that of the value itself. */
+export function withoutLikelySecrets(value: Json, name: string): Json {
+  if (typeof value === "string") return value && isSecretName(name) ? MASK : value;
+  if (Array.isArray(value)) return value.map((item) => withoutLikelySecrets(item, name));
+  if (!isObject(value)) return value;
+  const members = Object.entries(value).flatMap(([key, member]) =>
+    member === undefined
+      ? []
+      : [[key, withoutLikelySecrets(member, key === "value" ? (textAt(value, "name") ?? name) : key)]],
+  );
+  return Object.fromEntries(members) as Json;
+}

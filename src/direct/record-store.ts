@@ -1,0 +1,117 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import * as z from "zod";
+import { ArmError } from "../arm/errors.ts";
+import { idKey } from "../arm/id.ts";
+import { at, canonical, type JsonObject, stringsIn, textAt } from "../arm/json.ts";
+import type { ArmClient } from "../arm-client/client.ts";
+import { throughOutages } from "./patience.ts";
+
+const record = z.object({
+  id: z.string(),
+  fields: z.array(z.string()),
+  salt: z.string(),
+  /** A slow hash of each write-only value, by its path. An empty one stands for a value that is not known. */
+  secrets: z.record(z.string(), z.string()),
+  respelt: z.array(z.string()).optional(),
+  children: z.array(z.string()).optional(),
+});
+
+/** What `deploy` knows of one resource from its last run, as the operator does from an object's status. */
+export type DeployRecord = z.infer<typeof record>;
+
+interface Stored {
+  records: Map<string, DeployRecord>;
+  location?: string;
+}
+
+const NAME = "providers/Microsoft.Resources/deployments/slipway-records";
+const API_VERSION = "2022-09-01";
+const FORMAT = 1;
+const SCHEMAS = "https://schema.management.azure.com/schemas";
+const POLL_MS = 1000;
+/** Another run may write between this one's read and its write, which the read after it shows. */
+const WRITES = 3;
+
+/** The resource group that an id is or lies in, or else its subscription. */
+export function scopeOf(id: string): string {
+  return /^\/subscriptions\/[^/]+(\/resourceGroups\/[^/]+)?/i.exec(id)?.[0] ?? "";
+}
+
+/** The records of one resource group or subscription, kept in the outputs of a deployment that has no resources. */
+export class RecordStore {
+  #stored: Promise<Stored> | undefined;
+
+  constructor(
+    private readonly client: ArmClient,
+    readonly scope: string,
+  ) {}
+
+  /** A principal that may not read deployments has no records. */
+  async find(id: string): Promise<DeployRecord | undefined> {
+    this.#stored ??= throughOutages(() => this.#read()).catch((error: unknown) => {
+      if (!(error instanceof ArmError && error.status === 403)) throw error;
+      return { records: new Map() };
+    });
+    return (await this.#stored).records.get(idKey(id));
+  }
+
+  /**
+   * Stores each record by its id, removes those that are `undefined`, and leaves the rest as they are.
+   * `location` is for a deployment to a subscription, which must name one.
+   */
+  async update(changes: Map<string, DeployRecord | undefined>, location: string): Promise<void> {
+    const step = async (): Promise<boolean> => {
+      const stored = await this.#read();
+      const due = [...changes].filter(([id, next]) => canonical(stored.records.get(idKey(id))) !== canonical(next));
+      for (const [id, next] of due) {
+        if (next) stored.records.set(idKey(id), next);
+        else stored.records.delete(idKey(id));
+      }
+      if (due.length > 0) await this.#write({ ...stored, location: stored.location ?? location });
+      return due.length === 0;
+    };
+    for (let writes = 0; writes < WRITES; writes += 1) if (await throughOutages(step, ["DeploymentActive"])) return;
+    throw new Error("Another run kept writing them at the same time.");
+  }
+
+  async #read(): Promise<Stored> {
+    const found = await this.client.get(`${this.scope}/${NAME}`, API_VERSION);
+    // A deployment has no outputs until it has finished.
+    if (/^(Accepted|Running)$/.test(textAt(found, "properties", "provisioningState") ?? ""))
+      throw new ArmError(503, "DeploymentActive", `Another run is writing ${this.scope}/${NAME}.`);
+    const outputs = at(found, "properties", "outputs");
+    const format = at(outputs, "format", "value") ?? FORMAT;
+    if (format !== FORMAT)
+      throw new Error(
+        `${this.scope}/${NAME} has format ${canonical(format)}, and this Slipway reads format ${FORMAT}. Upgrade Slipway.`,
+      );
+    const records = stringsIn(at(outputs, "records", "value")).map((text) => record.parse(JSON.parse(text)));
+    return { records: new Map(records.map((one) => [idKey(one.id), one])), location: textAt(found, "location") };
+  }
+
+  async #write({ records, location }: Stored): Promise<void> {
+    const path = `${this.scope}/${NAME}`;
+    const isGroup = /\/resourceGroups\//i.test(this.scope);
+    const template: JsonObject = {
+      $schema: `${SCHEMAS}/${isGroup ? "2019-04-01/deploymentTemplate" : "2018-05-01/subscriptionDeploymentTemplate"}.json#`,
+      contentVersion: "1.0.0.0",
+      resources: [],
+      outputs: {
+        format: { type: "int", value: FORMAT },
+        // As text, since ARM would evaluate any string in a record that begins with a bracket.
+        records: { type: "array", value: [...records.values()].map(canonical) },
+      },
+    };
+    // In the other mode, a deployment with no resources deletes all that the group holds.
+    const body = { location: isGroup ? undefined : location, properties: { mode: "Incremental", template } };
+    const { operation } = await (records.size > 0
+      ? this.client.write("PUT", path, API_VERSION, body)
+      : this.client.write("DELETE", path, API_VERSION));
+    while (operation) {
+      const poll = await this.client.poll(operation);
+      if (poll.state === "over") return;
+      if (poll.state === "failed") throw poll.error;
+      await sleep(poll.retryAfterMs ?? POLL_MS);
+    }
+  }
+}

@@ -1,0 +1,22 @@
+import type { ObjectMeta } from "./object.ts";
+
+interface Fields {
+  [name: string]: Fields | undefined;
+}
+
+interface ManagedFieldsEntry {
+  manager?: string;
+  fieldsV1?: Fields;
+}
+
+/** The entries of `managedFields` that touch the spec, cut off below the members of the spec's own members. */
+export function specManagers({ managedFields = [] }: ObjectMeta): ManagedFieldsEntry[] {
+  const cut = (fields: Fields, depth: number): Fields =>
+    Object.fromEntries(
+      Object.entries(fields).map(([name, inner = {}]) => [name, depth > 1 ? cut(inner, depth - 1) : {}]),
+    );
+  return (managedFields as ManagedFieldsEntry[]).flatMap(({ manager, fieldsV1 }) => {
+    const spec = fieldsV1?.["f:spec"];
+    return spec ? [{ manager, fieldsV1: { "f:spec": cut(spec, 2) } }] : [];
+  });
+}

@@ -1,0 +1,75 @@
+import { childCollections } from "../arm/children.ts";
+import { ArmError } from "../arm/errors.ts";
+import { idKey, parseId } from "../arm/id.ts";
+import { type JsonObject, textAt } from "../arm/json.ts";
+import type { ArmClient } from "../arm-client/client.ts";
+import { DELETE_CONTENTS_ANNOTATION } from "../kinds/azure-kind.ts";
+import { Problem } from "../kinds/problem.ts";
+import { listed } from "./notices.ts";
+import type { Member, Parent } from "./ports.ts";
+
+interface Obstacle {
+  id: string;
+  fate: "kept" | "staying" | "stranger";
+}
+
+type Reader = Pick<ArmClient, "get" | "list">;
+
+/** Throws a Problem that lists what is in the way, unless everything in `parent` may be deleted with it. */
+export async function requireEmptied(client: Reader, parent: Parent, members: Member[]): Promise<void> {
+  const obstacles = await obstaclesIn(client, parent, members);
+  if (obstacles.length === 0) return;
+  const isGroup = parseId(parent.id)?.names.length === 0;
+  const names = obstacles.map(({ id, fate }) => {
+    const name = id.slice(parent.id.length + 1).replace(/^providers\//i, "");
+    return fate === "kept" ? `${name} (kept by a policy)` : name;
+  });
+  const override = obstacles.some(({ fate }) => fate === "kept")
+    ? ""
+    : `, or annotate the object ${DELETE_CONTENTS_ANNOTATION}: "true" to delete them too`;
+  const cure = `Delete or move them first, or set a policy that leaves the ${isGroup ? "group" : "resource"} in Azure${override}.`;
+  throw new Problem(
+    "waiting",
+    isGroup ? "ResourceGroupNotEmpty" : "ResourceNotEmpty",
+    `The ${isGroup ? "group" : "resource"} still holds ${listed(names)}. ${cure}`,
+  );
+}
+
+async function obstaclesIn(client: Reader, parent: Parent, members: Member[]): Promise<Obstacle[]> {
+  const going = [parent, ...members.filter(({ fate }) => fate === "deleted")];
+  const overriding = going.filter(({ deletesContents }) => deletesContents);
+  const isOverridden = (id: string): boolean =>
+    overriding.some((outer) => idKey(`${id}/`).startsWith(`${idKey(outer.id)}/`));
+
+  const found = new Map<string, Obstacle>();
+  const ours = new Set(
+    going.flatMap(({ id, children }) => [id, ...children.map((path) => `${id}/${path}`)]).map(idKey),
+  );
+  for (const holder of going.filter(({ id }) => !isOverridden(id)))
+    for (const id of await childrenOf(client, holder))
+      if (!ours.has(idKey(id)) && !isOverridden(id)) found.set(idKey(id), { id, fate: "stranger" });
+
+  // Lists lag and leave some types out, so a resource that has an object is asked for by its id.
+  for (const { id, apiVersion, fate } of members) {
+    if (fate === "deleted" || (fate === "staying" && isOverridden(id))) continue;
+    const known = found.get(idKey(id));
+    if (known?.fate !== "kept" && (known ?? (await client.get(id, apiVersion)))) found.set(idKey(id), { id, fate });
+  }
+  return [...found.values()].sort((a, b) => Number(b.fate === "kept") - Number(a.fate === "kept"));
+}
+
+async function childrenOf(client: Reader, { id, apiVersion }: Parent): Promise<string[]> {
+  const ids: string[] = [];
+  for (const collection of childCollections(id)) {
+    const children = await client.list(`${id}/${collection.path}`, apiVersion).catch(unlessUnsupported);
+    const apart = children.filter((child) => !collection.isPartOfParent?.(child, children, id));
+    ids.push(...apart.flatMap((child) => textAt(child, "id") ?? []));
+  }
+  return ids;
+}
+
+/** An account that has no file service has no shares. Any other refusal leaves the contents unknown. */
+function unlessUnsupported(error: unknown): JsonObject[] {
+  if (error instanceof ArmError && error.code === "FeatureNotSupportedForAccount") return [];
+  throw error;
+}

@@ -1,0 +1,87 @@
+import { isWithin } from "../arm/fields.ts";
+import { isObject, type Json, type JsonObject, mergePatch, objectOrEmpty, own } from "../arm/json.ts";
+import { etagOf } from "../arm/resource-type.ts";
+import { secretsLost } from "../arm/secrets.ts";
+import { memberPath, memberShape, type Shape } from "../arm/shape.ts";
+import { resolveDraft } from "../kinds/lookup.ts";
+import { Problem } from "../kinds/problem.ts";
+import { type Decision, merged, type Situation } from "./decide.ts";
+import { named } from "./notices.ts";
+import type { Subject } from "./target.ts";
+
+export interface Request {
+  method: "PUT" | "PATCH";
+  body: JsonObject;
+  /** The etag that the resource had when it was read. */
+  ifMatch?: string;
+}
+
+export interface Target extends Subject {
+  id: string;
+  apiVersion: string;
+}
+
+/** The write that carries a decision out. Write-only values that Azure can list are still to be put in. */
+export async function requestFor(target: Target, situation: Situation, decision: Decision): Promise<Request> {
+  const { kind, object, sources, id } = target;
+  const actual = decision.action === "replace" ? undefined : situation.actual;
+  const { body: settings } = merged({ ...situation, actual });
+  const ifMatch = etagOf(actual);
+  if (decision.action === "retag") return { method: "PATCH", body: { tags: settings.tags ?? {} }, ifMatch };
+
+  const additions = await resolveDraft(kind.additions?.(object, { id, actual, body: settings }) ?? {}, sources);
+  const body = mergePatch(settings, additions);
+  if (!actual || decision.action !== "update") return { method: "PUT", body };
+  if (kind.type.updatedByPatch) {
+    // With no change to make, the write is the retry of one that failed.
+    const changed = decision.changes.map(({ path }) => path);
+    const paths = changed.length > 0 ? changed : situation.wanted.written.fields;
+    const patch = patchOf({ shape: kind.type.shape, path: "", paths }, body, actual);
+    return { method: "PATCH", body: { location: body.location, ...patch }, ifMatch };
+  }
+  if (!kind.type.listedSecrets) requireSecretsKept(target, body, situation);
+  return { method: "PUT", body, ifMatch };
+}
+
+/** The same request with the write-only values that are not ours, where the type has an action that lists them. */
+export async function withListedSecrets(target: Target, request: Request, situation: Situation): Promise<Request> {
+  const { kind, sources, id, apiVersion } = target;
+  const { shape, listedSecrets } = kind.type;
+  if (!listedSecrets || !situation.actual || secretsLost(shape, request.body, undefined).length === 0) return request;
+  const answer = await sources.azure({ verb: "post", path: `${id}/${listedSecrets.action}`, apiVersion });
+  const body = listedSecrets.fillIn(request.body, answer ?? {});
+  requireSecretsKept(target, body, situation);
+  return { ...request, body };
+}
+
+function requireSecretsKept({ kind }: Target, body: JsonObject, { wanted }: Situation): void {
+  const lost = secretsLost(kind.type.shape, body, wanted.body).map((path) => ({ path }));
+  if (lost.length === 0) return;
+  const cure = "Add it to the manifest, or take that part out of the resource in Azure.";
+  throw new Problem(
+    "lasting",
+    "SecretWouldBeLost",
+    `An update would erase ${named(kind, lost)}, which the manifest does not set and Azure does not show. ${cure}`,
+  );
+}
+
+interface Place {
+  shape: Shape;
+  path: string;
+  /** Of the fields that are to change. */
+  paths: string[];
+}
+
+/** A JSON merge patch that holds each setting with a change in it whole, and a null for each field that goes. */
+function patchOf({ shape, path, paths }: Place, body: JsonObject, actual: Json | undefined): JsonObject {
+  const keys = new Set([body, objectOrEmpty(actual), shape.properties ?? {}].flatMap((each) => Object.keys(each)));
+  const members = [...keys].flatMap((key): [string, Json][] => {
+    const [value, present] = [own(body, key), own(objectOrEmpty(actual), key)];
+    const inner = { shape: memberShape(shape, key), path: memberPath(path, key, value), paths };
+    const isChanged = inner.path === "" || paths.some((changed) => isWithin(changed, inner.path));
+    if (value === undefined) return isChanged ? [[key, null]] : [];
+    if (!isChanged && path === "") return [];
+    return [[key, isObject(value) ? patchOf(inner, value, present) : value]];
+  });
+  return Object.fromEntries(members);
+}

@@ -1,0 +1,65 @@
+import { Sessions } from "../../src/arm-client/sessions.ts";
+import { deploy, destroy, fatesOf } from "../../src/direct/carry-out.ts";
+import { planEntries } from "../../src/direct/describe.ts";
+import { makePlan } from "../../src/direct/plan.ts";
+import { keptBySkipped } from "../../src/direct/skipped.ts";
+import { issueToken } from "../../src/local-azure/gateway/sign-in.ts";
+import { check, SETTINGS } from "../../src/manifests/check.ts";
+
+/** `plan`, `deploy` and `destroy` in this process. Each call starts from nothing, as a run on another machine would. */
+export function directTo({ endpoint, directory, arm }) {
+  const token = () => issueToken(directory, { principalId: "p", clientId: "c" }, endpoint);
+  const connect = (more) => ({
+    sessions: new Sessions({ cloud: { endpoint }, userAgent: "test" }, arm.dispatcher, () => ({ token, forget() {} })),
+    settings: {
+      ...SETTINGS,
+      credential: { subscription: directory.subscription, signIn: { method: "secret", secret: "unused" } },
+      credentialOverride: true,
+      armResourceTypes: ["*"],
+      ...more,
+    },
+  });
+
+  async function prepare(objects, { depth = "bodies", skipKinds, settings, timeout = 120_000, ...options } = {}) {
+    const text = typeof objects === "string" ? objects : objects.map((object) => JSON.stringify(object)).join("\n");
+    const checked = await check([{ file: "objects.yaml", bytes: Buffer.from(text) }], { skipKinds });
+    const errors = checked.findings.filter(({ severity }) => severity === "error");
+    if (errors.length > 0) throw new Error(errors.map(({ message }) => message).join("\n"));
+    const azure = connect(settings);
+    const plan = await makePlan(checked, azure, { depth, ...options });
+    const said = [];
+    const run = {
+      azure,
+      deadline: Date.now() + timeout,
+      report: (_step, news) => said.push(news),
+      warn: (message) => said.push(`warning: ${message}`),
+    };
+    return { checked, plan, run, said };
+  }
+  const byName = (failures) =>
+    Object.fromEntries([...failures].map(([{ object }, why]) => [object.metadata.name, why]));
+
+  return {
+    /** The entries of `plan --json`, by name. */
+    async plan(objects, options = {}) {
+      const { plan } = await prepare(objects, options);
+      return Object.fromEntries(planEntries([...plan.steps.keys()]).map((entry) => [entry.name, entry]));
+    },
+    async tryDeploy(objects, options = {}) {
+      const { plan, run, said } = await prepare(objects, options);
+      return { steps: [...plan.steps.keys()], failures: byName(await deploy(plan, run)), said };
+    },
+    async deploy(objects, options = {}) {
+      const result = await this.tryDeploy(objects, options);
+      const trouble = [...Object.entries(result.failures), ...result.said.filter((line) => line.startsWith("warning"))];
+      if (trouble.length > 0) throw new Error(trouble.join("\n"));
+      return result;
+    },
+    /** Returns the failures, by name. */
+    async destroy(objects, options = {}) {
+      const { checked, plan, run } = await prepare(objects, { ...options, depth: "places" });
+      const fates = fatesOf(plan, await keptBySkipped(plan, checked.skipped, run.azure.settings));
+      return byName(await destroy(plan, fates, run));
+    },
+  };
+}

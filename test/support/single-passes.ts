@@ -1,0 +1,168 @@
+import { afterEach, expect, vi } from "vitest";
+import { Sessions } from "../../src/arm-client/sessions.ts";
+import { azureKinds } from "../../src/kinds/catalogue.ts";
+import { Claims } from "../../src/lifecycle/claims.ts";
+import { keyedHasher } from "../../src/lifecycle/hasher.ts";
+import { Lifecycle } from "../../src/lifecycle/lifecycle.ts";
+import { Pace } from "../../src/lifecycle/pace.ts";
+import { issueToken } from "../../src/local-azure/gateway/sign-in.ts";
+import { localAzure } from "./local-azure.ts";
+
+export const HOUR = 3_600_000;
+
+/** Single passes of the lifecycle against the local Azure, with a clock that jumps to when each pass is due. */
+export async function singlePasses() {
+  const azure = await localAzure();
+  const { directory, endpoint } = azure;
+  const group = await azure.group("g");
+
+  const token = () => issueToken(directory, { principalId: "p", clientId: "c" }, endpoint);
+  const arm = async (method, path, body) => azure.arm(method, path, body, { authorization: `Bearer ${await token()}` });
+  const fault = (rule) => arm("POST", "/slipway/faults", rule);
+  const clearFaults = () => arm("DELETE", "/slipway/faults");
+  const skip = (ms) => vi.setSystemTime(Date.now() + ms);
+
+  afterEach(async () => {
+    vi.useRealTimers();
+    await clearFaults();
+  });
+
+  /** An object whose records are kept in memory, as `deploy` keeps them. */
+  class Managed {
+    password = "first";
+    released = false;
+    delay = 0;
+    events = [];
+    /** Other objects that it may read, by name. */
+    neighbours = {};
+    /** Stands between the operator and Azure. It is given the request and a function that sends it. */
+    tap = (_request, send) => send();
+
+    constructor(kindName, name, spec) {
+      this.kind = azureKinds.find(({ definition }) => definition.kind === kindName);
+      this.object = {
+        kind: kindName,
+        metadata: { name, namespace: "n", generation: 1, finalizers: [this.kind.dialect.finalizer] },
+        spec,
+      };
+      this.restart();
+    }
+
+    restart() {
+      const sessions = new Sessions(
+        { cloud: { endpoint }, userAgent: "test" },
+        azure.arm.dispatcher.compose(
+          (dispatch) => (request, handler) => this.tap(request, () => dispatch(request, handler), handler),
+        ),
+        () => ({
+          token,
+          forget() {},
+        }),
+      );
+      const credential = { subscription: "s", signIn: { method: "secret", secret: "unused" } };
+      const settings = {
+        credential,
+        credentialOverride: true,
+        armResourceTypes: ["*"],
+        operatorNamespace: "system",
+        syncPeriodMs: HOUR,
+      };
+      const onUnexpected = (error) => expect.fail(error.stack);
+      this.parts = {
+        sessions,
+        settings,
+        claims: new Claims(),
+        hash: keyedHasher("key"),
+        onUnexpected,
+        startedAt: Date.now(),
+      };
+      this.pace = new Pace();
+      this.delay = 0;
+    }
+
+    async pass() {
+      const records = {
+        mark: async (object) => object,
+        saveStatus: async (_object, status) =>
+          void (this.object = { ...this.object, status: JSON.parse(JSON.stringify(status)) }),
+        release: async () => void (this.released = true),
+        notify: (_object, { reason, message }) => this.events.push(`${reason}: ${message}`),
+      };
+      const surroundings = {
+        object: async ({ name }) => (name === "password" ? { data: { key: this.password } } : this.neighbours[name]),
+      };
+      const { object, pace, kind } = this;
+      const turn = {
+        name: "it",
+        kind: kind.specialised?.(object) ?? kind,
+        object,
+        records,
+        surroundings,
+        members: async () => [],
+        pace,
+        askedAt: Date.now(),
+      };
+      const lifecycle = new Lifecycle(this.parts, turn);
+      this.delay = await lifecycle.run();
+      return lifecycle.progress?.problem?.reason ?? lifecycle.progress?.state ?? "released";
+    }
+
+    /** The pass that the last one asked for. */
+    next() {
+      skip(this.delay);
+      return this.pass();
+    }
+
+    async until(outcome) {
+      for (let passes = 0; passes < 30; passes += 1)
+        if ((await (passes ? this.next() : this.pass())) === outcome) return;
+      expect.fail(`Never ${outcome}: ${JSON.stringify(this.object.status)}`);
+    }
+
+    /** Makes a pass whose PUT is held up inside Azure, and leaves the records as a crash at that moment would. */
+    async crashWhileWriting() {
+      await fault({ fault: "latency", latencyMs: 1000, methods: ["PUT"], times: 1 });
+      const twin = Object.assign(new Managed(this.object.kind), this);
+      const landed = twin.pass();
+      await expect.poll(async () => (await arm("GET", "/slipway/faults")).body.at(-1).hits, { interval: 5 }).toBe(1);
+      this.object = twin.object;
+      this.restart();
+      return { landed };
+    }
+
+    delete() {
+      this.object = {
+        ...this.object,
+        metadata: { ...this.object.metadata, deletionTimestamp: new Date().toISOString() },
+      };
+    }
+
+    edit(spec) {
+      const { metadata } = this.object;
+      this.object = {
+        ...this.object,
+        metadata: { ...metadata, generation: metadata.generation + 1 },
+        spec: { ...this.object.spec, ...spec },
+      };
+    }
+
+    get conditions() {
+      return this.object.status.conditions.map(({ type, status, reason }) => `${type} ${status} ${reason}`);
+    }
+
+    inAzure(method = "GET", body = undefined) {
+      return arm(method, this.object.status.slipway.id, body);
+    }
+  }
+
+  /** A plain record, which shows its password. */
+  const vault = (name) =>
+    new Managed("ArmResource", name, {
+      type: "Example.Vaults/vaults@2021-04-01",
+      parentId: group,
+      location: "westeurope",
+      body: { properties: { password: { secretKeyRef: { name: "password", key: "key" } } } },
+    });
+
+  return { azure, group, arm, fault, clearFaults, skip, Managed, vault };
+}
