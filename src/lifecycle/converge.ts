@@ -3,6 +3,7 @@ import type { JsonObject } from "../arm/json.ts";
 import { outcomeOf, provisioningState } from "../arm/resource-type.ts";
 import { splitSecrets } from "../arm/secrets.ts";
 import { ALLOW_REPLACE_ANNOTATION, isSwitchedOn, type Policy, type Progress } from "../kinds/azure-kind.ts";
+import { conditionOf } from "../kinds/conditions.ts";
 import { resolveDraft } from "../kinds/lookup.ts";
 import { claimed, lastingPart, type Memory, withChildren } from "../kinds/memory.ts";
 import { Problem } from "../kinds/problem.ts";
@@ -58,6 +59,9 @@ async function confirmedByList(pass: Pass): Promise<Situation | undefined> {
   if (!pass.policy.update || pass.pace.healthIsDue(Date.now())) return undefined;
   const listed = await pass.remote.listed(pass.askedAt);
   if (!listed || !pass.findings.statusShows(listed)) return undefined;
+  // The next poll of its health may be a long way off, and a list does show whether an app has been stopped.
+  const reasons = [pass.kind.type.health?.(listed).reason, conditionOf(pass.findings.object, "Healthy")?.reason];
+  if (reasons.includes("Stopped") && reasons[0] !== reasons[1]) return undefined;
   const situation = await situationGiven(pass, listed);
   if (decide(situation).action !== "none") return undefined;
   pass.findings.listed = listed;

@@ -247,6 +247,27 @@ describe("an update of an app", () => {
     expect(update.put.properties.configuration.ingress.customDomains).toEqual([theirs]);
   });
 
+  test("keeps the settings for which Crossplane has no field", async () => {
+    const dapr = { appId: "web" };
+    const [before, after] = ["one", "two"].map((image) =>
+      app("web", { ...placed, dapr, template: template({ image }) }),
+    );
+    const actual = await made(before);
+    const { configuration, template: running } = actual.properties;
+    Object.assign(configuration, {
+      identitySettings: [{ identity: "system", lifecycle: "None" }],
+      service: { type: "redis" },
+    });
+    configuration.dapr.logLevel = "debug";
+    running.serviceBinds = [{ name: "cache", serviceId: "/cache" }];
+    const { put, changed } = await plan(after, { actual, before });
+    expect([changed, put.properties.configuration, put.properties.template.serviceBinds]).toEqual([
+      ["template.containers[web].image"],
+      configuration,
+      running.serviceBinds,
+    ]);
+  });
+
   test("neither sees nor undoes drift in what only initProvider sets", async () => {
     const initProvider = { template: { minReplicas: 1, container: [{ args: ["first"] }] } };
     const before = app("web", placed, { initProvider });

@@ -48,6 +48,27 @@ describe("a list", () => {
     expect(await writes("lagging-2")).toEqual(["PUT"]);
   });
 
+  test("repairs drift and sees a stopped app while the polls of their health are a long way off", async () => {
+    const { id: environmentId } = await azure.put(`${group}/providers/Microsoft.App/managedEnvironments/env`, {
+      location,
+    });
+    const body = { properties: { environmentId, template: { containers: [{ name: "web", image: "web" }] } } };
+    const app = { type: "Microsoft.App/containerApps@2025-07-01", parentId: group, location, tags: { a: "1" }, body };
+    const all = [0, 1, 2, 3].map((index) => new Managed("ArmResource", `polled-${index}`, app));
+    for (const it of all) {
+      it.parts = all[0].parts;
+      await it.until("settled");
+      it.pace.healthAt = Date.now() + 24 * HOUR;
+    }
+    await azure.put(all[2].object.status.id, { location, tags: { a: "drifted" }, ...body });
+    await arm("POST", `${all[3].object.status.id}/stop`);
+    skip(1000);
+    for (const it of all) await it.pass();
+    expect(all[0].delay).toBeLessThanOrEqual(HOUR + 5);
+    expect((await all[2].inAzure()).body.tags).toEqual({ a: "1" });
+    expect(all[3].conditions).toContain("Healthy False Stopped");
+  });
+
   test("spares a read only while the status says what it does", async () => {
     const all = [0, 1, 2].map((index) => owned("UserAssignedIdentity", `listed-${index}`));
     for (const it of all) it.parts = all[0].parts;
