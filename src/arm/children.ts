@@ -7,6 +7,8 @@ export interface ChildCollection {
   path: string;
   /** The member of the parent's `properties` in which its body may declare them. */
   declaredIn?: string;
+  /** Only some parents of the type have it, and the others answer its list with 400. */
+  optional?: true;
   /** Whether Azure made this one by itself, or needs it for as long as the parent exists. */
   isPartOfParent?(child: JsonObject, siblings: JsonObject[], parentId: string): boolean;
 }
@@ -18,6 +20,8 @@ const named =
 
 const plain = (...paths: string[]): ChildCollection[] => paths.map((path) => ({ path }));
 
+const ofSome = (...paths: string[]): ChildCollection[] => paths.map((path) => ({ path, optional: true }));
+
 /** What Azure Monitor puts beside an Application Insights component, or a workspace that a cluster logs to. */
 const MONITORING = [
   /\/microsoft\.alertsmanagement\/smartdetectoralertrules\/failure anomalies - [^/]+$/,
@@ -28,13 +32,18 @@ const MONITORING = [
 function isByProduct(member: JsonObject, _siblings: JsonObject[], groupId: string): boolean {
   // Whether its manager may go is judged for the manager itself, which is in the same list.
   const isManagedHere = idKey(textAt(member, "managedBy") ?? "").startsWith(`${idKey(groupId)}/`);
-  return isManagedHere || MONITORING.some((pattern) => pattern.test(idKey(textAt(member, "id") ?? "")));
+  const id = idKey(textAt(member, "id") ?? "");
+  // A disk names the machine that it is attached to, whoever made it. Azure names the ones that it makes itself.
+  if (id.includes("/microsoft.compute/disks/")) return isManagedHere && /_(osdisk|disk1)_[^/]*$/.test(id);
+  return isManagedHere || MONITORING.some((pattern) => pattern.test(id));
 }
 
 function isOnlySystemPool(pool: JsonObject, pools: JsonObject[]): boolean {
   const system = pools.filter((each) => textAt(each, "properties", "mode")?.toLowerCase() === "system");
   return system.length === 1 && system[0] === pool;
 }
+
+const RECORD_SETS = plain("A", "AAAA", "CNAME", "MX", "PTR", "SRV", "TXT");
 
 const pools = { path: "agentPools", declaredIn: "agentPoolProfiles" };
 
@@ -48,16 +57,31 @@ const CHILDREN: Record<string, ChildCollection[]> = {
   "Microsoft.DBforPostgreSQL/flexibleServers": [
     { path: "databases", isPartOfParent: named("azure_maintenance", "azure_sys", "postgres") },
   ],
+  "Microsoft.DocumentDB/databaseAccounts": ofSome(
+    "sqlDatabases",
+    "mongodbDatabases",
+    "cassandraKeyspaces",
+    "gremlinDatabases",
+    "tables",
+  ),
   "Microsoft.EventHub/namespaces": plain("eventhubs"),
   "Microsoft.HybridContainerService/provisionedClusters": [pools],
   "Microsoft.ManagedIdentity/userAssignedIdentities": plain("federatedIdentityCredentials"),
+  "Microsoft.Network/dnsZones": [...RECORD_SETS, ...plain("CAA"), { path: "NS", isPartOfParent: named("@") }],
+  "Microsoft.Network/privateDnsZones": [...RECORD_SETS, ...plain("virtualNetworkLinks")],
   "Microsoft.Network/virtualNetworks": ["subnets", "virtualNetworkPeerings"].map((path) => ({
     path,
     declaredIn: path,
   })),
   "Microsoft.ServiceBus/namespaces": plain("queues", "topics"),
+  "Microsoft.ServiceBus/namespaces/topics": plain("subscriptions"),
   "Microsoft.Sql/servers": [{ path: "databases", isPartOfParent: named("master") }],
-  "Microsoft.Storage/storageAccounts": plain("blobServices/default/containers", "fileServices/default/shares"),
+  "Microsoft.Storage/storageAccounts": ofSome(
+    "blobServices/default/containers",
+    "fileServices/default/shares",
+    "queueServices/default/queues",
+    "tableServices/default/tables",
+  ),
 };
 
 export function childCollections(id: string): ChildCollection[] {

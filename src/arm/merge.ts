@@ -1,5 +1,6 @@
 import { sameScalar, sameScalars } from "./equality.ts";
 import type { SentFields } from "./fields.ts";
+import { idKey } from "./id.ts";
 import { canonical, isObject, isUnset, type Json, type JsonObject, objectOrEmpty, own, textAt } from "./json.ts";
 import type { ResourceType } from "./resource-type.ts";
 import { withoutSecrets } from "./secrets.ts";
@@ -24,6 +25,8 @@ export interface MergeInputs {
   sent: SentFields;
   /** Whether Azure is known to answer a write with this difference, so that it is no reason for another. */
   isIgnored?: (change: Change) => boolean;
+  /** Whether a child resource has an object of its own, and so stays when its parent's body drops it. */
+  hasObject?: (id: string) => boolean;
 }
 
 export interface Merge {
@@ -38,11 +41,15 @@ export interface Merge {
  * One walk gives both the plan and the body, so the two cannot disagree.
  */
 export function threeWayMerge(type: ResourceType, inputs: MergeInputs): Merge {
-  const { wanted, actual, isIgnored = () => false } = inputs;
+  const { wanted, actual, isIgnored = () => false, hasObject = () => false } = inputs;
   const named = Object.entries(wanted).filter(([key]) => ENVELOPE_FILLED.includes(key.toLowerCase()));
   const settings = Object.fromEntries(Object.entries(wanted).filter(([key]) => !named.some(([name]) => name === key)));
   const root = { shape: type.shape, path: "", immutable: false };
-  const { value, changes } = new Merger(type, { ...inputs, isIgnored }).merge(root, settings, withoutEnvelope(actual));
+  const { value, changes } = new Merger(type, { ...inputs, isIgnored, hasObject }).merge(
+    root,
+    settings,
+    withoutEnvelope(actual),
+  );
   return {
     body: { ...Object.fromEntries(named), ...objectOrEmpty(value) },
     changes: changes.filter((change) => !isIgnored(change)),
@@ -133,8 +140,9 @@ class Merger {
     const { type, traits = {} } = place.shape;
     if (Object.keys(have).length === 0) return type === "object" ? NOTHING : this.#keep(place, have);
     const empty = Array.isArray(have) ? [] : {};
+    const hasChildren = Object.values(have).some((item) => this.#childId(item));
     const merged =
-      (traits.shared ?? traits.azureAdds ?? traits.immutablePresence)
+      hasChildren || (traits.shared ?? traits.azureAdds ?? traits.immutablePresence)
         ? Array.isArray(have)
           ? this.#list(place, undefined, have)
           : this.#map(place, undefined, have)
@@ -196,16 +204,24 @@ class Merger {
       const [to, from] = [wants.get(key), haves.get(key)];
       if (to !== undefined) return [key, from === undefined ? addition(item, to) : this.#item(place, item, to, from)];
       if (traits.keptIfOmitted) return [key, NOTHING];
-      const isKept = isAnothers(place, key, wanted, this.inputs.sent.hasWithin(item.path));
+      const [wasSent, child] = [this.inputs.sent.hasWithin(item.path), this.#childId(from)];
+      const isKept = child ? !wasSent || this.inputs.hasObject(child) : isAnothers(place, key, wanted, wasSent);
       return [key, isKept ? this.#keep(item, from) : removal(item, from)];
     });
     const changes = items.flatMap(([, merged]) => merged.changes);
     // Azure's order stands where order means nothing, since even that change would make a new revision of an app.
     const order = [...haves.keys()];
-    if (changes.length === 0 && traits.keyedBy) items.sort(([a], [b]) => order.indexOf(a) - order.indexOf(b));
+    const isSet = traits.keyedBy !== undefined || have.some((item) => this.#childId(item));
+    if (changes.length === 0 && isSet) items.sort(([a], [b]) => order.indexOf(a) - order.indexOf(b));
     const value = items.flatMap(([, merged]) => (merged.value === undefined ? [] : [merged.value]));
-    const reordered = !traits.keyedBy && canonical([...wants.keys()]) !== canonical(order);
+    const reordered = !isSet && canonical([...wants.keys()]) !== canonical(order);
     return { value, changes: changes.length === 0 && reordered ? [change(place, have, want)] : changes };
+  }
+
+  /** The id of an item that is a resource of its own within this one, as a route is within its table. */
+  #childId(item: Json | undefined): string | undefined {
+    const [id, parent] = [textAt(item, "id"), textAt(this.inputs.actual, "id")];
+    return id && parent && idKey(id).startsWith(`${idKey(parent)}/`) ? id : undefined;
   }
 
   /** An item that is known only by its position, and differs, may be another one altogether. It lends us nothing. */
@@ -276,6 +292,9 @@ function mergeScalar(place: Place, want: Json, have: Json | undefined): Merged {
 }
 
 function mergeScalars(place: Place, want: Json[], have: Json[]): Merged {
+  // Of a list of secrets, only the length can be compared.
+  if (place.shape.items?.traits?.writeOnly)
+    return { value: want, changes: want.length === have.length ? [] : [change(place, have, want)] };
   const added = have.filter((item) => isAddedByAzure(place.shape, item) && !want.includes(item));
   const value = [...want, ...added];
   return sameScalars(place.shape, value, have)

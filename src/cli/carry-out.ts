@@ -50,8 +50,11 @@ export async function destroy({ home, env, print }: Context, paths: string[], fl
   const { going } = fates;
   for (const step of plan.steps.keys()) {
     const fate = going.includes(step) ? "delete" : step.exists ? "keep" : "absent";
-    const takesAll = fate === "delete" && step.deletesContents;
-    print(printable(`${fate.padEnd(10)}${nameOf(step)}${takesAll ? ", with everything in it" : ""}`));
+    const remarks = [
+      step.deletesContents ? ", with everything in it" : "",
+      step.record ? "" : ", which matches its manifest but has no record of being deployed from it",
+    ];
+    print(printable(`${fate.padEnd(10)}${nameOf(step)}${fate === "delete" ? remarks.join("") : ""}`));
   }
   await requireConsent(going, "Delete", flags);
   requireSuccess(await destroyAll(plan, fates, runAt(azure, flags)));

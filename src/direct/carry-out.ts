@@ -2,10 +2,11 @@ import { declaredChildren } from "../arm/children.ts";
 import { idKey, parseId } from "../arm/id.ts";
 import { canonical, textAt } from "../arm/json.ts";
 import { ALLOW_REPLACE_ANNOTATION } from "../kinds/azure-kind.ts";
+import type { Memory } from "../kinds/memory.ts";
 import type { CustomObject } from "../kinds/object.ts";
 import { named } from "../lifecycle/notices.ts";
 import type { Member } from "../lifecycle/ports.ts";
-import { reversed } from "../manifests/order.ts";
+import { inOrder, reversed } from "../manifests/order.ts";
 import { type Failures, inParallel, type Run } from "./in-parallel.ts";
 import { inTurn } from "./in-turn.ts";
 import { TIMED_OUT, until } from "./patience.ts";
@@ -15,6 +16,10 @@ import { type SecretHashes, secretHashes, settledRecord, unsettledRecord } from 
 
 /** The records are worth this long a wait even after the deadline, since without them secrets are sent again. */
 const LAST_WRITE_MS = 10_000;
+
+const LOCK = /\/providers\/Microsoft\.Authorization\/locks\/[^/]+$/i;
+/** Azure refuses to delete a parent that still has one of these. */
+const HOLDS_ITS_PARENT = /\/(Microsoft\.Authorization\/locks|virtualNetworkLinks)\/[^/]+$/i;
 
 export async function deploy(plan: Plan, run: Run): Promise<Failures> {
   const steps = [...plan.steps.keys()];
@@ -42,17 +47,26 @@ export async function deploy(plan: Plan, run: Run): Promise<Failures> {
     membersOf(plan, id, ({ action, record }) => action === "replace" && record !== undefined);
   const { failures, memories } = await inParallel({ world: plan.world, order: plan.steps, objectFor, members }, run);
 
-  const managed = [...memories].filter(([, { claim, applied, intent }]) => claim?.held && (applied ?? intent));
-  const records = await inTurn(managed, async ([step, memory]): Promise<[Step, DeployRecord]> => {
+  const records = await inTurn(steps, async (step): Promise<[Step, DeployRecord][]> => {
+    const memory = memories.get(step);
+    const failed = failures.has(step);
+    // A write that was refused or never begun has made no field ours, so its record goes back to what it was.
+    if (!memory?.claim?.held || (failed ? !mayHaveWritten(step, memory) : !memory.applied))
+      return step.record && changing.includes(step) ? [[step, step.record]] : [];
     const hashes = await hashesOf(step);
-    const isInDoubt = failures.has(step);
     return [
-      step,
-      isInDoubt ? unsettledRecord(step.id, step.wanted, hashes, step.record) : settledRecord(step.id, memory, hashes),
+      [
+        step,
+        failed ? unsettledRecord(step.id, step.wanted, hashes, step.record) : settledRecord(step.id, memory, hashes),
+      ],
     ];
   });
-  await saveRecords(plan, run, new Map(records));
+  await saveRecords(plan, run, new Map(records.flat()));
   return failures;
+}
+
+function mayHaveWritten(step: Step, { intent, operation, applied }: Memory): boolean {
+  return (intent ?? operation) !== undefined || canonical(applied) !== canonical(step.memory?.applied);
 }
 
 /** What `destroy` does about each resource that exists. */
@@ -80,10 +94,12 @@ export function fatesOf({ steps }: Plan, keeps: (step: Step) => boolean): Fates 
 }
 
 export async function destroy(plan: Plan, { going, foreign }: Fates, run: Run): Promise<Failures> {
-  // A cluster takes its pools with it, and would refuse to lose the last of them first.
+  // A parent takes its children with it, as some cannot be deleted alone: a cluster's last pool, a server's settings.
   const parents = going.filter(({ id }) => parseId(id)?.names.length);
+  const goesWith = (step: Step): Step[] =>
+    HOLDS_ITS_PARENT.test(step.id) ? [] : parents.filter((parent) => holds(parent, step));
   const objectFor = (step: Step): CustomObject | undefined => {
-    if (!going.includes(step) || parents.some((parent) => holds(parent, step))) return undefined;
+    if (!going.includes(step) || goesWith(step).length > 0) return undefined;
     const { kind, object, id } = step;
     const deletionTimestamp = new Date().toISOString();
     const metadata = { ...object.metadata, deletionTimestamp, finalizers: [kind.dialect.finalizer] };
@@ -91,13 +107,24 @@ export async function destroy(plan: Plan, { going, foreign }: Fates, run: Run): 
     return { ...object, metadata, status: { slipway } };
   };
   const members = (id: string): Member[] => membersOf(plan, id, (step) => going.includes(step));
-  const { failures } = await inParallel({ world: plan.world, order: reversed(plan.steps), objectFor, members }, run);
-
-  const gone = going.filter(
-    (step) => ![step, ...parents.filter((parent) => holds(parent, step))].some((each) => failures.has(each)),
+  const { failures } = await inParallel(
+    { world: plan.world, order: locksFirst(reversed(plan.steps)), objectFor, members },
+    run,
   );
+
+  const gone = going.filter((step) => ![step, ...goesWith(step)].some((each) => failures.has(each)));
   await saveRecords(plan, run, new Map(gone.map((step) => [step, undefined])), ({ record }) => record !== undefined);
   return new Map([...foreign, ...failures]);
+}
+
+/** A lock protects its whole scope, so it goes before all that is in it. */
+function locksFirst(order: Map<Step, Step[]>): Map<Step, Step[]> {
+  const locks = [...order.keys()].filter(({ id }) => LOCK.test(id));
+  const before = (step: Step): Step[] =>
+    locks.includes(step)
+      ? []
+      : [...(order.get(step) ?? []), ...locks.filter(({ id }) => holds({ id: id.replace(LOCK, "") }, step))];
+  return inOrder([...order.keys()], before);
 }
 
 function holds(outer: Pick<Step, "id">, inner: Step): boolean {

@@ -44,6 +44,7 @@ export interface Outcome {
 /** Takes each step as soon as those before it are done. */
 export async function inParallel(work: Work, run: Run): Promise<Outcome> {
   const parts = { ...run.azure, claims: new Claims(), hash, onUnexpected: () => undefined, startedAt: Date.now() };
+  for (const { id } of work.order.keys()) parts.claims.note({ name: id, id, manages: false, leaving: false });
   const driver: Driver = { work, run, parts, limited: limiter(), memories: new Map(), news: new Map() };
   const failures: Failures = new Map();
   const done = new Map<Step, Promise<void>>();

@@ -92,9 +92,11 @@ export async function makePlan(
   };
   const world = new World(entries, others, subscriptionOf);
   const objects = new Map<string, { spec: unknown }>();
+  const ids = new Set<string>();
   const wanted = entries.filter(isAzureEntry);
   for (const entry of wanted) {
     const { kind, id, object } = await world.place(entry);
+    ids.add(idKey(id));
     const policy = await resolve(kind.dialect.policy(object, azure?.settings ?? SETTINGS), world.defined);
     if (!policy.create && !policy.update) continue;
     if (objects.has(idKey(id))) throw new Error(`Two manifests stand for ${id}. Take one out.`);
@@ -109,7 +111,7 @@ export async function makePlan(
     const session = credential && azure.sessions.for(credential);
     const store = session && (stores.get(idKey(scopeOf(id))) ?? new RecordStore(session.client, scopeOf(id)));
     if (store) stores.set(idKey(store.scope), store);
-    const scope = { ...options, world, objects, session, store, settings: azure?.settings };
+    const scope = { ...options, world, objects, ids, session, store, settings: azure?.settings };
     return throughOutages(() => stepFor(scope, entry)).catch((error: unknown) => {
       throw new Error(`${object.kind} ${object.metadata.name}: ${(error as Error).message}`, { cause: error });
     });
@@ -143,7 +145,10 @@ async function requireSubscription(
 
 interface Scope extends PlanOptions {
   world: World;
+  /** The manifests that write, by the keys of their ids. */
   objects: Map<string, { spec: unknown }>;
+  /** The keys of all the ids that the files name. */
+  ids: Set<string>;
   session: Session | undefined;
   store: RecordStore | undefined;
   settings: LifecycleSettings | undefined;
@@ -165,7 +170,7 @@ async function stepFor(scope: Scope, entry: AzureEntry): Promise<Step> {
   const wanted = await wantedGiven(actual);
   const draft = { ...observed, body: wanted.body, wanted, gaps: world.gaps.filter((gap) => gap.entry === entry) };
   const step = { ...draft, ...(actual && (await recalled(scope, draft))) };
-  const situation = situationOf(step, actual);
+  const situation = { ...situationOf(step, actual), hasObject: (other: string) => scope.ids.has(idKey(other)) };
   const { body, changes: differences, ignored } = merged(situation);
   if (depth === "places") return { ...step, request: {}, action: "none", changes: differences.filter(isKnown) };
 

@@ -24,6 +24,8 @@ export interface AzureKind<Spec = unknown> extends ServedKind<Spec> {
   additions?(object: CustomObject<Spec>, write: Write): DraftObject;
   /** The kind's own status fields, from a reply that holds no secrets. */
   status(resource: JsonObject, object: CustomObject<Spec>): JsonObject;
+  /** The status holds the whole reply, in which Azure may show a secret where no schema says that it would. */
+  statusIsReply?: true;
   /** A merge patch that fills the spec's gaps from Azure. */
   filledIn?(object: CustomObject<Spec>, resource: JsonObject): JsonObject | undefined;
   /** Objects to keep beside this one. */

@@ -78,9 +78,17 @@ export type Memory = z.infer<typeof memory>;
 export type Detached = z.infer<typeof detached>;
 export type Written = z.infer<typeof written>;
 
+/** Crossplane's dialect puts this on an object whose resource it has created. */
+export const CREATED_ANNOTATION = "crossplane.io/external-create-succeeded";
+
 export function memoryOf(object: AnyObject): Memory {
   const stored = memory.parse(at(object.status, "slipway") ?? {});
-  return stored.claim ? stored : { ...stored, claim: claimShownBy(object, stored) };
+  if (stored.claim) return stored;
+  // Format 1 noted a body as applied before the first write to a resource that existed, even if Azure then refused it.
+  const mayBeUnsent = stored.failure?.purpose === "update" && !object.metadata.annotations?.[CREATED_ANNOTATION];
+  if (!mayBeUnsent) return { ...stored, claim: claimShownBy(object, stored) };
+  const claim = claimShownBy(object, { ...stored, applied: undefined });
+  return { ...stored, claim, applied: stored.applied && { ...stored.applied, fields: [] } };
 }
 
 /** A status of format 1, or one that upstream's operator wrote, has no claim. What it records tells whether there was one. */

@@ -74,6 +74,10 @@ export class Claims {
     return this.#others(name).find((other) => other.manages && (own?.leaving || !other.leaving) && ahead(other));
   }
 
+  isNamed(id: string): boolean {
+    return this.#byId.has(idKey(id));
+  }
+
   /** Another object that would manage the same resource, and that stays. */
   successor(name: string): Claimant | undefined {
     const staying = this.#others(name).filter(({ manages, leaving }) => manages && !leaving);

@@ -1,7 +1,7 @@
 import { childCollections } from "../arm/children.ts";
 import { ArmError } from "../arm/errors.ts";
 import { idKey, parseId } from "../arm/id.ts";
-import { type JsonObject, textAt } from "../arm/json.ts";
+import { textAt } from "../arm/json.ts";
 import type { ArmClient } from "../arm-client/client.ts";
 import { DELETE_CONTENTS_ANNOTATION } from "../kinds/azure-kind.ts";
 import { Problem } from "../kinds/problem.ts";
@@ -61,15 +61,13 @@ async function obstaclesIn(client: Reader, parent: Parent, members: Member[]): P
 async function childrenOf(client: Reader, { id, apiVersion }: Parent): Promise<string[]> {
   const ids: string[] = [];
   for (const collection of childCollections(id)) {
-    const children = await client.list(`${id}/${collection.path}`, apiVersion).catch(unlessUnsupported);
+    const children = await client.list(`${id}/${collection.path}`, apiVersion).catch((error: unknown) => {
+      // Any other refusal leaves the contents unknown.
+      if (collection.optional && error instanceof ArmError && error.status === 400) return [];
+      throw error;
+    });
     const apart = children.filter((child) => !collection.isPartOfParent?.(child, children, id));
     ids.push(...apart.flatMap((child) => textAt(child, "id") ?? []));
   }
   return ids;
-}
-
-/** An account that has no file service has no shares. Any other refusal leaves the contents unknown. */
-function unlessUnsupported(error: unknown): JsonObject[] {
-  if (error instanceof ArmError && error.code === "FeatureNotSupportedForAccount") return [];
-  throw error;
 }

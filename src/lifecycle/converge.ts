@@ -1,4 +1,4 @@
-import { declaredChildren } from "../arm/children.ts";
+import { childCollections, declaredChildren } from "../arm/children.ts";
 import type { JsonObject } from "../arm/json.ts";
 import { outcomeOf, provisioningState } from "../arm/resource-type.ts";
 import { splitSecrets } from "../arm/secrets.ts";
@@ -24,6 +24,7 @@ export interface Pass extends Deletion {
   /** What Azure said before this time may be out of date. */
   askedAt: number;
   atCreation?: Situation["atCreation"];
+  hasObject: Situation["hasObject"];
   /** Fills the gaps in the spec from what Azure has, where the dialect does that. */
   fillIn(resource: JsonObject): Promise<void>;
 }
@@ -69,10 +70,20 @@ async function confirmedByList(pass: Pass): Promise<Situation | undefined> {
 }
 
 async function situationGiven(pass: Pass, actual: JsonObject | undefined): Promise<Situation> {
-  const { kind, policy, findings, atCreation, hash } = pass;
+  const { kind, policy, findings, atCreation, hasObject, hash } = pass;
   const allowReplace = isSwitchedOn(findings.object, ALLOW_REPLACE_ANNOTATION);
   const wanted = await wantedBy(pass, actual);
-  return { type: kind.type, policy, allowReplace, wanted, actual, memory: findings.memory, atCreation, hash };
+  return {
+    type: kind.type,
+    policy,
+    allowReplace,
+    wanted,
+    actual,
+    memory: findings.memory,
+    atCreation,
+    hasObject,
+    hash,
+  };
 }
 
 /** Whether this pass saw a write of just this body succeed. */
@@ -101,7 +112,7 @@ function isSettled({ memory, object }: Findings): boolean {
   );
 }
 
-export async function wantedBy(pass: Basis, actual: JsonObject | undefined): Promise<Wanted> {
+async function wantedBy(pass: Basis, actual: JsonObject | undefined): Promise<Wanted> {
   const { kind, sources, policy, findings, hash } = pass;
   const { id } = pass.remote.address;
   const writes = policy.update || (policy.create && !actual);
@@ -119,6 +130,20 @@ export async function noteCopied(pass: Basis, actual: JsonObject): Promise<void>
   const [created, updated] = [await wantedBy(pass, undefined), await wantedBy(pass, actual)];
   const fields = created.written.fields.filter((path) => !updated.written.fields.includes(path));
   findings.memory = { ...findings.memory, copied: { generation, fields } };
+}
+
+/**
+ * Before a deletion, learns the secrets to mask in Azure's messages, and the children that the body declares, which a
+ * status of upstream's lacks. What the spec refers to may have been deleted first, which must not hold the deletion up.
+ */
+export async function learnFromSpec(pass: Basis): Promise<void> {
+  const { findings, remote } = pass;
+  const { id } = remote.address;
+  const mayDeclare = childCollections(id).some(({ declaredIn }) => declaredIn);
+  if (!mayDeclare && Object.keys(findings.memory.applied?.secrets ?? {}).length === 0) return;
+  const wanted = await wantedBy(pass, undefined).catch(() => undefined);
+  if (wanted && !findings.memory.children)
+    findings.memory = withChildren(findings.memory, declaredChildren(id, wanted.body));
 }
 
 /** Comes before anything is asked of Azure, whose messages may quote a secret. */
@@ -195,7 +220,9 @@ async function carryOut(pass: Pass, situation: Situation, decision: Decision): P
   if (situation.actual && findings.memory.applied?.key !== situation.wanted.written.key) {
     // Only a PUT carries the secrets.
     if (request.method === "PATCH") findings.notify(adoptionNotice(situation.wanted));
-    findings.memory = { ...findings.memory, applied: situation.wanted.written };
+    // The secrets are taken to match. The fields become ours only once Azure has taken them.
+    const fields = findings.memory.applied?.fields ?? [];
+    findings.memory = { ...findings.memory, applied: { ...situation.wanted.written, fields } };
   }
   if (replacing) {
     await requireDeletable(pass);

@@ -23,6 +23,8 @@ export interface Situation {
   memory: Memory;
   /** The fields that the body would set for a new resource. Those of them that `wanted` lacks are not ours to remove. */
   atCreation?: string[];
+  /** Whether any object names this id. */
+  hasObject?: (id: string) => boolean;
   /** The paths of the secrets that were last sent, if they are known. The memory has only hashes of them. */
   secretPaths?: string[];
   hash: Hasher;
@@ -72,13 +74,13 @@ export function isTag(path: string): boolean {
 }
 
 /** The body to send, and how it differs from what Azure has. */
-export function merged({ type, wanted, actual, memory, atCreation = [], hash }: Situation): Merge {
+export function merged({ type, wanted, actual, memory, atCreation = [], hasObject, hash }: Situation): Merge {
   if (!actual) return { body: wanted.body, changes: [], ignored: [] };
   const { applied, copied, respelt } = memory;
   const once = [...(applied?.fields ?? []), ...(copied?.fields ?? [])];
   const sent = new SentFields(once.filter((path) => !atCreation.includes(path)));
   const isIgnored = respelt && ((change: Change): boolean => respelt.includes(hash(change)));
-  return threeWayMerge(type, { wanted: wanted.body, actual, sent, isIgnored });
+  return threeWayMerge(type, { wanted: wanted.body, actual, sent, isIgnored, hasObject });
 }
 
 /** The secrets that differ from those last sent, but for those in an item whose coming or going is listed already. */
@@ -108,9 +110,14 @@ export function ignoredBy({ type, wanted }: Situation, reply: JsonObject): Chang
   return threeWayMerge(type, { wanted: wanted.body, actual: reply, sent, isIgnored: () => true }).ignored;
 }
 
-/** A reply without its secrets. A type that Slipway does not know may show one that the manifest has since dropped. */
-export function visiblePart(type: ResourceType, reply: JsonObject, { applied }: Memory, hash: Hasher): JsonObject {
-  const sent = type.apiVersions.length === 0 && applied ? Object.keys(applied.secrets) : [];
+/** A reply without its secrets. An ArmResource can put a secret in a field that Azure shows, and may since have dropped it. */
+export function visiblePart(
+  type: ResourceType,
+  reply: JsonObject,
+  { applied }: Pick<Memory, "applied">,
+  hash: Hasher,
+): JsonObject {
+  const sent = Object.keys(applied?.secrets ?? {});
   const isSecret = sent.length > 0 ? (path: string): boolean => sent.includes(hash(path)) : undefined;
   return splitSecrets(type.shape, reply, { isSecret }).visible;
 }

@@ -27,7 +27,12 @@ export async function deleteResource(deletion: Deletion, claims: Claims, name: s
   const { kind, remote, findings, pace } = deletion;
   if (findings.memory.operation?.purpose === "delete" && (await remote.follow())) return false;
   const actual = await remote.read();
-  if (!actual) return true;
+  if (!actual) {
+    // A resource that is still being created may not show yet.
+    if (!findings.memory.operation) return true;
+    await remote.follow();
+    return false;
+  }
   if (/^deleting$/i.test(provisioningState(actual))) {
     const since = Date.parse(findings.object.metadata.deletionTimestamp ?? "");
     if (isOverdue(since, Date.now())) throw overdueProblem("Deleting");

@@ -79,9 +79,7 @@ export class Findings {
       if (!isObject(value) || key === "tags") return value;
       return Object.fromEntries(Object.entries(value).map(([name, member]) => [name, quoted(member, name)]));
     };
-    // Where a type is not known, nor is where else it shows what it was sent.
-    const sent =
-      this.kind.type.apiVersions.length === 0 ? this.#known.flatMap(({ secrets }) => [...secrets.values()]) : [];
+    const sent = this.kind.statusIsReply ? this.#known.flatMap(({ secrets }) => [...secrets.values()]) : [];
     const properties =
       sent.length > 0 && resource.properties ? withoutEchoes(resource.properties, sent) : resource.properties;
     return this.kind.status(objectOrEmpty(quoted({ ...resource, properties })), this.object);

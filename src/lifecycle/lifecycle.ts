@@ -16,7 +16,7 @@ import { knownId } from "../kinds/memory.ts";
 import { type CustomObject, DELETE_FOR_MOVE } from "../kinds/object.ts";
 import { Problem } from "../kinds/problem.ts";
 import type { Claimant, Claims } from "./claims.ts";
-import { type Basis, converge, noteCopied, wantedBy } from "./converge.ts";
+import { type Basis, converge, learnFromSpec, noteCopied } from "./converge.ts";
 import { deleteResource } from "./deletion.ts";
 import { Findings } from "./findings.ts";
 import type { Hasher } from "./hasher.ts";
@@ -116,7 +116,8 @@ export class Lifecycle {
     const fillIn = (resource: JsonObject): Promise<void> => this.#fillIn(resource);
     const pass = { kind, sources, policy, remote, findings, pace, members, hash };
     this.#basis = pass;
-    const progress = await converge({ ...pass, rival, askedAt, fillIn });
+    const hasObject = (other: string): boolean => claims.isNamed(other);
+    const progress = await converge({ ...pass, hasObject, rival, askedAt, fillIn });
     if (progress.state === "settled") await this.#export(id);
     return progress;
   }
@@ -194,25 +195,36 @@ export class Lifecycle {
   }
 
   async #finalize(policy: Policy): Promise<Progress | undefined> {
-    const { kind, object, records, name, pace, members } = this.turn;
-    const { claims, hash } = this.parts;
-    const findings = this.#findings;
+    const { kind, object, records } = this.turn;
     if (!object.metadata.finalizers?.includes(kind.dialect.finalizer)) return undefined;
     // An object taken over from upstream's operator has an id in its status and no memory.
     const id = knownId(object);
     this.#noteClaim(id);
-    if (id !== undefined && !policy.delete) claims.detach({ id, apiVersion: apiVersionOf(kind, object) });
-    else if (id !== undefined && findings.memory.claim?.held && !claims.rival(name)) {
-      const remote = await this.#connect(id);
-      const deletion = { kind, sources: this.#sources, remote, findings, pace, members };
-      // This only learns the secrets to mask in Azure's messages, and they may have been deleted first.
-      if (Object.keys(findings.memory.applied?.secrets ?? {}).length > 0)
-        await wantedBy({ ...deletion, policy, hash }, undefined).catch(() => undefined);
-      if (!(await deleteResource(deletion, claims, name))) return { state: "working", purpose: "delete" };
-      remote.awaitUnanswered();
-    }
+    if (id !== undefined && !(await this.#letGo(id, policy))) return { state: "working", purpose: "delete" };
     await records.release(object, kind.dialect.finalizer);
     return undefined;
+  }
+
+  /** Deletes the resource, if it is this object's to delete. Returns whether the object may go. */
+  async #letGo(id: string, policy: Policy): Promise<boolean> {
+    const { kind, object, name, pace, members } = this.turn;
+    const { claims, hash } = this.parts;
+    const findings = this.#findings;
+    if (!policy.delete) {
+      claims.detach({ id, apiVersion: apiVersionOf(kind, object) });
+      return true;
+    }
+    if (!findings.memory.claim?.held || claims.rival(name)) {
+      const message = `${id} is not deleted in Azure, because this object does not hold the claim to it.`;
+      findings.notify({ type: "Normal", reason: "Detached", message });
+      return true;
+    }
+    const remote = await this.#connect(id);
+    const deletion = { kind, sources: this.#sources, remote, findings, pace, members };
+    await learnFromSpec({ ...deletion, policy, hash });
+    if (!(await deleteResource(deletion, claims, name))) return false;
+    remote.awaitUnanswered();
+    return true;
   }
 
   async #connect(settledId?: string): Promise<Remote> {

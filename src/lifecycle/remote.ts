@@ -145,7 +145,9 @@ export class Remote {
       });
     // One that goes on is told of when it ends, since the object is written to then anyway.
     findings.creation &&= accepted.operation ? undefined : { ...findings.creation, accepted: true };
-    const reply = textAt(accepted.body, "id") ? this.#withoutSecrets(accepted.body) : undefined;
+    const reply = textAt(accepted.body, "id")
+      ? visiblePart(address.type, accepted.body, { applied: wanted.written }, hash)
+      : undefined;
     // The answer to a PATCH that goes on may still show the resource as it was.
     const isResult = reply && (method === "PUT" || !accepted.operation);
     const respelt = isResult ? ignoredBy(situation, reply).map(hash) : [];

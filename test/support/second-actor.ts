@@ -67,7 +67,7 @@ export class SecondActor {
         "PUT",
         `${id}/subnets/theirs`,
         { properties: { addressPrefix: "10.200.0.0/24" } },
-        (now) => now,
+        (now) => now.properties.addressPrefix,
       );
     else
       await this.#write(

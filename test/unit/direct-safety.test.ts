@@ -170,6 +170,55 @@ describe.concurrent("deploy, from any machine", () => {
     expect([nodeLabels, nodeTaints]).toEqual([{ [key]: "spot" }, [`${key}=spot:NoSchedule`]]);
   });
 
+  test("does not take a field for its own after a write that was refused", async ({ expect }) => {
+    await azure.group("refused");
+    const files = (spec) => [identity("mine", { armId: groupId("refused") }, spec)];
+    await direct.deploy(files());
+    await arm("PATCH", idIn("refused", "ManagedIdentity/userAssignedIdentities/mine"), { tags: { team: "theirs" } });
+    await arm("POST", "/slipway/faults", { fault: "status", status: 400, methods: ["PUT"], path: "*/refused/*/mine" });
+    expect((await direct.tryDeploy(files({ tags: { team: "ours" } }))).failures).toHaveProperty("mine");
+    expect((await direct.plan(files())).mine.action).toBe("none");
+  });
+
+  test("leaves a subnet that moves from its network's body to an object of its own", async ({ expect }) => {
+    await azure.group("inline");
+    const subnet = (name, third) => ({ name, properties: { addressPrefix: `10.0.${third}.0/24` } });
+    const network = (...subnets) =>
+      armResource("net", "inline", "Microsoft.Network/virtualNetworks@2024-03-01", {
+        location,
+        body: { properties: { addressSpace: { addressPrefixes: ["10.0.0.0/16"] }, subnets } },
+      });
+    await direct.deploy([network(subnet("a", 0), subnet("moved", 1), subnet("dropped", 2))]);
+    const id = idIn("inline", "Network/virtualNetworks/net");
+    const moved = aso(
+      "network.azure.com/v1api20240301",
+      "VirtualNetworksSubnet",
+      "moved",
+      { armId: id },
+      subnet("", 1).properties,
+    );
+    const { steps } = await direct.deploy([network(subnet("a", 0)), moved]);
+    expect(steps.flatMap(({ changes }) => changes.map(({ path }) => path))).toEqual(["subnets[dropped]"]);
+    const { body } = await arm("GET", `${id}/subnets?api-version=2024-03-01`);
+    expect([body.value.map(({ name }) => name), await writesIn("moved")]).toEqual([["a", "moved"], []]);
+  });
+
+  test("shows no secret that an ArmResource had in a field which Azure shows", async ({ expect }) => {
+    await azure.group("shown");
+    const value = { secretKeyRef: { name: "keys", key: "key" } };
+    const files = (environmentVariables) => [
+      secret("keys", { key: environmentVariables ? "open-sesame" : "another" }),
+      armResource("web", "shown", "Microsoft.ContainerInstance/containerGroups@2023-05-01", {
+        body: armGroup([container("main", { command: ["run", value], environmentVariables })]),
+      }),
+    ];
+    const first = files([{ name: "DATABASE_URL", value }]);
+    await direct.deploy(first);
+    expect((await direct.plan(first)).web).toMatchObject({ action: "none", notes: [] });
+    const { web } = await direct.plan(files(undefined));
+    expect([web.action, JSON.stringify(web).includes("sesame")]).toEqual(["update", false]);
+  });
+
   test("gets past a brief outage", async ({ expect }) => {
     await arm("POST", "/slipway/faults", { fault: "status", status: 503, path: "*/outage", times: 2 });
     expect((await direct.plan([resourceGroup("outage")])).outage.action).toBe("create");
@@ -271,9 +320,39 @@ describe.concurrent("destroy", () => {
     const files = [resourceGroup("monitored"), identity("mine", "monitored")];
     await direct.deploy(files);
     const managedBy = idIn("monitored", "ManagedIdentity/userAssignedIdentities/mine");
-    await azure.put(idIn("monitored", "Compute/disks/disk"), { location, managedBy });
+    await azure.put(idIn("monitored", "Compute/disks/mine_OsDisk_1_0a1b"), { location, managedBy });
+    const { id: attached } = await azure.put(idIn("monitored", "Compute/disks/data"), { location, managedBy });
     await azure.put(idIn("monitored", "Insights/actionGroups/Application Insights Smart Detection"), { location });
+    expect(await direct.destroy(files)).toEqual({
+      monitored: expect.stringContaining("holds Microsoft.Compute/disks/data. "),
+    });
+    await arm("DELETE", attached);
     expect([await direct.destroy(files), await exists(groupId("monitored"))]).toEqual([{}, false]);
+  });
+
+  test("leaves a DNS zone that holds a record of another's", async ({ expect }) => {
+    await azure.group("names");
+    const files = [armResource("zone", "names", "Microsoft.Network/dnsZones@2018-05-01", { location: "global" })];
+    await direct.deploy(files);
+    for (const record of ["NS/@", "A/theirs"])
+      await azure.put(idIn("names", `Network/dnsZones/zone/${record}`), { properties: {} });
+    expect(await direct.destroy(files)).toEqual({ zone: expect.stringContaining("still holds A/theirs. ") });
+  });
+
+  test("lifts the locks that the files hold before it deletes what they protect", async ({ expect }) => {
+    const lock = (name, parentId) =>
+      armResource(name, "", "Microsoft.Authorization/locks@2020-05-01", {
+        parentId,
+        body: { properties: { level: "CanNotDelete" } },
+      });
+    const files = [
+      resourceGroup("guarded"),
+      identity("mine", "guarded"),
+      lock("whole", groupId("guarded")),
+      lock("single", idIn("guarded", "ManagedIdentity/userAssignedIdentities/mine")),
+    ];
+    await direct.deploy(files);
+    expect([await direct.destroy(files), await exists(groupId("guarded"))]).toEqual([{}, false]);
   });
 
   test("names a lock, and does not wait for it", async ({ expect }) => {

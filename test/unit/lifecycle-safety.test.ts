@@ -6,7 +6,7 @@ import { settingsFrom } from "../../src/operator/settings.ts";
 import { armGroup, container } from "../support/manifests.ts";
 import { HOUR, singlePasses } from "../support/single-passes.ts";
 
-const { azure, group, arm, fault, skip, Managed, vault } = await singlePasses();
+const { azure, group, arm, fault, clearFaults, skip, Managed, vault } = await singlePasses();
 
 const POLICY = "serviceoperator.azure.com/reconcile-policy";
 const location = "westeurope";
@@ -137,6 +137,58 @@ test("a lock is reported by its name, and the deletion goes on once it is lifted
   await arm("DELETE", lock);
   await it.until("released");
   expect((await it.inAzure()).status).toBe(404);
+});
+
+describe("an adoption whose first write Azure refuses", () => {
+  async function refused(name) {
+    const id = `${group}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/${name}`;
+    await azure.put(id, { location, tags: { team: "theirs" } });
+    const it = owned("UserAssignedIdentity", name, { tags: { team: "ours" } });
+    await fault({ fault: "status", status: 400, code: "Refused", methods: ["PUT"], times: 1 });
+    expect(await it.pass()).toBe("Refused");
+    return it;
+  }
+
+  test("makes no field ours", async () => {
+    const it = await refused("unsent");
+    it.edit({ tags: undefined });
+    await it.until("settled");
+    expect((await it.inAzure()).body.tags).toEqual({ team: "theirs" });
+  });
+
+  test.for(["this format", "format 1"])("gives no claim, with a status of %s", async (format) => {
+    const it = await refused(format.replace(" ", "-"));
+    const { slipway } = it.object.status;
+    if (format === "format 1")
+      Object.assign(slipway, { claim: undefined, applied: { ...slipway.applied, fields: ["tags"] } });
+    it.delete();
+    expect([await it.pass(), (await it.inAzure()).status]).toEqual(["released", 200]);
+    expect(it.events.at(-1)).toMatch(/^Detached: .*does not hold the claim/);
+  });
+});
+
+test("a resource that does not show while it is being created is not left behind", async () => {
+  const it = vault("unseen");
+  await fault({ fault: "stuck-operation", times: 1 });
+  expect(await it.pass()).toBe("working");
+  it.delete();
+  it.tap = answering(({ path }) => (path.includes("/vaults/unseen?") ? [404, {}] : undefined));
+  expect([await it.next(), it.released]).toEqual(["working", false]);
+  it.tap = answering(() => undefined);
+  await clearFaults();
+  await it.until("released");
+  expect((await it.inAzure()).status).toBe(404);
+});
+
+test("a cluster that is taken over is deleted with the pools that its manifest declares", async () => {
+  const agentPoolProfiles = [{ name: "system", mode: "System" }, { name: "work" }];
+  const it = owned("ManagedCluster", "taken-over", { dnsPrefix: "a", agentPoolProfiles });
+  await it.until("settled");
+  const { slipway, ...status } = it.object.status;
+  it.object = { ...it.object, status };
+  it.delete();
+  await it.until("released");
+  expect((await arm("GET", status.id)).status).toBe(404);
 });
 
 test("an object that clusterctl has moved is neither written nor deleted", async () => {

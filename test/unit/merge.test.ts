@@ -6,6 +6,7 @@ import { threeWayMerge } from "../../src/arm/merge.ts";
 import { readBody } from "../../src/arm/read-body.ts";
 import { scrub, splitSecrets } from "../../src/arm/secrets.ts";
 import { agentPoolType } from "../../src/arm/types/agent-pool.ts";
+import { typeNamed } from "../../src/arm/types/catalogue.ts";
 import { containerGroupType as type } from "../../src/arm/types/container-group/type.ts";
 import { armGroup, container } from "../support/manifests.ts";
 
@@ -179,4 +180,33 @@ test("a property that shares its name with a field of the envelope is compared w
     merge(agentPoolType, wanted, { type: agentPoolType.name, properties: { type } }, wanted).changes;
   expect(changes("VirtualMachineScaleSets")).toEqual([]);
   expect(changes("VirtualMachines")).toMatchObject([{ path: "type", from: "VirtualMachines" }]);
+});
+
+describe("of a type that is known only by its envelope", () => {
+  const id = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Network/routeTables/t";
+  const table = typeNamed("Microsoft.Network/routeTables");
+  const routes = (...names) => ({ properties: { routes: names.map((name) => ({ name })) } });
+  const actual = {
+    id,
+    properties: { routes: ["theirs", "ours"].map((name) => ({ name, id: `${id}/routes/${name}` })) },
+  };
+
+  test("children that others added stay, whatever becomes of ours", () => {
+    expect(paths(routes("ours"), actual, routes("ours"), table)).toEqual([]);
+    for (const wanted of [routes(), {}]) {
+      const { changes, body } = merge(table, wanted, actual, routes("ours"));
+      expect([changes, body.properties.routes]).toMatchObject([[{ path: "routes[ours]" }], [{ name: "theirs" }]]);
+    }
+  });
+
+  test("a vault keeps the access policies that others added", () => {
+    const policies = (...ids) => ({ properties: { accessPolicies: ids.map((objectId) => ({ objectId })) } });
+    expect(paths(policies("a"), policies("b", "a"), policies("a"), typeNamed("Microsoft.KeyVault/vaults"))).toEqual([]);
+  });
+
+  test("a new sku does not carry the old one's tier", () => {
+    const sku = { name: "F1", tier: "Free", size: "F1", capacity: 2 };
+    const { body, changes } = merge(table, { sku: { name: "P1v3" } }, { sku });
+    expect([body.sku, changes.length]).toEqual([{ name: "P1v3", capacity: 2 }, 3]);
+  });
 });

@@ -1,6 +1,6 @@
 import type * as z from "zod";
 import { defineType, location, type ResourceType, tags } from "../resource-type.ts";
-import { open } from "../shape.ts";
+import { open, type Shape } from "../shape.ts";
 import { agentPoolType } from "./agent-pool.ts";
 import { containerAppType } from "./container-app/type.ts";
 import { containerGroupType } from "./container-group/type.ts";
@@ -56,7 +56,20 @@ export function genericType(name: string): ResourceType<GenericBody> {
   return { ...generic, name };
 }
 
+/** What holds for the types that have these fields at all. It guides the merge, and refuses no body. */
+function withUsualTraits(type: ResourceType): ResourceType {
+  const { properties = {} } = type.shape;
+  const sku: Shape = { properties: { name: { traits: { resets: ["tier", "size", "family"] } } } };
+  // A vault's policies have an action of their own, by which others add to them.
+  const accessPolicies: Shape = { traits: { keyedBy: ["objectId", "applicationId"], shared: true, children: true } };
+  const isVault = type.name.toLowerCase() === "microsoft.keyvault/vaults";
+  const settings: Record<string, Shape> = isVault
+    ? { properties: { ...properties.properties, properties: { accessPolicies } } }
+    : {};
+  return { ...type, shape: { ...type.shape, properties: { ...properties, sku, ...settings } } };
+}
+
 /** The type with this name in any case, or else a generic one. */
 export function typeNamed(name: string): ResourceType {
-  return KNOWN.find((type) => type.name.toLowerCase() === name.toLowerCase()) ?? genericType(name);
+  return KNOWN.find((type) => type.name.toLowerCase() === name.toLowerCase()) ?? withUsualTraits(genericType(name));
 }

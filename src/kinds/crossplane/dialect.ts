@@ -1,6 +1,7 @@
 import type { Dialect, MarkFacts, Marks } from "../azure-kind.ts";
 import { timestamp } from "../conditions.ts";
 import { andThen } from "../lookup.ts";
+import { CREATED_ANNOTATION } from "../memory.ts";
 import { conditionsOf } from "./conditions.ts";
 import { credentialOf, subscriptionOf } from "./credentials.ts";
 import { policyOf } from "./policies.ts";
@@ -9,7 +10,7 @@ import { EXTERNAL_NAME, externalName, FINALIZER, type ManagedSpec } from "./spec
 
 const CREATE = {
   pending: "crossplane.io/external-create-pending",
-  succeeded: "crossplane.io/external-create-succeeded",
+  succeeded: CREATED_ANNOTATION,
   failed: "crossplane.io/external-create-failed",
 };
 const RECONCILE_REQUESTED = "crossplane.io/reconcile-requested-at";

@@ -107,6 +107,7 @@ export function defineArmResource(neighbours: KindDefinition[]): AzureKind<ArmRe
       return { ...(draftOf(body, readers, "spec.body") as DraftObject), ...envelope };
     },
     status: (resource) => ({ id: resource.id, output: resource }),
+    statusIsReply: true,
   };
   return {
     ...general,
