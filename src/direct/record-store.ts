@@ -85,8 +85,17 @@ export class RecordStore {
       throw new Error(
         `${this.scope}/${NAME} has format ${canonical(format)}, and this Slipway reads format ${FORMAT}. Upgrade Slipway.`,
       );
-    const records = stringsIn(at(outputs, "records", "value")).map((text) => record.parse(JSON.parse(text)));
+    const records = stringsIn(at(outputs, "records", "value")).map((text) => this.#parse(text));
     return { records: new Map(records.map((one) => [idKey(one.id), one])), location: textAt(found, "location") };
+  }
+
+  #parse(text: string): DeployRecord {
+    try {
+      return record.parse(JSON.parse(text));
+    } catch (cause) {
+      const cure = "Delete that deployment, which deletes no resource, and deploy again.";
+      throw new Error(`The records in ${this.scope}/${NAME} are damaged. ${cure}`, { cause });
+    }
   }
 
   async #write({ records, location }: Stored): Promise<void> {

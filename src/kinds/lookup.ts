@@ -88,6 +88,9 @@ export function secretRef(namespace: string | undefined, name: string): ObjectRe
   return { group: "", kind: "Secret", namespace, name };
 }
 
+/** A value as SOPS leaves it. The API server takes that for any other. */
+export const CIPHERTEXT = /^\s*ENC\[[^\]]*\]\s*$/;
+
 export function secretValue(
   namespace: string | undefined,
   { name, key }: { name: string; key: string },
@@ -110,6 +113,12 @@ export function secretValue(
     const value = own(secret.data, key);
     if (value === undefined)
       throw new Problem("waiting", "SecretNotFound", `${describeRef(ref)} has no key "${key}". Add it.`);
+    if (CIPHERTEXT.test(value))
+      throw new Problem(
+        "waiting",
+        "SecretNotFound",
+        `Key "${key}" of ${describeRef(ref)} is still encrypted with SOPS. Apply it decrypted.`,
+      );
     return value;
   });
 }

@@ -1,7 +1,7 @@
 import { isObject, type Json, objectOrEmpty, textAt } from "../arm/json.ts";
+import { CIPHERTEXT } from "../kinds/lookup.ts";
 import { errorAt, type Finding, type Manifest, type Path } from "./manifest.ts";
 
-const CIPHERTEXT = /^\s*ENC\[[^\]]*\]\s*$/;
 /** How `ENC[` begins in base64. */
 const ENCODED = "RU5DW";
 

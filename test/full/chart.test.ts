@@ -309,7 +309,8 @@ describe.skipIf(process.getuid() !== 0)("as root, which building the image takes
     for (const object of [own, ray]) await becomes(object, "Healthy");
     const [head] = await rayPods(stack, ray, "head");
     const count = "import ray; ray.init('auto'); print(len([node for node in ray.nodes() if node['Alive']]))";
-    expect(await stack.kubectl("exec", "-n", "team", head.metadata.name, "--", "python", "-c", count)).toBe("2\n");
+    const nodes = () => stack.kubectl("exec", "-n", "team", head.metadata.name, "--", "python", "-c", count);
+    await expect.poll(nodes, SLOW).toBe("2\n");
     await stack.kubectl("delete", "raycluster", "ray", "-n", "team");
 
     expect((await stack.get(outside)).status).toBeUndefined();

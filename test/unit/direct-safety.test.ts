@@ -3,6 +3,7 @@ import * as crossplane from "../support/crossplane.ts";
 import { directTo } from "../support/direct.ts";
 import { localAzure } from "../support/local-azure.ts";
 import { armGroup, container, containerGroup, resourceGroup, secret } from "../support/manifests.ts";
+import { template } from "../support/templates.ts";
 
 const azure = await localAzure();
 const { arm } = azure;
@@ -217,6 +218,17 @@ describe.concurrent("deploy, from any machine", () => {
     expect((await direct.plan(first)).web).toMatchObject({ action: "none", notes: [] });
     const { web } = await direct.plan(files(undefined));
     expect([web.action, JSON.stringify(web).includes("sesame")]).toEqual(["update", false]);
+  });
+
+  test.for([
+    ["later", 2, [], "has format 2, and this Slipway reads format 1"],
+    ["damaged", 1, ["{"], "are damaged"],
+  ])("refuses records that are %s", async ([name, format, records, message], { expect }) => {
+    await azure.group(name);
+    const outputs = { format: { type: "int", value: format }, records: { type: "array", value: records } };
+    const properties = { mode: "Incremental", template: template({ resources: [], outputs }) };
+    await azure.put(idIn(name, "Resources/deployments/slipway-records"), { properties });
+    await expect(direct.plan([resourceGroup(name)])).rejects.toThrow(message);
   });
 
   test("gets past a brief outage", async ({ expect }) => {

@@ -191,6 +191,13 @@ test("a cluster that is taken over is deleted with the pools that its manifest d
   expect((await arm("GET", status.id)).status).toBe(404);
 });
 
+test("a Secret that is still encrypted is not sent", async () => {
+  const it = vault("encrypted");
+  it.password = "ENC[AES256_GCM,data:AAAA,iv:AAAA,tag:AAAA,type:str]";
+  expect([await it.pass(), await writes("encrypted")]).toEqual(["SecretNotFound", []]);
+  expect(it.events.at(-1)).toContain("still encrypted with SOPS");
+});
+
 test("an object that clusterctl has moved is neither written nor deleted", async () => {
   const it = vault("moved");
   await it.until("settled");
