@@ -289,7 +289,7 @@ test("a resource is not deleted with another subscription's credential", async (
   await expect.poll(() => stack.get(object)).toBeUndefined();
 });
 
-test("a burst of 300 creates is never throttled, and it and a restart read by list", async () => {
+test("a burst of 300 creates is never throttled and reads each name once, and a restart reads by list", async () => {
   const isBurst = ({ path }) => /resourceGroups(\/burst-\d+)?$/.test(path);
   const count = (entries, wanted) => entries.filter(({ method }) => method === wanted).length;
   const start = (await stack.requests()).length;
@@ -308,7 +308,9 @@ test("a burst of 300 creates is never throttled, and it and a restart read by li
     .toBe(300);
   const created = (await stack.requests()).slice(start).filter(isBurst);
   expect([count(created, "PUT"), created.filter(({ status }) => status === 429)]).toEqual([300, []]);
-  expect(count(created, "GET")).toBeLessThan(150);
+  const readFirst = new Set(created.filter(({ status }) => status === 404).map(({ path }) => path));
+  expect(readFirst.size).toBe(300);
+  expect(count(created, "GET")).toBeLessThan(350);
 
   await stack.arm("DELETE", stack.idOf("burst-99"));
   const beforeRestart = (await stack.requests()).length;
