@@ -97,7 +97,7 @@ export class Rig {
       const relay = await relayTcp("127.0.0.1", port, () => ({ host: "127.0.0.1", port }), sockets);
       teardown.add(() => relay.close());
     }
-    const admin = new KubeClient(connectionOf(await identities.credentials(ADMINISTRATOR)));
+    const admin = new KubeClient(connectionOf(await identities.credentials(ADMINISTRATOR)), "bench");
     teardown.add(() => admin.close());
     await until("the API server", () => isServing(admin));
     await installSlipway(admin, settings.directory, {});

@@ -6,6 +6,7 @@ interface Fields {
 
 interface ManagedFieldsEntry {
   manager?: string;
+  operation?: string;
   fieldsV1?: Fields;
 }
 
@@ -15,8 +16,8 @@ export function specManagers({ managedFields = [] }: ObjectMeta): ManagedFieldsE
     Object.fromEntries(
       Object.entries(fields).map(([name, inner = {}]) => [name, depth > 1 ? cut(inner, depth - 1) : {}]),
     );
-  return (managedFields as ManagedFieldsEntry[]).flatMap(({ manager, fieldsV1 }) => {
+  return (managedFields as ManagedFieldsEntry[]).flatMap(({ manager, operation, fieldsV1 }) => {
     const spec = fieldsV1?.["f:spec"];
-    return spec ? [{ manager, fieldsV1: { "f:spec": cut(spec, 2) } }] : [];
+    return spec ? [{ manager, operation, fieldsV1: { "f:spec": cut(spec, 2) } }] : [];
   });
 }

@@ -38,6 +38,13 @@ export class Pace {
     return this.healthAt !== undefined && now >= this.healthAt;
   }
 
+  /** Drops a look at its health that was never booked, so that one will be. Returns false if a booked one is due. */
+  putOffHealth(now: number): boolean {
+    const isBooked = this.#booking !== undefined && this.#booking.at === this.healthAt;
+    if (!isBooked) this.healthAt = undefined;
+    return !this.healthIsDue(now);
+  }
+
   noteWrite(now: number): void {
     this.#healthChangedAt = now;
     this.healthAt = now + FIRST_LOOK_DURING_OPERATION_MS;

@@ -174,7 +174,7 @@ export class Remote {
   /** When reads are scarce, one that is only for health waits for its own turn. */
   #putsOffHealth(): boolean {
     const isSecondRead = this.address.type.healthSource !== undefined;
-    return isSecondRead && !this.pace.healthIsDue(Date.now()) && this.session.client.budget.isShortOfReads();
+    return isSecondRead && this.session.client.budget.isShortOfReads() && this.pace.putOffHealth(Date.now());
   }
 
   /** The failure of an operation may quote any secret of the write, ours or another's. */

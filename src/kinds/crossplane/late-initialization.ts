@@ -14,7 +14,7 @@ export function copiedParameters(object: Managed): string[] {
   const { metadata, spec } = object;
   const setBy = (ours: boolean): string[] =>
     (metadata.managedFields ?? [])
-      .filter((entry) => (textAt(entry, "manager") === FIELD_MANAGER) === ours)
+      .filter((entry) => isOperators(entry) === ours)
       .flatMap((entry) => Object.keys(objectOrEmpty(at(entry, "fieldsV1", "f:spec", "f:forProvider"))))
       .map((field) => field.slice("f:".length));
   const written = setBy(true).filter((name) => name in spec.forProvider);
@@ -24,6 +24,11 @@ export function copiedParameters(object: Managed): string[] {
   const isResolved = (name: string): boolean =>
     `${name}Ref` in spec.forProvider || `${name}Selector` in spec.forProvider;
   return written.filter((name) => !stated.includes(name) && !isResolved(name) && !/(Ref|Selector)$/.test(name));
+}
+
+/** The operator patches a spec and never applies one, so an apply is a user's under whatever name. */
+function isOperators(entry: unknown): boolean {
+  return textAt(entry, "manager") === FIELD_MANAGER && textAt(entry, "operation") !== "Apply";
 }
 
 function lastAppliedParameters(annotation = "{}"): string[] {
