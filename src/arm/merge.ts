@@ -94,11 +94,21 @@ class Merger {
     if (traits.writeOnly) return { value: want, changes: [] };
     if (traits.defaulted && (want === 0 || want === "")) return this.#keep(place, have);
     if (Array.isArray(want)) return this.#list(place, want, Array.isArray(have) ? have : []);
-    if (!isObject(want)) return mergeScalar(place, want, have);
+    if (!isObject(want)) return this.#scalar(place, want, have);
     if (traits.link && isUnset(want)) return isUnset(have) ? NOTHING : removal(place, have);
     return isKeyedObject(place.shape)
       ? this.#map(place, want, objectOrEmpty(have))
       : this.#object(place, want, objectOrEmpty(have));
+  }
+
+  /**
+   * In a type that is not known, a field that Azure does not show may default to true, as `allowSharedKeyAccess` does.
+   * So `false` or 0 there is sent once.
+   */
+  #scalar(place: Place, want: Json, have: Json | undefined): Merged {
+    const isUnknown = this.type.apiVersions.length === 0 && place.shape.type === undefined;
+    const isUnsent = have === undefined && want !== "" && !this.inputs.sent.has(place.path, { anyCase: true });
+    return isUnknown && isUnsent ? addition(place, want) : mergeScalar(place, want, have);
   }
 
   #keep({ shape }: Place, have: Json | undefined): Merged {

@@ -204,6 +204,11 @@ describe("of a type that is known only by its envelope", () => {
     expect(paths(policies("a"), policies("b", "a"), policies("a"), typeNamed("Microsoft.KeyVault/vaults"))).toEqual([]);
   });
 
+  test("a false that Azure does not show is sent once, since the default may be true", () => {
+    const wanted = { properties: { allowSharedKeyAccess: false } };
+    expect([paths(wanted, {}, {}, table), paths(wanted, {}, wanted, table)]).toEqual([["allowSharedKeyAccess"], []]);
+  });
+
   test("a new sku does not carry the old one's tier", () => {
     const sku = { name: "F1", tier: "Free", size: "F1", capacity: 2 };
     const { body, changes } = merge(table, { sku: { name: "P1v3" } }, { sku });
