@@ -1,4 +1,4 @@
-import { idKey, lastName, providedType, RESOURCE_GROUP_TYPE, segmentsOf } from "./id.ts";
+import { idKey, isInside, lastName, providedType, RESOURCE_GROUP_TYPE, segmentsOf } from "./id.ts";
 import { at, type JsonObject, ownInAnyCase, textAt } from "./json.ts";
 
 /** Resources that lie within another, and that ARM deletes with it whoever made them. */
@@ -31,7 +31,7 @@ const MONITORING = [
 
 function isByProduct(member: JsonObject, _siblings: JsonObject[], groupId: string): boolean {
   // Whether its manager may go is judged for the manager itself, which is in the same list.
-  const isManagedHere = idKey(textAt(member, "managedBy") ?? "").startsWith(`${idKey(groupId)}/`);
+  const isManagedHere = isInside(textAt(member, "managedBy") ?? "", groupId);
   const id = idKey(textAt(member, "id") ?? "");
   // A disk names the machine that it is attached to, whoever made it. Azure names the ones that it makes itself.
   if (id.includes("/microsoft.compute/disks/")) return isManagedHere && /_(osdisk|disk1)_[^/]*$/.test(id);

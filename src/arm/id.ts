@@ -118,6 +118,11 @@ export function idKey(id: ResourceId | string): string {
   return (typeof id === "string" ? id : formatId(id)).toLowerCase();
 }
 
+/** Whether a resource lies within another, at any depth. None lies within itself. */
+export function isInside(id: string, outer: string): boolean {
+  return idKey(id).startsWith(`${idKey(outer)}/`);
+}
+
 /** `West US 2` and `westus2` are one place. */
 export function normalLocation(location: string): string {
   return location.replaceAll(" ", "").toLowerCase();

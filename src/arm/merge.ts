@@ -1,6 +1,6 @@
 import { sameScalar, sameScalars } from "./equality.ts";
 import type { SentFields } from "./fields.ts";
-import { idKey } from "./id.ts";
+import { isInside } from "./id.ts";
 import { canonical, isObject, isUnset, type Json, type JsonObject, objectOrEmpty, own, textAt } from "./json.ts";
 import type { ResourceType } from "./resource-type.ts";
 import { withoutSecrets } from "./secrets.ts";
@@ -231,7 +231,7 @@ class Merger {
   /** The id of an item that is a resource of its own within this one, as a route is within its table. */
   #childId(item: Json | undefined): string | undefined {
     const [id, parent] = [textAt(item, "id"), textAt(this.inputs.actual, "id")];
-    return id && parent && idKey(id).startsWith(`${idKey(parent)}/`) ? id : undefined;
+    return id && parent && isInside(id, parent) ? id : undefined;
   }
 
   /** An item that is known only by its position, and differs, may be another one altogether. It lends us nothing. */

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../arm/json.ts";
-import { TIMED_OUT, until } from "../direct/patience.ts";
+import { beforeDeadline, TIMED_OUT } from "../direct/patience.ts";
 import { chosenArm } from "../stack/arm-connection.ts";
 import { deployTemplate, type TemplateJob } from "../stack/templates/deployment.ts";
 import { splitByForm } from "../stack/templates/files.ts";
@@ -29,7 +29,7 @@ async function deployTemplates(
   const outputs: JsonObject[] = [];
   await withProgress(async (report) => {
     for (const [index, job] of jobs.entries()) {
-      const deployed = await until(deadline, deployTemplate(arm, job, { report }));
+      const deployed = await beforeDeadline(deadline, deployTemplate(arm, job, { report }));
       if (deployed === TIMED_OUT) {
         const unfinished = jobs.slice(index).map(({ path }) => path);
         throw new Error(

@@ -1,5 +1,5 @@
 import { planEntries, planText } from "../direct/describe.ts";
-import { TIMED_OUT, until } from "../direct/patience.ts";
+import { beforeDeadline, TIMED_OUT } from "../direct/patience.ts";
 import { makePlan, type Plan, type PlanOptions } from "../direct/plan.ts";
 import { type Checked, gapWarning } from "../manifests/check.ts";
 import { readSources } from "../manifests/files.ts";
@@ -53,7 +53,7 @@ export async function planAt(
   options: PlanOptions,
   deadline: number,
 ): Promise<Plan> {
-  const made = await until(deadline, makePlan(checked, azure, options));
+  const made = await beforeDeadline(deadline, makePlan(checked, azure, options));
   if (made === TIMED_OUT)
     throw new Error(
       `${azure.endpoint} could not be read before --timeout ran out, so nothing was done. Try again later.`,

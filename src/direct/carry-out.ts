@@ -1,5 +1,5 @@
 import { declaredChildren } from "../arm/children.ts";
-import { idKey, parseId } from "../arm/id.ts";
+import { isInside, parseId } from "../arm/id.ts";
 import { canonical, textAt } from "../arm/json.ts";
 import { ALLOW_REPLACE_ANNOTATION } from "../kinds/azure-kind.ts";
 import type { Memory } from "../kinds/memory.ts";
@@ -9,7 +9,7 @@ import type { Member } from "../lifecycle/ports.ts";
 import { inOrder, reversed } from "../manifests/order.ts";
 import { type Failures, inParallel, type Run } from "./in-parallel.ts";
 import { inTurn } from "./in-turn.ts";
-import { TIMED_OUT, until } from "./patience.ts";
+import { beforeDeadline, TIMED_OUT } from "./patience.ts";
 import type { Plan, Step } from "./plan.ts";
 import type { DeployRecord, RecordStore } from "./record-store.ts";
 import { type SecretHashes, secretHashes, settledRecord, unsettledRecord } from "./records.ts";
@@ -128,7 +128,7 @@ function locksFirst(order: Map<Step, Step[]>): Map<Step, Step[]> {
 }
 
 function holds(outer: Pick<Step, "id">, inner: Step): boolean {
-  return idKey(inner.id).startsWith(`${idKey(outer.id)}/`);
+  return isInside(inner.id, outer.id);
 }
 
 function childrenOf({ id, body, record }: Step): string[] {
@@ -164,7 +164,7 @@ async function saveRecords(
   const location = [...steps.keys()].flatMap(({ body }) => textAt(body, "location") ?? [])[0] ?? "westeurope";
   await inTurn([...byStore], async ([store, changes]) => {
     const deadline = Math.max(run.deadline, Date.now() + LAST_WRITE_MS);
-    const written = until(deadline, store.update(changes, location));
+    const written = beforeDeadline(deadline, store.update(changes, location));
     const failure = await written.then(
       (result) => (result === TIMED_OUT ? "Azure did not take them in time." : undefined),
       (error: unknown) => (error as Error).message,

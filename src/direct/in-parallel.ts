@@ -10,7 +10,7 @@ import { Pace } from "../lifecycle/pace.ts";
 import type { Member, Records } from "../lifecycle/ports.ts";
 import type { World } from "../manifests/world.ts";
 import { limiter } from "./in-turn.ts";
-import { isWorthRetrying, TIMED_OUT, until } from "./patience.ts";
+import { beforeDeadline, isWorthRetrying, TIMED_OUT } from "./patience.ts";
 import type { Azure, Step } from "./plan.ts";
 import { hash } from "./records.ts";
 
@@ -61,7 +61,7 @@ export async function inParallel(work: Work, run: Run): Promise<Outcome> {
     };
     done.set(step, take());
   }
-  const timedOut = (await until(run.deadline, Promise.all(done.values()))) === TIMED_OUT;
+  const timedOut = (await beforeDeadline(run.deadline, Promise.all(done.values()))) === TIMED_OUT;
   const late = [...(timedOut ? unfinished : [])].map((step): [Step, string] => [
     step,
     `Unfinished when --timeout ran out. ${driver.news.get(step) ?? "It was not begun."}`,

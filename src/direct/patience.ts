@@ -36,7 +36,7 @@ export async function throughOutages<T>(work: () => Promise<T>, busy: string[] =
 export const TIMED_OUT = Symbol("timed out");
 
 /** The work is not stopped at the deadline. The command's end does that. */
-export async function until<T>(deadline: number, work: Promise<T>): Promise<T | typeof TIMED_OUT> {
+export async function beforeDeadline<T>(deadline: number, work: Promise<T>): Promise<T | typeof TIMED_OUT> {
   const over = new AbortController();
   // setTimeout fires at once when given more than this.
   const wait = Math.min(Math.max(deadline - Date.now(), 0), 2 ** 31 - 1);

@@ -1,4 +1,4 @@
-import { idKey } from "../../arm/id.ts";
+import { isInside } from "../../arm/id.ts";
 import {
   type AzureKind,
   apiVersionOf,
@@ -17,7 +17,7 @@ export interface Managed {
 }
 
 export function liesWithin(id: string, { object }: Managed): boolean {
-  return idKey(knownId(object) ?? "").startsWith(`${idKey(id)}/`);
+  return isInside(knownId(object) ?? "", id);
 }
 
 /** What is to become of the resources of `inside`, if that of `parent` is deleted now. */
