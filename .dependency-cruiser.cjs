@@ -19,7 +19,7 @@ const allowedImports = {
   "local-cluster": ["kube"],
 };
 
-const PURE = "arm|kind|kube/api|apis/[^/]+/kinds";
+const PURE = "arm|kind|kube/api|apis/[^/]+/(kinds|table)";
 
 function forbid(name, from, to) {
   return { name, severity: "error", from, to };
@@ -38,7 +38,7 @@ module.exports = {
     forbid(
       "pure-code-does-no-io",
       { path: `^src/(${PURE})/` },
-      { pathNot: `^(src/(${PURE})|node_modules/(zod|yaml|json5|node-forge))/` },
+      { pathNot: `^(src/(${PURE})|node_modules/(zod|yaml|json5|node-forge))/|^crypto$` },
     ),
     // `deploy` runs the lifecycle without a cluster.
     forbid(

@@ -1,6 +1,7 @@
 # Made from src/operator/rbac.ts by: npm run generate
 - crd: resourcegroups.resources.azure.com
   names: ["aso","resourcegroup","resourcegroup.resources.azure.com","resourcegroups","resourcegroups.resources.azure.com"]
+  pattern: resources.azure.com/resourcegroup
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["resourcegroups.resources.azure.com"]}
     - {"apiGroups":[""],"resources":["namespaces"],"verbs":["get","list","watch"]}
@@ -15,6 +16,7 @@
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
 - crd: containergroups.containerinstance.azure.com
   names: ["aso","containergroup","containergroup.containerinstance.azure.com","containergroups","containergroups.containerinstance.azure.com"]
+  pattern: containerinstance.azure.com/containergroup
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["containergroups.containerinstance.azure.com"]}
     - {"apiGroups":[""],"resources":["namespaces"],"verbs":["get","list","watch"]}
@@ -29,6 +31,7 @@
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
 - crd: managedclusters.containerservice.azure.com
   names: ["aso","managedcluster","managedcluster.containerservice.azure.com","managedclusters","managedclusters.containerservice.azure.com"]
+  pattern: containerservice.azure.com/managedcluster
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["managedclusters.containerservice.azure.com"]}
     - {"apiGroups":[""],"resources":["namespaces"],"verbs":["get","list","watch"]}
@@ -43,6 +46,7 @@
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
 - crd: managedclustersagentpools.containerservice.azure.com
   names: ["aso","managedclustersagentpool","managedclustersagentpool.containerservice.azure.com","managedclustersagentpools","managedclustersagentpools.containerservice.azure.com"]
+  pattern: containerservice.azure.com/managedclustersagentpool
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["managedclustersagentpools.containerservice.azure.com"]}
     - {"apiGroups":[""],"resources":["namespaces"],"verbs":["get","list","watch"]}
@@ -57,6 +61,7 @@
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
 - crd: virtualnetworks.network.azure.com
   names: ["aso","virtualnetwork","virtualnetwork.network.azure.com","virtualnetworks","virtualnetworks.network.azure.com"]
+  pattern: network.azure.com/virtualnetwork
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["virtualnetworks.network.azure.com"]}
     - {"apiGroups":[""],"resources":["namespaces"],"verbs":["get","list","watch"]}
@@ -71,6 +76,7 @@
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
 - crd: virtualnetworkssubnets.network.azure.com
   names: ["aso","virtualnetworkssubnet","virtualnetworkssubnet.network.azure.com","virtualnetworkssubnets","virtualnetworkssubnets.network.azure.com"]
+  pattern: network.azure.com/virtualnetworkssubnet
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["virtualnetworkssubnets.network.azure.com"]}
     - {"apiGroups":[""],"resources":["namespaces"],"verbs":["get","list","watch"]}
@@ -85,6 +91,7 @@
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
 - crd: userassignedidentities.managedidentity.azure.com
   names: ["aso","userassignedidentity","userassignedidentity.managedidentity.azure.com","userassignedidentities","userassignedidentities.managedidentity.azure.com"]
+  pattern: managedidentity.azure.com/userassignedidentity
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["userassignedidentities.managedidentity.azure.com"]}
     - {"apiGroups":[""],"resources":["namespaces"],"verbs":["get","list","watch"]}
@@ -99,6 +106,7 @@
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
 - crd: workspaces.operationalinsights.azure.com
   names: ["aso","workspace","workspace.operationalinsights.azure.com","workspaces","workspaces.operationalinsights.azure.com"]
+  pattern: operationalinsights.azure.com/workspace
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["workspaces.operationalinsights.azure.com"]}
     - {"apiGroups":[""],"resources":["namespaces"],"verbs":["get","list","watch"]}

@@ -6,7 +6,8 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: []
 
-# Dialects (aso, crossplane, capz, ray, slipway) or single kinds. Empty means all. The roles cover no more than these.
+# Dialects (aso, crossplane, capz, ray, slipway) or single kinds. Empty means all dialects. ASO's other kinds are
+# served only if they are named with their group, or by a pattern such as keyvault.azure.com/*. The roles cover no more.
 apis: []
 # The namespaces to watch, which must exist. Empty means all. The operator gets no right in any other.
 namespaces: []

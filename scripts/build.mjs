@@ -5,7 +5,7 @@ import { build } from "esbuild";
 import { omitUnused } from "./omit-unused.mjs";
 
 const sources = readdirSync("src", { recursive: true })
-  .filter((file) => file.endsWith(".ts"))
+  .filter((file) => /\.(ts|json)$/.test(file))
   .map((file) => `src/${file}`);
 const hash = createHash("sha256");
 for (const file of ["package-lock.json", "scripts/build.mjs", "scripts/omit-unused.mjs", ...sources.sort()]) {
@@ -13,6 +13,20 @@ for (const file of ["package-lock.json", "scripts/build.mjs", "scripts/omit-unus
 }
 const id = hash.digest("hex").slice(0, 12);
 const stamp = "dist/build-id";
+
+/** Each of ASO's groups stays text until it is first read, because most runs need none and all would take megabytes. */
+const lazyGroups = {
+  name: "lazy-groups",
+  setup(bundler) {
+    bundler.onLoad({ filter: /table[\\/]groups\.json$/ }, ({ path }) => {
+      const getters = Object.entries(JSON.parse(readFileSync(path, "utf8"))).map(
+        ([name, group]) =>
+          `get ${JSON.stringify(name)}() { return JSON.parse(${JSON.stringify(JSON.stringify(group))}); }`,
+      );
+      return { contents: `export default { ${getters.join()} };` };
+    });
+  },
+};
 
 if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== id) {
   const { version } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -36,7 +50,7 @@ if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== id) {
     external: ["lmdb"],
     // The browser's build is the same parser, but it does not read process.env for every token as Node's does.
     alias: { yaml: "./node_modules/yaml/browser/index.js" },
-    plugins: [omitUnused()],
+    plugins: [omitUnused(), lazyGroups],
     define: { BUILD_VERSION: JSON.stringify(`${version}+${id}`) },
     // Bundled CommonJS packages still call require() for Node's own modules.
     banner: {

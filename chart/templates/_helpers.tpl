@@ -20,15 +20,32 @@ app.kubernetes.io/version: {{ (first .).Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ (first .).Release.Service }}
 {{- end }}
 
-{{/* The entries of kinds.yaml that `apis` chooses, as a JSON array. */}}
+{{/* The kinds that `apis` chooses, as a JSON array of entries like those in kinds.yaml. */}}
 {{- define "slipway.kinds" -}}
 {{- $all := .Files.Get "kinds.yaml" | fromYamlArray }}
+{{- $onRequest := .Files.Get "kinds-on-request.yaml" | fromYaml }}
 {{- $chosen := ternary $all list (empty .Values.apis) }}
 {{- range $api := .Values.apis }}
   {{- $found := list }}
-  {{- range $all }}{{ if has (lower $api) .names }}{{ $found = append $found . }}{{ end }}{{ end }}
+  {{- $isPattern := regexMatch "^[\\w.*]+/[\\w*]+$|^\\*$" $api }}
+  {{- $pattern := ternary (printf "^%s$" (lower $api | replace "." "\\." | replace "*" ".*")) "^$" $isPattern }}
+  {{- range $all }}
+    {{- if or (has (lower $api) .names) (and .pattern (regexMatch $pattern .pattern)) }}{{ $found = append $found . }}{{ end }}
+  {{- end }}
+  {{- range $name, $plural := $onRequest.plurals }}
+    {{- $group := dir $name }}
+    {{- $crd := printf "%s.%s" $plural $group }}
+    {{- if or (has (lower $api) (list $crd (printf "%s.%s" (base $name) $group))) (regexMatch $pattern $name) }}
+      {{- $ofCrd := merge (dict "resourceNames" (list $crd)) $onRequest.crd }}
+      {{- $own := merge (dict "apiGroups" (list $group) "resources" (list $plural)) $onRequest.kind }}
+      {{- $status := merge (dict "apiGroups" (list $group) "resources" (list (printf "%s/status" $plural))) $onRequest.status }}
+      {{- $entry := dict "crd" $crd "names" list "cluster" (list $ofCrd) "watchedNamespaces" (list $own $status) "ownNamespace" list }}
+      {{- $found = append $found $entry }}
+      {{- if not (has $onRequest.shared $chosen) }}{{ $chosen = append $chosen $onRequest.shared }}{{ end }}
+    {{- end }}
+  {{- end }}
   {{- if not $found }}
-    {{- fail (printf "apis: %q is not a dialect or kind. Choose from aso, crossplane, capz, ray, slipway, or their kinds." $api) }}
+    {{- fail (printf "apis: %q is not a dialect or kind. Choose from aso, crossplane, capz, ray, slipway, their kinds, or a pattern such as keyvault.azure.com/*." $api) }}
   {{- end }}
   {{- $chosen = concat $chosen $found }}
 {{- end }}

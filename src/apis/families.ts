@@ -1,5 +1,5 @@
 import type { AzureKind } from "../kind/azure-kind.ts";
-import type { ServedKind } from "../kind/crd.ts";
+import { crdName, type ServedKind } from "../kind/crd.ts";
 import { aso } from "./aso/family.ts";
 import { capz } from "./capz/family.ts";
 import { crossplane } from "./crossplane/family.ts";
@@ -11,6 +11,9 @@ import { slipway } from "./slipway/family.ts";
 export const families: ApiFamily[] = [aso, crossplane, slipway, capz, ray];
 
 export const allKinds: ServedKind[] = families.flatMap(({ kinds }) => kinds);
+
+/** The operator serves these kinds unless `--apis` chooses others. */
+export const defaultKinds = allKinds.filter(({ onRequest }) => !onRequest);
 
 /** Each of these kinds stands for one Azure resource, and is reconciled by the lifecycle. */
 export const azureKinds = allKinds.filter((kind): kind is AzureKind => "dialect" in kind);
@@ -30,13 +33,30 @@ export function answersTo(kind: ServedKind, name: string): boolean {
 
 export class UnknownApiError extends Error {}
 
-/** Returns the kinds that `--apis` selects by the names of families and of single kinds. With no list, it returns all. */
+/** A pattern is GROUP/KIND, as in ASO's `crdPattern`. In it `*` stands for any text, and alone for all of ASO's kinds. */
+function matchesPattern({ api, definition: { group, kind } }: ServedKind, pattern: string): boolean {
+  if (api !== "aso" || !/^[\w.*]+\/[\w*]+$|^\*$/.test(pattern)) return false;
+  return new RegExp(`^${pattern.replaceAll(".", "\\.").replaceAll("*", ".*")}$`, "i").test(`${group}/${kind}`);
+}
+
+function isChosenBy(kind: ServedKind, name: string): boolean {
+  if (matchesPattern(kind, name)) return true;
+  // Upstream's operator may be serving such a kind, so no name that is also in use for other kinds chooses it.
+  if (kind.onRequest) return name.includes(".") && answersTo(kind, name);
+  return kind.api === name.toLowerCase() || answersTo(kind, name);
+}
+
+/** Returns the kinds that `--apis` selects by patterns, and by the names of families and of single kinds. */
 export function selectKinds(names?: string[]): ServedKind[] {
-  const matches = (kind: ServedKind, name: string): boolean => kind.api === name.toLowerCase() || answersTo(kind, name);
-  const unknown = names?.find((name) => !allKinds.some((kind) => matches(kind, name)));
-  if (unknown !== undefined) {
-    const known = new Set([...allKinds.map(({ api }) => api), ...allKinds.map(({ definition }) => definition.kind)]);
-    throw new UnknownApiError(`"${unknown}" is not a dialect or kind. Choose from: ${[...known].join(", ")}.`);
-  }
-  return allKinds.filter((kind) => names?.some((name) => matches(kind, name)) ?? true);
+  if (!names) return defaultKinds;
+  const unknown = names.find((name) => !allKinds.some((kind) => isChosenBy(kind, name)));
+  if (unknown === undefined) return allKinds.filter((kind) => names.some((name) => isChosenBy(kind, name)));
+  const meant = allKinds.filter((kind) => answersTo(kind, unknown)).map(({ definition }) => crdName(definition));
+  if (meant.length > 0) throw new UnknownApiError(`"${unknown}" needs its group. Give ${meant.join(" or ")}.`);
+  const known = new Set([
+    ...families.flatMap(({ kinds }) => kinds[0]?.api ?? []),
+    ...defaultKinds.map(({ definition }) => definition.kind),
+  ]);
+  const cure = `Choose from: ${[...known].join(", ")}. ASO's other kinds take a pattern, such as keyvault.azure.com/*.`;
+  throw new UnknownApiError(`"${unknown}" is not a dialect or kind. ${cure}`);
 }

@@ -1,5 +1,5 @@
 import { pipeline } from "node:stream/promises";
-import { allKinds, answersTo, azureKinds, familyOf } from "../apis/families.ts";
+import { answersTo, azureKinds, defaultKinds, familyOf } from "../apis/families.ts";
 import type { ServedKind } from "../kind/crd.ts";
 import type { Row } from "../kind/status-row.ts";
 import { mainPodLog } from "../status/workloads.ts";
@@ -16,8 +16,11 @@ export interface LogFlags {
 export async function logs({ home, env }: Context, target: string, flags: LogFlags): Promise<void> {
   const [, kindName = "", name = ""] = /^(.+)\/([^/]+)$/.exec(target) ?? [];
   const workloads: (ServedKind & { armType?: string; mainPod?: string })[] = [
-    ...azureKinds.filter(({ type }) => type.health).map((kind) => ({ ...kind, armType: kind.type.name })),
-    ...allKinds.map((kind) => ({ ...kind, ...familyOf(kind)?.status?.workload })).filter(({ mainPod }) => mainPod),
+    ...azureKinds
+      // Only a kind with the name that was given is read from ASO's table.
+      .filter((kind) => (!kind.onRequest || answersTo(kind, kindName)) && kind.type.health)
+      .map((kind) => ({ ...kind, armType: kind.type.name })),
+    ...defaultKinds.map((kind) => ({ ...kind, ...familyOf(kind)?.status?.workload })).filter(({ mainPod }) => mainPod),
   ];
   const kinds = workloads.filter(
     (kind) => answersTo(kind, kindName) || kind.armType?.toLowerCase() === kindName.toLowerCase(),

@@ -7,6 +7,7 @@ import type { Context } from "./context.ts";
 import type { CrdFlags } from "./crds.ts";
 import type { DeployFlags } from "./deploy.ts";
 import type { ManifestFlags } from "./deploy-manifests.ts";
+import type { ExplainFlags } from "./explain.ts";
 import { addTemplateOptions, collect, command, duration, example, list, number, port, skipKind } from "./flags.ts";
 import type { OperatorFlags } from "./operator.ts";
 import type { PlanFlags } from "./plan.ts";
@@ -90,6 +91,12 @@ function addFileCommands(root: Command, context: Context): void {
     .addOption(skipKind())
     .action(async (paths: string[], flags: ManifestFlags) =>
       (await import("./deploy-manifests.ts")).destroy(context, paths, flags),
+    );
+  command(root, "explain", "Describe a kind or one of its fields, with no cluster", "explain vault.spec.properties")
+    .argument("<kind[.field]>", "a kind, with its group if several have that name, and then a field's path")
+    .option("--api-version <[group/]version>", "the version to describe (default: the one that is stored)")
+    .action(async (target: string, flags: ExplainFlags) =>
+      (await import("./explain.ts")).explain(context, target, flags),
     );
   command(root, "schema", "Write JSON Schemas of the kinds, for editors and kubeconform", "schema .schemas")
     .argument("<folder>", "where they go")

@@ -3,8 +3,8 @@ import { ENGINE_NAMES } from "../supervisor/container/engine.ts";
 import { DEFAULT_OPTIONS, type StackOptions } from "../supervisor/options.ts";
 import { domain, list, port } from "./flags.ts";
 
-/** Every stack option has its flag of `up` here, in the order of the help. Other commands share a few of them. */
-export const STACK_FLAGS: Record<keyof StackOptions, Option> = {
+/** Every option that the user chooses has its flag of `up` here, in the order of the help. Other commands share a few of them. */
+export const STACK_FLAGS: Record<Exclude<keyof StackOptions, "moreApis">, Option> = {
   offline: new Option("--offline", "give the cluster no way out"),
   cluster: new Option("--no-cluster", "run only the local Azure, which then keeps records and runs nothing"),
   limits: new Option("--no-limits", "lift Azure's limits on request rates"),
@@ -21,7 +21,10 @@ export const STACK_FLAGS: Record<keyof StackOptions, Option> = {
   engine: new Option("--engine <name>", "run it all in one container (default: only where there is no Linux)").choices(
     ENGINE_NAMES,
   ),
-  apis: new Option("--apis <list>", "dialects or single kinds, separated by commas (default: all)").argParser(list),
+  apis: new Option(
+    "--apis <list>",
+    "dialects, kinds or patterns such as keyvault.azure.com/*, with commas (default: all dialects)",
+  ).argParser(list),
   keepCrds: new Option("--keep-crds", "use another operator's CRD as it is, if it is compatible"),
   onlyCluster: new Option("--only-cluster", "run only the cluster, as a place to try the Helm chart").conflicts([
     "cluster",

@@ -19,6 +19,7 @@ import { chooseEngine } from "../supervisor/container/lifecycle.ts";
 import { armEndpoint } from "../supervisor/environment/variables.ts";
 import { ensureRunning, runningOptions } from "../supervisor/launch.ts";
 import { DEFAULT_OPTIONS, type StackOptions } from "../supervisor/options.ts";
+import { requestedKinds, saveRequestedKinds } from "../supervisor/requested-kinds.ts";
 import { connectToStack, type RunningStack } from "../supervisor/running-stack.ts";
 import { chosenKinds } from "./apis.ts";
 import { localArm } from "./arm-connection.ts";
@@ -54,12 +55,14 @@ export async function up(context: Context, flags: UpFlags, given: Partial<StackO
   if (missing !== undefined) throw new Error(`There is no file or folder ${missing}.`);
   const jobs = await templateJobs(templates, flags, context.env, DEFAULT_GROUP);
   const sources = await readSources(manifests, process.stdin);
-  const options = await resolveOptions(context, given);
-  const checkOptions = checkOptionsFor(options.apis, flags);
+  const resolved = await resolveOptions(context, given);
+  const checkOptions = checkOptionsFor(resolved.apis, flags);
   const checked = await requireValid(sources, checkOptions);
+  const options = { ...resolved, moreApis: resolved.apis ? undefined : await moreApisFor(context, checked) };
 
   const { rows, notes, outputs, unfinished, timedOut } = await withProgress(async (report) => {
     const state = await ensureRunning({ ...context, report }, options);
+    await saveRequestedKinds(home, options);
     const stack = await connectToStack(home);
     await handleMissingObjects(context, stack, { sources, checked, checkOptions }, flags);
     if (manifests.length > 0) report(`Applying ${manifests.join(", ")}`);
@@ -109,7 +112,7 @@ export async function up(context: Context, flags: UpFlags, given: Partial<StackO
  */
 async function resolveOptions({ home, env }: Context, given: Partial<StackOptions>): Promise<StackOptions> {
   // --no-cluster and --only-cluster are not kept: a plain `up` always means the whole stack.
-  const { cluster, onlyCluster, ...kept } = (await runningOptions(home)) ?? DEFAULT_OPTIONS;
+  const { cluster, onlyCluster, moreApis, ...kept } = (await runningOptions(home)) ?? DEFAULT_OPTIONS;
   const options = { ...DEFAULT_OPTIONS, ...kept, ...given };
   return { ...options, engine: await chooseEngine(home, options, env, process.platform) };
 }
@@ -120,14 +123,21 @@ async function upOnlyCluster(context: Context, options: StackOptions): Promise<v
   context.print(`The cluster's kubeconfig is ${context.home.kubeconfig}`);
 }
 
+async function moreApisFor({ home }: Context, { entries }: CheckResult): Promise<string[] | undefined> {
+  const needed = entries.filter(({ kind }) => kind.onRequest).map(({ kind }) => crdName(kind.definition));
+  const names = [...new Set([...(await requestedKinds(home)), ...needed])].sort();
+  return names.length > 0 ? names : undefined;
+}
+
 function checkOptionsFor(apis: string[] | undefined, { skipKind }: SkipFlags): CheckOptions {
+  if (!apis) return { skipKinds: skipKind };
   const served = chosenKinds(apis);
   return {
     skipKinds: skipKind,
     whyNotServed: (kind) =>
       served.includes(kind)
         ? undefined
-        : `--apis ${apis?.join(",") ?? ""} leaves out ${kind.definition.kind}. Add ${crdName(kind.definition)} to it.`,
+        : `--apis ${apis.join(",")} leaves out ${kind.definition.kind}. Add ${crdName(kind.definition)} to it.`,
   };
 }
 

@@ -16,6 +16,8 @@ export interface AzureKind<Spec = unknown> extends ServedKind<Spec> {
   type: ResourceType;
   /** Requests use this ARM api-version unless the object's annotation gives another. */
   apiVersion: string;
+  /** Azure has no DELETE for the resource, which goes only with its parent. */
+  undeletable?: true;
   id(object: CustomObject<Spec>, subscription: string): Resolvable<ResourceId | string>;
   /** Returns the kind to use for one object, if the object chooses its own ARM type or api-version. */
   forObject?(object: CustomObject<Spec>): AzureKind<Spec>;

@@ -38,6 +38,8 @@ export interface KindDefinition<Spec = unknown> {
   /** These CEL rules are checked at the root of the object. */
   rules: ValidationRule[];
   columns: Column[];
+  /** Where the versions differ, the schema is their union, and this returns the definition with one version's schema. */
+  forVersion?(version: string): KindDefinition;
 }
 
 /** A ServedKind is any kind that Slipway serves, whichever controller reconciles it. */
@@ -45,6 +47,8 @@ export interface ServedKind<Spec = unknown> {
   /** This is the name of the kind's family, as `--apis` takes it. */
   api: string;
   definition: KindDefinition<Spec>;
+  /** The operator serves the kind only if `--apis` has a pattern for it, or its name with its group. */
+  onRequest?: true;
 }
 
 export function withRules<T extends z.ZodType>(schema: T, ...rules: ValidationRule[]): T {

@@ -13,7 +13,12 @@ const UNRECONCILED_OBJECT_POLL_MS = 250;
 
 /** Takes one step towards deleting a resource whose object holds the claim. Returns whether the finalizer may go. */
 export async function deleteResource(context: ReconcileContext): Promise<boolean> {
-  const { external, status, schedule } = context;
+  const { kind, external, status, schedule } = context;
+  if (kind.undeletable) {
+    const message = "Azure cannot delete a resource of this type, so it stays as it is until its parent is deleted.";
+    status.recordEvent({ type: "Normal", reason: "Detached", message });
+    return true;
+  }
   if (status.stored.operation?.purpose === "delete" && (await external.pollOperation())) return false;
   const actual = await external.read();
   if (!actual) {

@@ -15,6 +15,7 @@ import { ResourceProviders } from "./arm/routing/resource-providers.ts";
 import { Router } from "./arm/routing/router.ts";
 import { Throttle } from "./arm/routing/throttle.ts";
 import type { Directory } from "./arm/sign-in.ts";
+import { builtInRoles } from "./providers/authorization/built-in-roles.ts";
 import { type Provider, startProviders } from "./providers/context.ts";
 import { fallbackProvider, PROVIDERS } from "./providers/providers.ts";
 import type { ClusterRuntime } from "./runtime/clusters/cluster-runtime.ts";
@@ -90,6 +91,7 @@ export async function startLocalAzure(options: LocalAzureOptions): Promise<Local
     fallback: options.strict ? undefined : fallbackProvider(directory),
     deployments: (request) => deployments.route(request),
     providers: new ResourceProviders(store, resources, { handlers, strict: options.strict }),
+    builtInRoles,
     throttle: new Throttle(options.limits),
     locks: new Locks(resources),
     operationFaults,

@@ -13,8 +13,8 @@ export function editorSchemas(definitions: KindDefinition[]): Map<string, JsonOb
   const choices: JsonObject[] = [];
   for (const definition of definitions) {
     const { group, kind, versions } = definition;
-    const schema = closed(objectSchema(definition) as JsonObject);
     for (const version of versions) {
+      const schema = closed(objectSchema(definition.forVersion?.(version) ?? definition) as JsonObject);
       const path = `${group}/${kind.toLowerCase()}_${version}.json`;
       const identity = { apiVersion: { const: `${group}/${version}` }, kind: { const: kind } };
       files.set(path, { $schema: DRAFT, ...schema, properties: { ...objectOrEmpty(schema.properties), ...identity } });

@@ -2,7 +2,7 @@ import { allKinds, familyOf } from "../apis/families.ts";
 import { textAt } from "../arm/json.ts";
 import type { ServedKind } from "../kind/crd.ts";
 import type { CustomObject } from "../kind/object.ts";
-import { admit, type Violation } from "./admission.ts";
+import { admit, type Schema, type Violation } from "./admission.ts";
 import { coreFindings } from "./core-objects.ts";
 import { stillEncrypted } from "./encrypted.ts";
 import { errorAt, type Finding, MAX_FINDINGS, type Manifest, typeOf } from "./manifest.ts";
@@ -35,7 +35,8 @@ export function entryOf(manifest: Manifest, context: CheckContext, namespace = "
   const { group, kind: name } = typeOf(manifest.object);
   const kind = kindFor(group, name);
   const whyNotServed = kind && context.whyNotServed?.(kind);
-  if ((whyNotServed || (!kind && upstreamFamilyOf(manifest.object))) && isSkipped(context, manifest.object)) {
+  const maySkip = kind ? (whyNotServed ?? kind.onRequest) : upstreamFamilyOf(manifest.object);
+  if (maySkip && isSkipped(context, manifest.object)) {
     context.skipped.push(manifest);
     return undefined;
   }
@@ -60,8 +61,8 @@ function admitEntry(kind: ServedKind, manifest: Manifest, namespace: string): { 
       path: ["apiVersion"],
       message: `${definition.kind} is served at ${definition.versions.join(", ")} alone.${didYouMean(apiVersion, served)}`,
     });
-  const stored =
-    violations.length > 0 ? manifest.object : admit(objectSchema(definition), manifest.object, [], violations);
+  const schema = (): Schema => objectSchema(definition.forVersion?.(apiVersion.split("/")[1] ?? "") ?? definition);
+  const stored = violations.length > 0 ? manifest.object : admit(schema(), manifest.object, [], violations);
   const findings = violations.slice(0, MAX_FINDINGS).map(({ path, message }) => errorAt(manifest, path, message));
 
   const { status, ...object } = stored as unknown as CustomObject;

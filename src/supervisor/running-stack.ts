@@ -5,6 +5,7 @@ import { StatusModel } from "../status/model.ts";
 import { LocalAzureClient } from "./azure/client.ts";
 import { askSupervisor } from "./control-socket.ts";
 import type { Home } from "./home.ts";
+import { apisOf } from "./requested-kinds.ts";
 
 /** The clients through which commands reach a home's stack. */
 export interface RunningStack {
@@ -26,7 +27,7 @@ export async function connectToStack(home: Home): Promise<RunningStack> {
   const azure = new LocalAzureClient(home, settings);
   const status = new StatusModel({
     kube,
-    kinds: selectKinds(state?.options.apis),
+    kinds: selectKinds(state && apisOf(state.options)),
     reports: () => azure.resources(),
     workloadUrls: async () => (await askSupervisor(home, settings))?.serveUrls ?? {},
   });

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { allKinds, selectKinds } from "../../src/apis/families.ts";
+import { defaultKinds, selectKinds } from "../../src/apis/families.ts";
 import { resourceOf } from "../../src/kind/crd.ts";
 import { KubeClient } from "../../src/kube/client.ts";
 import { connectionFromKubeconfig } from "../../src/kube/connection.ts";
@@ -33,7 +33,7 @@ function stopAtEnd() {
 
 /** Applies an object until the test ends, and returns functions that set its status and delete it. */
 async function create(kube, object) {
-  const { definition } = allKinds.find(
+  const { definition } = defaultKinds.find(
     (kind) => kind.definition.kind === object.kind && object.apiVersion.startsWith(`${kind.definition.group}/`),
   );
   const resource = resourceOf(definition);
@@ -47,7 +47,7 @@ async function create(kube, object) {
 test("a watched model yields a snapshot for each change, in the order of a list, and lists nothing again", async () => {
   const kube = await connect();
   const stop = stopAtEnd();
-  const model = new StatusModel({ kube, kinds: allKinds });
+  const model = new StatusModel({ kube, kinds: defaultKinds });
   await model.watch(stop.signal);
   const changes = model.changes(stop.signal);
   const next = async () => brief((await changes.next()).value);
@@ -64,7 +64,7 @@ test("a watched model yields a snapshot for each change, in the order of a list,
   expect(await next()).toEqual(["ResourceGroup/a working Pending"]);
   expect(list).not.toHaveBeenCalled();
 
-  expect(await model.rows()).toEqual(await new StatusModel({ kube, kinds: allKinds }).rows());
+  expect(await model.rows()).toEqual(await new StatusModel({ kube, kinds: defaultKinds }).rows());
   stop.abort();
   expect(await changes.next()).toMatchObject({ done: true });
 });
@@ -74,11 +74,13 @@ test("a stored Healthy is trusted with no local Azure, and otherwise follows the
   const id = `${GROUP_ID}/providers/Microsoft.ContainerInstance/containerGroups/web`;
   const web = await create(kube, containerGroup("web", "rg"));
   await web.setStatus({ id, slipway: { id }, conditions: [holds("Ready", "Succeeded"), holds("Healthy", "Running")] });
-  expect(brief(await new StatusModel({ kube, kinds: allKinds }).rows())).toEqual(["ContainerGroup/web done Running"]);
+  expect(brief(await new StatusModel({ kube, kinds: defaultKinds }).rows())).toEqual([
+    "ContainerGroup/web done Running",
+  ]);
 
   let reports = [report(id)];
   const { signal } = stopAtEnd();
-  const model = new StatusModel({ kube, kinds: allKinds, reports: async () => reports });
+  const model = new StatusModel({ kube, kinds: defaultKinds, reports: async () => reports });
   await model.watch(signal);
   const changes = model.changes(signal);
   expect(brief((await changes.next()).value)).toEqual(["ContainerGroup/web working Starting"]);
@@ -97,7 +99,7 @@ test("each family builds its own rows, in its own place, and only for the kinds 
   await managed.setStatus({ conditions: [failing] });
   const cluster = { apiVersion: "cluster.x-k8s.io/v1beta1", kind: "Cluster", metadata: { name: "aks" } };
   await create(kube, { ...cluster, spec: { paused: true } });
-  const sources = { kube, kinds: allKinds, reports: async () => [report(GROUP_ID)] };
+  const sources = { kube, kinds: defaultKinds, reports: async () => [report(GROUP_ID)] };
 
   expect(brief(await new StatusModel(sources).rows())).toEqual([
     "Cluster/aks done Paused",
@@ -110,7 +112,7 @@ test("each family builds its own rows, in its own place, and only for the kinds 
 });
 
 test("a watched model fails, and does not wait, if a kind cannot be listed", async () => {
-  const [kind] = allKinds;
+  const [kind] = defaultKinds;
   const model = new StatusModel({
     kube: await connect(),
     kinds: [{ ...kind, definition: { ...kind.definition, plural: "absent" } }],

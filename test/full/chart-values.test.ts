@@ -20,17 +20,21 @@ test("it passes Helm's lint", async () => {
     expect(await succeeds(helm(["lint", "--strict", "chart"], values))).toContain("0 chart(s) failed");
 });
 
-test.for([[undefined], [["ray"]], [["containerGroup", "resourcegroups.azure.upbound.io"]], [["capz", "slipway"]]])(
-  "the roles for %j are what those kinds need, and a Lease",
-  async ([apis]) => {
-    const objects = await rendered({ apis });
-    const roles = [...lasting(objects, "ClusterRole"), ...lasting(objects, "Role")];
-    const granted = roles.filter((role) => !isForCrossplane(role)).flatMap(({ rules }) => rules);
-    const lease = { apiGroups: ["coordination.k8s.io"], resources: ["leases"], verbs: ["create", "get", "patch"] };
-    expect(rights(granted)).toEqual(rights([...clusterWideRules(selectKinds(apis)), lease]));
-    expect(rights(granted).filter((right) => /^\*|\.\*$|^(?!get).* customresource/.test(right))).toEqual([]);
-  },
-);
+test.for([
+  [undefined],
+  [["ray"]],
+  [["containerGroup", "resourcegroups.azure.upbound.io"]],
+  [["capz", "slipway"]],
+  [["keyvault.azure.com/*", "network.azure.com/Virtual*", "Redis.cache.azure.com"]],
+  [["*"]],
+])("the roles for %j are what those kinds need, and a Lease", async ([apis]) => {
+  const objects = await rendered({ apis });
+  const roles = [...lasting(objects, "ClusterRole"), ...lasting(objects, "Role")];
+  const granted = roles.filter((role) => !isForCrossplane(role)).flatMap(({ rules }) => rules);
+  const lease = { apiGroups: ["coordination.k8s.io"], resources: ["leases"], verbs: ["create", "get", "patch"] };
+  expect(rights(granted)).toEqual(rights([...clusterWideRules(selectKinds(apis)), lease]));
+  expect(rights(granted).filter((right) => /^\*|\.\*$|^(?!get).* customresource/.test(right))).toEqual([]);
+});
 
 // The label, the verbs and the subresource are from crossplane/crossplane, internal/controller/rbac/provider/roles/roles.go.
 test.for([

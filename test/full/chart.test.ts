@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { decodeJwt } from "jose";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { allKinds } from "../../src/apis/families.ts";
+import { defaultKinds } from "../../src/apis/families.ts";
 import { RAY_IMAGE } from "../../src/local-cluster/conda-image.ts";
 import { NODE_VOLUMES } from "../../src/local-cluster/layout.ts";
 import { buildOperatorImage, helm } from "../support/chart.ts";
@@ -330,7 +330,7 @@ describe("as root, which building the image takes", needs("root"), () => {
   test("uninstalling deletes no CRD and nothing in Azure, and a new install writes nothing", async () => {
     const [written, [pod]] = [await writes(), await workloads("hello")];
     await succeeds(release("uninstall slipway", undefined, "--wait"));
-    expect(await crdNames()).toHaveLength(allKinds.length);
+    expect(await crdNames()).toHaveLength(defaultKinds.length);
     expect(await operators()).toEqual([]);
 
     await succeeds(install({ ...LOCAL, replicas: 1 }));

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { allKinds } from "../../src/apis/families.ts";
+import { defaultKinds } from "../../src/apis/families.ts";
 import { CostBudget } from "../../src/cel/cost-budget.ts";
 import { celInput, evaluate } from "../../src/cel/evaluate.ts";
 import { installLua } from "../support/client-tools.ts";
@@ -72,7 +72,7 @@ const anApp = (name, parameters = {}, more = {}) =>
 const nowhere = { template: podOf({}, { nodeSelector: { node: "none" } }) };
 
 test("there is a rule for each kind that has Ready, but for core Cluster API's", () => {
-  const judgedKinds = allKinds
+  const judgedKinds = defaultKinds
     .map(({ definition }) => ({ apiVersion: definition.group, kind: definition.kind }))
     .filter(({ apiVersion, kind }) => apiVersion !== "cluster.x-k8s.io" && !/ProviderConfig$|Template$/.test(kind));
   const keys = judgedKinds.map(keyOf).sort();

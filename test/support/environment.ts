@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { closeSync, openSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { pino } from "pino";
-import { allKinds } from "../../src/apis/families.ts";
+import { defaultKinds } from "../../src/apis/families.ts";
 import { grant } from "../../src/kube/api/rbac.ts";
 import { KubeClient } from "../../src/kube/client.ts";
 import { connectionOf } from "../../src/kube/credentials.ts";
@@ -118,7 +118,7 @@ export class Environment {
     await until("the API server", () => isServing(admin));
     if (install) {
       await installSlipway(admin, settings.directory, DEFAULT_OPTIONS);
-      const rules = [...clusterWideRules(allKinds), LEASE_RULE];
+      const rules = [...clusterWideRules(defaultKinds), LEASE_RULE];
       for (const manifest of grant(OPERATOR_USER, rules)) await admin.apply(manifest);
     }
     return new Environment(stack, admin, pki, { home, settings, node, sandbox, context, options });

@@ -26,7 +26,9 @@ export class ManagedObject {
   /** `connection` has the `endpoint`, `dispatcher`, `token` function and `subscription` with which Azure is called. */
   constructor(connection, kindName, name, spec) {
     this.connection = connection;
-    this.kind = azureKinds.find(({ definition }) => definition.kind === kindName);
+    this.kind = azureKinds.find(
+      ({ definition: { kind, group }, onRequest }) => kindName === (onRequest ? `${kind}.${group}` : kind),
+    );
     this.object = {
       kind: kindName,
       metadata: { name, namespace: "n", generation: 1, finalizers: [this.kind.dialect.finalizer] },

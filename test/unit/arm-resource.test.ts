@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { defineArmResource } from "../../src/apis/slipway/kinds/arm-resource.ts";
-import { idWithin } from "../../src/apis/slipway/kinds/id.ts";
 import { splitSecrets } from "../../src/arm/secrets.ts";
+import { idWithin } from "../../src/kind/id-within.ts";
 import { resolveJson } from "../../src/kind/lookup.ts";
 import { chooseCredential } from "../../src/lifecycle/credential-and-id.ts";
 

@@ -4,7 +4,7 @@ import { readyCondition } from "../../src/apis/aso/kinds/conditions.ts";
 import { asoContainerGroup as kind } from "../../src/apis/aso/kinds/container-group.ts";
 import { credentialFor } from "../../src/apis/aso/kinds/credentials.ts";
 import { asoResourceGroup } from "../../src/apis/aso/kinds/resource-group.ts";
-import { allKinds } from "../../src/apis/families.ts";
+import { defaultKinds } from "../../src/apis/families.ts";
 import { resolve, resolveJson } from "../../src/kind/lookup.ts";
 import { ReconcileError } from "../../src/kind/reconcile-error.ts";
 import { decide, desiredStateOf } from "../../src/lifecycle/decide.ts";
@@ -48,7 +48,7 @@ describe("the CRDs", () => {
     expect(names(schemaOf(asoResourceGroup))).toEqual(expect.arrayContaining(upstream));
   });
 
-  test.each(allKinds.map((entry) => [`${entry.definition.kind}.${entry.definition.group}`, entry]))(
+  test.each(defaultKinds.map((entry) => [`${entry.definition.kind}.${entry.definition.group}`, entry]))(
     "every field of %s is described",
     (_name, entry) => {
       const undescribed = (schema, path) =>

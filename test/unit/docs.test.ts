@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { kindPagesIn, kindsOn, regenerated } from "../../scripts/docs/reference.ts";
-import { allKinds } from "../../src/apis/families.ts";
+import { defaultKinds } from "../../src/apis/families.ts";
 import { check } from "../../src/manifests/check.ts";
 
 const pages = readdirSync("docs", { recursive: true }).filter((name) => name.endsWith(".md"));
@@ -44,7 +44,9 @@ test.for(pages.filter((page) => read(page).includes("<!-- generated:")))(
 );
 
 test("every kind is on exactly one page", () => {
-  expect(kindPages.flatMap((page) => kindsOn(read(page)).map(fullName)).sort()).toEqual(allKinds.map(fullName).sort());
+  expect(kindPages.flatMap((page) => kindsOn(read(page)).map(fullName)).sort()).toEqual(
+    defaultKinds.map(fullName).sort(),
+  );
 });
 
 test.for(kindPages)("the example of %s has its kind, and passes check", async (page) => {

@@ -63,7 +63,13 @@ test(`whatever Azure holds and however a manifest is edited, a write changes wha
       }),
   );
   const kindsTried = new Set(cases.map(({ before }) => `${before.kind}.${before.apiVersion.split("/")[0]}`));
-  expect(kindsTried).toEqual(new Set(azureKinds.map(({ definition }) => `${definition.kind}.${definition.group}`)));
+  expect(kindsTried).toEqual(
+    new Set(
+      azureKinds
+        .filter(({ onRequest }) => !onRequest)
+        .map(({ definition }) => `${definition.kind}.${definition.group}`),
+    ),
+  );
 
   const { steps: created } = await direct.deploy([keys, ...cases.map(({ before }) => before)]);
   const states = new Map();

@@ -1,4 +1,5 @@
 import type { AzureKind } from "../../kind/azure-kind.ts";
+import type { ServedKind } from "../../kind/crd.ts";
 import { type Rbac, rule } from "../../kind/family.ts";
 import { configMaps, namespaces, secrets } from "../../kube/api/object.ts";
 import { APPLY_VERBS, READ_VERBS } from "../../kube/api/rbac.ts";
@@ -10,9 +11,11 @@ import { asoAgentPool, asoManagedCluster } from "./kinds/container-service.ts";
 import { asoIdentity } from "./kinds/identity.ts";
 import { asoSubnet, asoVirtualNetwork } from "./kinds/network.ts";
 import { asoResourceGroup } from "./kinds/resource-group.ts";
+import { tableKind } from "./kinds/table-kinds.ts";
 import { asoWorkspace } from "./kinds/workspace.ts";
+import { KIND_ENTRIES } from "./table/table.ts";
 
-const kinds: AzureKind[] = [
+const byHand: AzureKind[] = [
   asoResourceGroup,
   asoContainerGroup,
   asoManagedCluster,
@@ -24,16 +27,26 @@ const kinds: AzureKind[] = [
 ];
 
 /** ASO's kinds may refer to any kind in these groups, and CAPZ's may embed any, whichever operator serves it. */
-export const AZURE_GROUPS = [...new Set(kinds.map(({ definition }) => definition.group)), SLIPWAY_GROUP];
+export const AZURE_GROUPS = [...new Set(byHand.map(({ definition }) => definition.group)), SLIPWAY_GROUP];
 
-const rbac: Partial<Rbac> = {
-  // A namespace's annotation may set the reconcile policy.
-  cluster: [rule(namespaces, READ_VERBS)],
-  watchedNamespaces: [
-    rule(secrets, APPLY_VERBS),
-    rule(configMaps, APPLY_VERBS),
-    { apiGroups: AZURE_GROUPS, resources: ["*"], verbs: READ_VERBS },
-  ],
-};
+/** A subscription's alias has no owner, and lies outside every subscription, where the lifecycle cannot reach. */
+const fromTable = KIND_ENTRIES.filter(
+  ({ group, kind, owner }) =>
+    owner !== undefined && !byHand.some(({ definition }) => definition.group === group && definition.kind === kind),
+).map(tableKind);
 
-export const aso: ApiFamily = { kinds, rbac: () => rbac, check: asoCheck };
+const ALL_GROUPS = [...new Set([...KIND_ENTRIES.map(({ group }) => group), SLIPWAY_GROUP])];
+
+function rbac({ onRequest }: ServedKind): Partial<Rbac> {
+  return {
+    // A namespace's annotation may set the reconcile policy.
+    cluster: [rule(namespaces, READ_VERBS)],
+    watchedNamespaces: [
+      rule(secrets, APPLY_VERBS),
+      rule(configMaps, APPLY_VERBS),
+      { apiGroups: onRequest ? ALL_GROUPS : AZURE_GROUPS, resources: ["*"], verbs: READ_VERBS },
+    ],
+  };
+}
+
+export const aso: ApiFamily = { kinds: [...byHand, ...fromTable], rbac, check: asoCheck };

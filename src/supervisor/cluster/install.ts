@@ -10,18 +10,15 @@ import { installCrds } from "../../operator/crds/install.ts";
 import { clusterWideRules } from "../../operator/rbac.ts";
 import { DEFAULT_NAMESPACE } from "../../operator/settings.ts";
 import type { StackOptions } from "../options.ts";
+import { apisOf } from "../requested-kinds.ts";
 import { ensureDefaultConfigs } from "./provider-configs.ts";
 
 export const OPERATOR_USER = "slipway:operator";
 export const AZURE_USER = "slipway:local-azure";
 
 /** Installs the CRDs, namespaces, default ProviderConfigs and minimal roles for the operator and the local Azure. */
-export async function installSlipway(
-  admin: KubeClient,
-  directory: Directory,
-  { apis, keepCrds }: StackOptions,
-): Promise<void> {
-  const kinds = selectKinds(apis);
+export async function installSlipway(admin: KubeClient, directory: Directory, options: StackOptions): Promise<void> {
+  const kinds = selectKinds(apisOf(options));
   const manifests = [
     ...[DEFAULT_NAMESPACE, WORKLOAD_NAMESPACE].map((name) => ({
       apiVersion: "v1",
@@ -33,7 +30,7 @@ export async function installSlipway(
     ...grant(OPERATOR_USER, clusterWideRules(kinds)),
     ...grant(AZURE_USER, WORKLOAD_RULES, WORKLOAD_NAMESPACE),
   ];
-  const reports = await retryWhileBusy(() => installCrds(admin, kinds, keepCrds));
+  const reports = await retryWhileBusy(() => installCrds(admin, kinds, options.keepCrds));
   for (const manifest of manifests) await retryWhileBusy(() => admin.apply(manifest));
   await Promise.all(
     reports

@@ -30,6 +30,7 @@ import { relayTcp, relayToHost } from "../ports/relay.ts";
 import { serveRpc } from "../processes/ipc.ts";
 import type { ProcessManager } from "../processes/process-manager.ts";
 import { RayServeProxies } from "../ray-serve-proxy.ts";
+import { apisOf } from "../requested-kinds.ts";
 import { AZURE_USER, installSlipway, OPERATOR_USER } from "./install.ts";
 import { SupervisedSandbox } from "./sandbox.ts";
 
@@ -146,7 +147,8 @@ export async function startCluster(
   return { serveProxies, guests };
 }
 
-function operatorFlags({ apis, keepCrds }: StackOptions): string[] {
+function operatorFlags(options: StackOptions): string[] {
+  const [apis, { keepCrds }] = [apisOf(options), options];
   return ["--credential-override", ...(apis ? ["--apis", apis.join()] : []), ...(keepCrds ? ["--keep-crds"] : [])];
 }
 

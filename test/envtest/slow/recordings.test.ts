@@ -19,7 +19,8 @@ const withoutEmpty = (body) =>
 function servedKindOf({ apiVersion, kind }) {
   const [group, version] = apiVersion.split("/");
   return azureKinds.find(
-    ({ definition }) => definition.group === group && definition.kind === kind && definition.versions.includes(version),
+    ({ definition, onRequest }) =>
+      !onRequest && definition.group === group && definition.kind === kind && definition.versions.includes(version),
   );
 }
 

@@ -13,8 +13,9 @@ const COMMON_FIELDS = ["azureName", "owner", "operatorSpec"];
 
 export const asoCheck: CheckHooks = {
   isUpstreamKind: (group) => group.endsWith(".azure.com"),
-  unknownFields({ definition: { group, kind } }, manifest) {
-    const fields = own(KNOWN_FIELDS, kind);
+  unknownFields({ definition: { group, kind }, onRequest }, manifest) {
+    // A kind from the table has every field in its schema.
+    const fields = onRequest ? undefined : own(KNOWN_FIELDS, kind);
     // Another api-version has other fields, and the kinds outside AKS are open to any field of Azure's.
     const mayExist = group !== AKS_GROUP || Boolean(at(manifest, "metadata", "annotations", API_VERSION_ANNOTATION));
     return fields ? [...unknownIn(fields, manifest.spec, ["spec"])].map((unknown) => ({ ...unknown, mayExist })) : [];

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { at, type JsonObject, textAt } from "../../../arm/json.ts";
+import type { JsonObject } from "../../../arm/json.ts";
 import { fields } from "../../../arm/shape.ts";
 import type { AzureKind } from "../../../kind/azure-kind.ts";
-import { type AnyObject, LAST_APPLIED_ANNOTATION } from "../../../kind/object.ts";
 import { text } from "../../../kind/schema-fields.ts";
+import { appliedVersion } from "./applied-version.ts";
 import { type AsoKind, armVersion, defineAsoKind } from "./define.ts";
 import { operatorSpecWith } from "./exports.ts";
 import { type AsoSpec, azureName, owner } from "./fields.ts";
@@ -46,15 +46,4 @@ export function defineMappedKind(kind: MappedKind): AzureKind<AsoSpec> {
       return applied && kind.versions.includes(applied) ? { ...defined, apiVersion: armVersion(applied) } : defined;
     },
   };
-}
-
-/** Returns the version that the manifest named. Only an apply leaves a reliable trace of it. */
-function appliedVersion({ metadata }: AnyObject): string | undefined {
-  const applies = (metadata.managedFields ?? []).filter(
-    (entry) => at(entry, "operation") === "Apply" && at(entry, "fieldsV1", "f:spec"),
-  );
-  const [latest] = applies.sort((a, b) => (textAt(b, "time") ?? "").localeCompare(textAt(a, "time") ?? ""));
-  // kubectl sorts the keys, so the object's own apiVersion comes first.
-  const annotated = /^\{"apiVersion":"([^"]+)"/.exec(metadata.annotations?.[LAST_APPLIED_ANNOTATION] ?? "")?.[1];
-  return (annotated ?? textAt(latest, "apiVersion"))?.split("/")[1];
 }

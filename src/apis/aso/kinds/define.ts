@@ -6,7 +6,7 @@ import type { ResourceType } from "../../../arm/resource-type.ts";
 import { isMap, memberShape, type Shape, shapeOf } from "../../../arm/shape.ts";
 import type { AzureKind, ObservedResource } from "../../../kind/azure-kind.ts";
 import { conditionsField } from "../../../kind/conditions.ts";
-import { conditionColumn, type KindDefinition } from "../../../kind/crd.ts";
+import { type Column, conditionColumn, type KindDefinition } from "../../../kind/crd.ts";
 import { andThen, type Resolvable, type ResolvableJson } from "../../../kind/lookup.ts";
 import type { CustomObject } from "../../../kind/object.ts";
 import { text } from "../../../kind/schema-fields.ts";
@@ -14,7 +14,7 @@ import { immutableOnceCreated, storedStateField } from "../../../kind/stored-sta
 import { asoDialect, azureNameOf } from "./dialect.ts";
 import type { Exportables } from "./exports.ts";
 import type { AsoSpec } from "./fields.ts";
-import { type OwnerKind, ownerId } from "./references.ts";
+import { type OwnerKind, ownerId, ownerRef } from "./references.ts";
 
 export interface AsoKind<Spec>
   extends Pick<KindDefinition<Spec>, "group" | "kind" | "plural" | "versions" | "description" | "spec">,
@@ -34,15 +34,29 @@ export interface AsoKind<Spec>
 const effectiveName = (object: string): string =>
   `(${object}.spec.?azureName.orValue('') != '' ? ${object}.spec.azureName : self.metadata.name)`;
 
-const IMMUTABLE_NAME = immutableOnceCreated(
+export const IMMUTABLE_NAME = immutableOnceCreated(
   "spec.azureName",
   `${effectiveName("self")} == ${effectiveName("oldSelf")}`,
 );
-const IMMUTABLE_OWNER = immutableOnceCreated("spec.owner", "self.spec.owner == oldSelf.spec.owner");
+export const IMMUTABLE_OWNER = immutableOnceCreated("spec.owner", "self.spec.owner == oldSelf.spec.owner");
 
 /** Returns the ARM api-version that one of ASO's versions is named after, as v1api20211001 is after 2021-10-01. */
 export function armVersion(version: string): string {
   return version.replace(/^v(?:1api)?(\d{4})(\d\d)(\d\d)/, "$1-$2-$3");
+}
+
+export function asoCategories(group: string): string[] {
+  return ["azure", group.replace(".azure.com", "").replaceAll(".", "")];
+}
+
+export function asoColumns({ health }: ResourceType): Column[] {
+  return [
+    conditionColumn("Ready", "Ready", "status"),
+    ...(health ? [conditionColumn("Healthy", "Healthy", "status")] : []),
+    conditionColumn("Severity", "Ready", "severity"),
+    conditionColumn("Reason", "Ready", "reason"),
+    conditionColumn("Message", "Ready", "message"),
+  ];
 }
 
 /** Defines an ASO kind that has its own schema and body. Its first version gives the default ARM api-version. */
@@ -69,19 +83,17 @@ export function defineAsoKind<Spec extends AsoSpec>(kind: AsoKind<Spec>): AzureK
       versions,
       description,
       namespaced: true,
-      categories: ["azure", group.replace(".azure.com", "")],
+      categories: asoCategories(group),
       spec,
       status: status.extend({ conditions: conditionsField, slipway: storedStateField }),
       rules: owner ? [IMMUTABLE_NAME, IMMUTABLE_OWNER] : [IMMUTABLE_NAME],
-      columns: [
-        conditionColumn("Ready", "Ready", "status"),
-        ...(type.health ? [conditionColumn("Healthy", "Healthy", "status")] : []),
-        conditionColumn("Severity", "Ready", "severity"),
-        conditionColumn("Reason", "Ready", "reason"),
-        conditionColumn("Message", "Ready", "message"),
-      ],
+      columns: asoColumns(type),
     },
-    dialect: asoDialect(owner, kind.exportables ?? {}),
+    dialect: asoDialect({
+      ownerOf: (object) => owner && ownerRef(object, owner),
+      nameToWrite: azureNameOf,
+      exportables: kind.exportables ?? {},
+    }),
     additions: kind.additions,
     type,
     apiVersion: armVersion(versions[0]),

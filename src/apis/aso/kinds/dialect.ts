@@ -1,15 +1,22 @@
 import type { Dialect, DialectSettings, ObjectPatch, PatchInput, Policy } from "../../../kind/azure-kind.ts";
 import { fromObject, type Resolvable } from "../../../kind/lookup.ts";
-import { type AnyObject, type CustomObject, ownerReferenceTo } from "../../../kind/object.ts";
+import { type AnyObject, type CustomObject, type ObjectRef, ownerReferenceTo } from "../../../kind/object.ts";
 import { asoConditions } from "./conditions.ts";
 import { credentialFor, subscriptionFor } from "./credentials.ts";
 import { type Exportables, exportRules } from "./exports.ts";
 import type { AsoSpec } from "./fields.ts";
 import { CREDENTIAL_FROM, FINALIZER, RECONCILE_POLICY, WRITTEN_ANNOTATIONS, WRITTEN_LABELS } from "./names.ts";
 import { reconcilePolicy, SKIP } from "./policies.ts";
-import { type OwnerKind, ownerRef } from "./references.ts";
 
-export function asoDialect(ownerKind: OwnerKind | undefined, exportables: Exportables): Dialect<AsoSpec> {
+interface DialectOptions {
+  /** Returns the owning object, unless the owner is given by its ARM id. */
+  ownerOf(object: CustomObject<AsoSpec>): ObjectRef | undefined;
+  /** Returns the name that the operator keeps in `spec.azureName`, as ASO's webhook does. */
+  nameToWrite(object: CustomObject<AsoSpec>): string | undefined;
+  exportables: Exportables;
+}
+
+export function asoDialect(options: DialectOptions): Dialect<AsoSpec> {
   return {
     finalizer: FINALIZER,
     ownAnnotations: Object.values(WRITTEN_ANNOTATIONS).filter((name) => name !== WRITTEN_ANNOTATIONS.operatorNamespace),
@@ -18,11 +25,12 @@ export function asoDialect(ownerKind: OwnerKind | undefined, exportables: Export
     subscription: (object, settings) =>
       subscriptionFor(object, object.metadata.annotations?.[CREDENTIAL_FROM], settings),
     patch(object, input) {
-      const ref = ownerKind && ownerRef(object, ownerKind);
-      return ref ? fromObject(ref, (owner) => patchFor(object, input, owner)) : patchFor(object, input);
+      const [ref, azureName] = [options.ownerOf(object), options.nameToWrite(object)];
+      const patch = (owner?: AnyObject): ObjectPatch => ({ ...patchFor(object, input, owner), spec: { azureName } });
+      return ref ? fromObject(ref, patch) : patch();
     },
     status: (object, { outcome }) => ({ conditions: asoConditions(object, outcome) }),
-    exportRules: (object, observed) => exportRules(object, observed, exportables),
+    exportRules: (object, observed) => exportRules(object, observed, options.exportables),
   };
 }
 
@@ -55,7 +63,7 @@ function patchFor(object: CustomObject<AsoSpec>, { id, stored, settings }: Patch
     [WRITTEN_LABELS.ownerUid]: owner.uid,
   };
   const labels = { [WRITTEN_LABELS.version]: "slipway", ...ownerLabels };
-  return { annotations, labels, owner, spec: { azureName: azureNameOf(object) } };
+  return { annotations, labels, owner };
 }
 
 function labelValue(text: string): string {

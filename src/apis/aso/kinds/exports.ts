@@ -22,7 +22,10 @@ export function property(description: string, ...path: string[]): Exportable {
   return { description, read: ({ actual }) => textAt(actual, ...path) };
 }
 
-export function operatorSpecWith({ secrets, configMaps }: Exportables): z.ZodType<AsoSpec["operatorSpec"]> {
+export function operatorSpecWith(
+  { secrets, configMaps }: Exportables,
+  more: z.ZodRawShape = {},
+): z.ZodType<AsoSpec["operatorSpec"]> {
   const destinations = (kind: string, values: Record<string, Exportable>): z.ZodType =>
     block(
       `Values to write to ${kind}s once the resource is ready.`,
@@ -32,6 +35,7 @@ export function operatorSpecWith({ secrets, configMaps }: Exportables): z.ZodTyp
     ).optional();
   return operatorSpec
     .extend({
+      ...more,
       ...(secrets && { secrets: destinations("Secret", secrets) }),
       ...(configMaps && { configMaps: destinations("ConfigMap", configMaps) }),
     })

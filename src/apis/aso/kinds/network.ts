@@ -6,7 +6,7 @@ import { defineMappedKind } from "./define-mapped.ts";
 import { asoResourceGroup } from "./resource-group.ts";
 
 const GROUP = "network.azure.com";
-const VERSIONS: [string, ...string[]] = ["v1api20240301", "v1api20201101"];
+const VERSIONS: [string, ...string[]] = ["v1api20240301", "v1api20201101", "v20250301"];
 
 export const asoVirtualNetwork = defineMappedKind({
   group: GROUP,

@@ -11,7 +11,7 @@ import { WRITTEN_ANNOTATIONS } from "./names.ts";
 /** An owner is given as the kind itself, such as `asoResourceGroup`. */
 export type OwnerKind = Pick<AzureKind, "definition" | "type">;
 
-function refTo(from: AnyObject, { group = "", kind = "", name = "" }: Reference): ObjectRef {
+export function refTo(from: AnyObject, { group = "", kind = "", name = "" }: Reference): ObjectRef {
   // The group is restricted, or a tenant could make the operator read and watch any kind in the cluster.
   if (/^[a-z0-9.]+\.azure\.com$/.test(group)) return { group, kind, namespace: from.metadata.namespace, name };
   throw fatalError(`A reference must be to a kind in a group ending in .azure.com, not "${group}".`);

@@ -11,7 +11,7 @@ export const asoWorkspace = defineMappedKind({
   group: "operationalinsights.azure.com",
   kind: "Workspace",
   plural: "workspaces",
-  versions: ["v1api20210601"],
+  versions: ["v1api20210601", "v20250701"],
   description: "A Log Analytics workspace.",
   type: workspaceType,
   owner: asoResourceGroup,

@@ -4,6 +4,7 @@ import { typeNamed } from "../../../arm/types/catalogue.ts";
 import type { AzureKind } from "../../../kind/azure-kind.ts";
 import { conditionsField } from "../../../kind/conditions.ts";
 import { conditionColumn, type KindDefinition, type ValidationRule } from "../../../kind/crd.ts";
+import { idWithin } from "../../../kind/id-within.ts";
 import { andThen, type Resolvable, type ResolvableJson, secretValue } from "../../../kind/lookup.ts";
 import type { CustomObject, ObjectRef } from "../../../kind/object.ts";
 import { fatalError } from "../../../kind/reconcile-error.ts";
@@ -14,7 +15,6 @@ import { ownerIdAt, readyIdAt } from "../../aso/kinds/references.ts";
 import { armIdentity } from "../../crossplane/kinds/identity.ts";
 import { markSecrets, resolvableBody } from "./body.ts";
 import { slipwayDialect } from "./dialect.ts";
-import { idWithin } from "./id.ts";
 import { type ArmResourceSpec, armResourceSpec, objectReference, SLIPWAY_GROUP, typeNameOf } from "./spec.ts";
 
 type ArmResource = CustomObject<ArmResourceSpec>;

@@ -26,6 +26,7 @@ export interface RouterDependencies {
   /** Answers the paths of template deployments, which are not resources, and no others. */
   deployments: (request: ArmRequest) => ArmReply | undefined;
   providers: ResourceProviders;
+  builtInRoles: () => JsonObject[];
   throttle: Throttle;
   locks: Locks;
   operationFaults: OperationFaults;
@@ -63,7 +64,7 @@ export class Router {
   async route(request: ArmRequest, headers: Record<string, string>): Promise<ArmReply> {
     const { method, segments, query } = request;
     if (!query.get("api-version")) throw badRequest("MissingApiVersionParameter", "Every request needs ?api-version=.");
-    const subscription = segments[1];
+    const subscription = segments[0]?.toLowerCase() === "subscriptions" ? segments[1] : undefined;
     if (subscription !== undefined) this.deps.throttle.charge(subscription, method, headers);
     return this.dispatch(request, headers);
   }
@@ -113,6 +114,7 @@ export class Router {
     };
     const routes: [RegExp, () => ArmReply][] = [
       [/^GET \/tenants$/i, () => ok({ value: [{ id: `/tenants/${tenant}`, tenantId: tenant }] })],
+      [/^GET \/providers\/Microsoft\.Authorization\/roleDefinitions$/i, () => ok({ value: this.deps.builtInRoles() })],
       [/^GET \/subscriptions$/i, () => ok({ value: [described] })],
       [/^GET \/subscriptions\/[^/]+$/i, () => ok(described)],
       [/^GET \/subscriptions\/[^/]+\/providers$/i, () => ok({ value: providers.list(subscription) })],

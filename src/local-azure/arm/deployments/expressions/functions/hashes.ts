@@ -1,9 +1,9 @@
-import { createHash } from "node:crypto";
+import { uuid5 } from "../../../../../arm/guid.ts";
 import { type Arguments, type Builtins, MANY } from "../arguments.ts";
 
 /** Templates build resource names from these hashes, so both must give exactly what Azure gives. */
 export const HASHES: Builtins = {
-  guid: [1, MANY, (args) => guid(seed(args))],
+  guid: [1, MANY, (args) => uuid5(GUID_NAMESPACE, seed(args))],
   uniqueString: [1, MANY, (args) => base32(murmur64(seed(args)))],
 };
 
@@ -12,14 +12,6 @@ const BASE32 = "abcdefghijklmnopqrstuvwxyz234567";
 
 function seed(args: Arguments): Buffer {
   return Buffer.from(args.each((index) => args.text(index)).join("-"));
-}
-
-/** Makes a version 5 UUID (RFC 9562). */
-function guid(name: Buffer): string {
-  const bytes = createHash("sha1").update(GUID_NAMESPACE, "hex").update(name).digest();
-  bytes.writeUInt8((bytes.readUInt8(6) & 0x0f) | 0x50, 6);
-  bytes.writeUInt8((bytes.readUInt8(8) & 0x3f) | 0x80, 8);
-  return bytes.toString("hex", 0, 16).replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
 }
 
 /** Thirteen base-32 digits hold 65 bits, so the hash is padded with one zero bit. */

@@ -1,12 +1,12 @@
-import { isValidName, providedType, RESOURCE_GROUP_TYPE, segmentsOf } from "../../../arm/id.ts";
-import { fatalError } from "../../../kind/reconcile-error.ts";
+import { isValidName, providedType, RESOURCE_GROUP_TYPE, segmentsOf } from "../arm/id.ts";
+import { fatalError } from "./reconcile-error.ts";
 
 /** Builds the id of a resource of any type, below a subscription, a group, or a resource that it is in or extends. */
 export function idWithin(parent: string, type: string, name: string): string {
   const segments = segmentsOf(parent);
   if (!segments) throw fatalError(`"${parent}" is not the id of a subscription, or of anything in one.`);
   if (!isValidName(name))
-    throw fatalError(`"${name}" cannot be a name in Azure. Take out any slash, and name the parent in parentId.`);
+    throw fatalError(`"${name}" cannot be a name in Azure. Take out any slash, and name its parent separately.`);
   const base = `/${segments.join("/")}`;
   const [provider = "", ...levels] = type.split("/");
 

@@ -1,0 +1,4 @@
+import type { GroupEntry } from "./format.ts";
+
+declare const groups: Record<string, GroupEntry>;
+export default groups;
