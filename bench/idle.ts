@@ -1,8 +1,10 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { allKinds } from "../src/apis/families.ts";
+import { crdName } from "../src/kind/crd.ts";
 import { OPERATOR_ACCOUNT as ACCOUNT, type Environment, type Program } from "../test/support/environment.ts";
-import type { Benchmark } from "./support/benchmark.ts";
+import { type Benchmark, repeat, secondsFor } from "./support/benchmark.ts";
 import { startEnvironment, startOperator } from "./support/environment.ts";
 import type { Figure } from "./support/figures.ts";
 import { memoryOf } from "./support/memory.ts";
@@ -10,7 +12,7 @@ import { memoryOf } from "./support/memory.ts";
 const IDLE_MS = 45_000;
 
 /** In a pod the operator signs in with files at a fixed path, so it is given a /run of its own that has them. */
-async function startAsInPod(environment: Environment): Promise<Program> {
+async function startAsInPod(environment: Environment, flags: string[] = []): Promise<Program> {
   const { admin, stack, pki } = environment;
   await admin.apply({ apiVersion: "v1", kind: "ServiceAccount", metadata: ACCOUNT });
   const path = `/api/v1/namespaces/${ACCOUNT.namespace}/serviceaccounts/${ACCOUNT.name}/token`;
@@ -24,12 +26,13 @@ async function startAsInPod(environment: Environment): Promise<Program> {
     environment,
     { KUBECONFIG: "", KUBERNETES_SERVICE_HOST: "127.0.0.1", KUBERNETES_SERVICE_PORT: String(stack.settings.ports.api) },
     ["unshare", "--mount", "sh", "-c", script, join(stack.home, "secrets")],
+    flags,
   );
 }
 
 export const idle: Benchmark = {
   name: "idle",
-  title: "The idle operator with all APIs, beside bare Node",
+  title: "The idle operator with its default kinds, beside bare Node",
   async measure(session) {
     // Idle programs do not disturb one another, so all runs share one wait.
     const runs: Record<"inPod" | "withKubeconfig" | "bare", Program>[] = [];
@@ -54,5 +57,27 @@ export const idle: Benchmark = {
       { label: "With a service account, as in a pod", samples: samples("inPod"), ...beside },
       { label: "With a kubeconfig", samples: samples("withKubeconfig"), ...beside },
     ] satisfies Figure[];
+  },
+};
+
+export const idleEveryKind: Benchmark = {
+  name: "idle-every-kind",
+  title: `The idle operator with all ${allKinds.length} kinds`,
+  async measure(session) {
+    const apis = allKinds.map(({ definition }) => crdName(definition));
+    const runs = await repeat(session, async () => {
+      const environment = await startEnvironment(session);
+      await environment.install(apis);
+      const starting = startAsInPod(environment, [`--apis=${apis.join()}`]);
+      const seconds = await secondsFor(() => starting);
+      await sleep(IDLE_MS);
+      const { pid } = await starting;
+      return { seconds, resident: memoryOf(pid, "resident"), peak: memoryOf(pid, "peak") };
+    });
+    return [
+      { label: "Memory", unit: "MiB", samples: runs.map(({ resident }) => resident), aim: { limit: 100 } },
+      { label: "Peak memory", unit: "MiB", samples: runs.map(({ peak }) => peak) },
+      { label: "Until every kind is watched", unit: "s", samples: runs.map(({ seconds }) => seconds) },
+    ];
   },
 };

@@ -5,14 +5,14 @@ import { check } from "./check.ts";
 import { createHundred } from "./create-100.ts";
 import { createThousand } from "./create-1000.ts";
 import { drift } from "./drift.ts";
-import { idle } from "./idle.ts";
+import { idle, idleEveryKind } from "./idle.ts";
 import { rayPods } from "./ray-pods.ts";
 import { startUp } from "./start-up.ts";
 import type { Benchmark } from "./support/benchmark.ts";
 import { describe, meetsAim } from "./support/figures.ts";
 import { wake } from "./wake.ts";
 
-const BENCHMARKS = [createHundred, createThousand, drift, rayPods, idle, wake, check, startUp];
+const BENCHMARKS = [createHundred, createThousand, drift, rayPods, idle, idleEveryKind, wake, check, startUp];
 
 function count(text: string): number {
   if (/^[1-9]\d*$/.test(text)) return Number(text);

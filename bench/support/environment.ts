@@ -9,13 +9,14 @@ export function startEnvironment({ teardown, progress }: Session): Promise<Envir
   return Environment.start({ teardown, progress, network: "private" });
 }
 
-/** Starts the operator with every API and the flags that the chart gives it. */
+/** Starts the operator with the flags that the chart gives it. */
 export function startOperator(
   environment: Environment,
   env: NodeJS.ProcessEnv = {},
   launcher: string[] = [],
+  moreFlags: string[] = [],
 ): Promise<Program> {
-  const flags = ["--leader-elect=slipway", `--metrics-port=${metricsPort(environment)}`];
+  const flags = ["--leader-elect=slipway", `--metrics-port=${metricsPort(environment)}`, ...moreFlags];
   return environment.startOperator(flags, env, launcher);
 }
 

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { closeSync, openSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { pino } from "pino";
-import { defaultKinds } from "../../src/apis/families.ts";
+import { selectKinds } from "../../src/apis/families.ts";
 import { grant } from "../../src/kube/api/rbac.ts";
 import { KubeClient } from "../../src/kube/client.ts";
 import { connectionOf } from "../../src/kube/credentials.ts";
@@ -116,12 +116,16 @@ export class Environment {
     const admin = new KubeClient(connectionOf(await pki.credentials(ADMINISTRATOR)), "envtest");
     teardown.add(() => admin.close());
     await until("the API server", () => isServing(admin));
-    if (install) {
-      await installSlipway(admin, settings.directory, DEFAULT_OPTIONS);
-      const rules = [...clusterWideRules(defaultKinds), LEASE_RULE];
-      for (const manifest of grant(OPERATOR_USER, rules)) await admin.apply(manifest);
-    }
-    return new Environment(stack, admin, pki, { home, settings, node, sandbox, context, options });
+    const environment = new Environment(stack, admin, pki, { home, settings, node, sandbox, context, options });
+    if (install) await environment.install();
+    return environment;
+  }
+
+  /** Installs the CRDs and the role that an operator with this `--apis` needs. */
+  async install(apis?: string[]): Promise<void> {
+    await installSlipway(this.admin, this.internals.settings.directory, { ...DEFAULT_OPTIONS, apis });
+    const rules = [...clusterWideRules(selectKinds(apis)), LEASE_RULE];
+    for (const manifest of grant(OPERATOR_USER, rules)) await this.admin.apply(manifest);
   }
 
   /** Runs kube-controller-manager with only the named controllers. */

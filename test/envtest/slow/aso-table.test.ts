@@ -2,10 +2,6 @@ import { describe, expect, test } from "vitest";
 import { selectKinds } from "../../../src/apis/families.ts";
 import { isObject } from "../../../src/arm/json.ts";
 import { crdName, resourceOf } from "../../../src/kind/crd.ts";
-import { grant } from "../../../src/kube/api/rbac.ts";
-import { installCrds } from "../../../src/operator/crds/install.ts";
-import { clusterWideRules } from "../../../src/operator/rbac.ts";
-import { OPERATOR_USER } from "../../../src/supervisor/cluster/install.ts";
 import { asoSamples, checkObjects } from "../../support/aso-samples.ts";
 import { envtest } from "../../support/envtest.ts";
 import { needs } from "../../support/prerequisites.ts";
@@ -56,7 +52,7 @@ describe("with all of ASO's kinds", needs("reference"), () => {
     timeout: 600_000,
   }, async (context) => {
     const { admin } = environment();
-    await installCrds(admin, kinds, false);
+    await environment().install(["*"]);
     objects = (await Promise.all(asoSamples(context).map(applicable))).flat();
     for (const name of new Set(objects.map(({ metadata }) => metadata.namespace)))
       await admin.apply({ apiVersion: "v1", kind: "Namespace", metadata: { name } });
@@ -66,7 +62,6 @@ describe("with all of ASO's kinds", needs("reference"), () => {
 
   test("the samples become Ready against the local Azure", { timeout: 600_000 }, async () => {
     const { admin } = environment();
-    for (const manifest of grant(OPERATOR_USER, clusterWideRules(kinds))) await admin.apply(manifest);
     await operator.start({ flags: ["--credential-override", "--apis", "*"] });
     const notReady = async () => {
       const all = await Promise.all(kinds.map(({ definition }) => admin.list(resourceOf(definition))));
