@@ -126,10 +126,7 @@
     - {"apiGroups":["azure.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch","patch"]}
     - {"apiGroups":["azure.upbound.io"],"resources":["resourcegroups/status"],"verbs":["patch"]}
     - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
-    - {"apiGroups":["azure.upbound.io"],"resources":["providerconfigs","resourcegroups"],"verbs":["get","list","watch"]}
-    - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["environments"],"verbs":["get","list","watch"]}
-    - {"apiGroups":["network.azure.upbound.io"],"resources":["subnets"],"verbs":["get","list","watch"]}
-    - {"apiGroups":["operationalinsights.azure.upbound.io"],"resources":["workspaces"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
   watchedNamespaces:
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
   ownNamespace:
@@ -145,10 +142,7 @@
     - {"apiGroups":["azure.m.upbound.io"],"resources":["resourcegroups/status"],"verbs":["patch"]}
     - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
-    - {"apiGroups":["azure.m.upbound.io"],"resources":["providerconfigs","resourcegroups"],"verbs":["get","list","watch"]}
-    - {"apiGroups":["containerapp.azure.m.upbound.io"],"resources":["environments"],"verbs":["get","list","watch"]}
-    - {"apiGroups":["network.azure.m.upbound.io"],"resources":["subnets"],"verbs":["get","list","watch"]}
-    - {"apiGroups":["operationalinsights.azure.m.upbound.io"],"resources":["workspaces"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
   ownNamespace:
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
 - crd: workspaces.operationalinsights.azure.upbound.io
@@ -158,10 +152,8 @@
     - {"apiGroups":["operationalinsights.azure.upbound.io"],"resources":["workspaces"],"verbs":["get","list","watch","patch"]}
     - {"apiGroups":["operationalinsights.azure.upbound.io"],"resources":["workspaces/status"],"verbs":["patch"]}
     - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
-    - {"apiGroups":["azure.upbound.io"],"resources":["providerconfigs","resourcegroups"],"verbs":["get","list","watch"]}
-    - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["environments"],"verbs":["get","list","watch"]}
-    - {"apiGroups":["network.azure.upbound.io"],"resources":["subnets"],"verbs":["get","list","watch"]}
-    - {"apiGroups":["operationalinsights.azure.upbound.io"],"resources":["workspaces"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch"]}
   watchedNamespaces:
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
   ownNamespace:
@@ -177,10 +169,8 @@
     - {"apiGroups":["operationalinsights.azure.m.upbound.io"],"resources":["workspaces/status"],"verbs":["patch"]}
     - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
-    - {"apiGroups":["azure.m.upbound.io"],"resources":["providerconfigs","resourcegroups"],"verbs":["get","list","watch"]}
-    - {"apiGroups":["containerapp.azure.m.upbound.io"],"resources":["environments"],"verbs":["get","list","watch"]}
-    - {"apiGroups":["network.azure.m.upbound.io"],"resources":["subnets"],"verbs":["get","list","watch"]}
-    - {"apiGroups":["operationalinsights.azure.m.upbound.io"],"resources":["workspaces"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch"]}
   ownNamespace:
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
 - crd: environments.containerapp.azure.upbound.io
@@ -190,8 +180,8 @@
     - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["environments"],"verbs":["get","list","watch","patch"]}
     - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["environments/status"],"verbs":["patch"]}
     - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
-    - {"apiGroups":["azure.upbound.io"],"resources":["providerconfigs","resourcegroups"],"verbs":["get","list","watch"]}
-    - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["environments"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch"]}
     - {"apiGroups":["network.azure.upbound.io"],"resources":["subnets"],"verbs":["get","list","watch"]}
     - {"apiGroups":["operationalinsights.azure.upbound.io"],"resources":["workspaces"],"verbs":["get","list","watch"]}
   watchedNamespaces:
@@ -209,8 +199,8 @@
     - {"apiGroups":["containerapp.azure.m.upbound.io"],"resources":["environments/status"],"verbs":["patch"]}
     - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
-    - {"apiGroups":["azure.m.upbound.io"],"resources":["providerconfigs","resourcegroups"],"verbs":["get","list","watch"]}
-    - {"apiGroups":["containerapp.azure.m.upbound.io"],"resources":["environments"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch"]}
     - {"apiGroups":["network.azure.m.upbound.io"],"resources":["subnets"],"verbs":["get","list","watch"]}
     - {"apiGroups":["operationalinsights.azure.m.upbound.io"],"resources":["workspaces"],"verbs":["get","list","watch"]}
   ownNamespace:
@@ -222,10 +212,9 @@
     - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["containerapps"],"verbs":["get","list","watch","patch"]}
     - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["containerapps/status"],"verbs":["patch"]}
     - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
-    - {"apiGroups":["azure.upbound.io"],"resources":["providerconfigs","resourcegroups"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch"]}
     - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["environments"],"verbs":["get","list","watch"]}
-    - {"apiGroups":["network.azure.upbound.io"],"resources":["subnets"],"verbs":["get","list","watch"]}
-    - {"apiGroups":["operationalinsights.azure.upbound.io"],"resources":["workspaces"],"verbs":["get","list","watch"]}
   watchedNamespaces:
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
   ownNamespace:
@@ -241,10 +230,9 @@
     - {"apiGroups":["containerapp.azure.m.upbound.io"],"resources":["containerapps/status"],"verbs":["patch"]}
     - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
-    - {"apiGroups":["azure.m.upbound.io"],"resources":["providerconfigs","resourcegroups"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch"]}
     - {"apiGroups":["containerapp.azure.m.upbound.io"],"resources":["environments"],"verbs":["get","list","watch"]}
-    - {"apiGroups":["network.azure.m.upbound.io"],"resources":["subnets"],"verbs":["get","list","watch"]}
-    - {"apiGroups":["operationalinsights.azure.m.upbound.io"],"resources":["workspaces"],"verbs":["get","list","watch"]}
   ownNamespace:
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
 - crd: providerconfigs.azure.upbound.io

@@ -24,7 +24,10 @@ app.kubernetes.io/managed-by: {{ (first .).Release.Service }}
 {{- define "slipway.kinds" -}}
 {{- $all := .Files.Get "kinds.yaml" | fromYamlArray }}
 {{- $onRequest := .Files.Get "kinds-on-request.yaml" | fromYaml }}
-{{- $chosen := ternary $all list (empty .Values.apis) }}
+{{- $chosen := list }}
+{{- range $all }}
+  {{- if not (or $.Values.apis .onRequest) }}{{ $chosen = append $chosen . }}{{ end }}
+{{- end }}
 {{- range $api := .Values.apis }}
   {{- $found := list }}
   {{- $isPattern := regexMatch "^[\\w.*]+/[\\w*]+$|^\\*$" $api }}

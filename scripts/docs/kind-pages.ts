@@ -1,4 +1,4 @@
-import { defaultKinds } from "../../src/apis/families.ts";
+import { handWrittenKinds } from "../../src/apis/families.ts";
 import type { ServedKind } from "../../src/kind/crd.ts";
 import { code } from "./fields.ts";
 import { link, table } from "./tables.ts";
@@ -9,7 +9,7 @@ export type KindPages = Map<string, ServedKind[]>;
 /** Returns a first draft of the page of each kind that has none. Its example still has to be completed. */
 export function missingPages(pages: KindPages): Map<string, string> {
   const documented = [...pages.values()].flat();
-  const drafts = defaultKinds
+  const drafts = handWrittenKinds
     .filter((kind) => !documented.includes(kind))
     .map(({ api, definition: { group, versions, kind, description } }): [string, string] => [
       `kinds/${api}-${kind.replace(/(?<=[a-z])(?=[A-Z])/g, "-").toLowerCase()}.md`,
@@ -26,7 +26,7 @@ export function missingPages(pages: KindPages): Map<string, string> {
 
 /** Returns the table of all kinds, with one row for each page, for the page `from`. */
 export function indexOf(pages: KindPages, from: string): string {
-  const rows = defaultKinds.flatMap((kind) => {
+  const rows = handWrittenKinds.flatMap((kind) => {
     const [page, kinds = []] = [...pages].find(([, [first]]) => first === kind) ?? [];
     const names = [...new Set(kinds.map(({ definition }) => definition.kind))];
     return page ? [[code(kind.api), link(names.join(", "), from, page), kind.definition.description]] : [];

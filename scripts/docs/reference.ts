@@ -1,4 +1,4 @@
-import { azureKinds, defaultKinds } from "../../src/apis/families.ts";
+import { azureKinds, handWrittenKinds } from "../../src/apis/families.ts";
 import type { ServedKind } from "../../src/kind/crd.ts";
 import { aksRuleBlocks } from "./aks-rules.ts";
 import { code, type Field, fieldFrom, less, memberAt, only } from "./fields.ts";
@@ -35,7 +35,7 @@ export function kindPagesIn(texts: Map<string, string>): KindPages {
 }
 
 function kindsNamed([api, ...names]: string[]): ServedKind[] {
-  return defaultKinds.filter((kind) => kind.api === api && names.includes(kind.definition.kind));
+  return handWrittenKinds.filter((kind) => kind.api === api && names.includes(kind.definition.kind));
 }
 
 function blocksFor(page: string, [what, ...words]: string[]): string[] {

@@ -15,6 +15,9 @@ export const allKinds: ServedKind[] = families.flatMap(({ kinds }) => kinds);
 /** The operator serves these kinds unless `--apis` chooses others. */
 export const defaultKinds = allKinds.filter(({ onRequest }) => !onRequest);
 
+/** Each of these kinds has a page in the manual and an entry in the chart. The others come from ASO's table. */
+export const handWrittenKinds = allKinds.filter(({ api, onRequest }) => !onRequest || api !== "aso");
+
 /** Each of these kinds stands for one Azure resource, and is reconciled by the lifecycle. */
 export const azureKinds = allKinds.filter((kind): kind is AzureKind => "dialect" in kind);
 

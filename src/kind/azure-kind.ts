@@ -37,6 +37,8 @@ export interface AzureKind<Spec = unknown> extends ServedKind<Spec> {
     observed: Required<ObservedResource>,
     settings: DialectSettings,
   ): Resolvable<ExportedObject[]>;
+  /** Returns the paths of the fields that the object sets and that have no effect. */
+  notActedOn?(object: CustomObject<Spec>): string[];
   /** Messages use these names from the manifest for the body's fields whose ARM names would mislead. */
   fieldNames?: Record<string, string>;
 }

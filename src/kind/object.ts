@@ -50,6 +50,8 @@ export interface ObjectSelector extends Omit<ObjectRef, "name"> {
   labels: Record<string, string>;
   /** If this uid is given, the result may leave out objects that have a different controlling owner. */
   controller?: string;
+  /** Unless this is true, the result may leave out all but the first match. */
+  every?: boolean;
 }
 
 type Owner = Pick<AnyObject, "apiVersion" | "kind" | "metadata">;

@@ -127,6 +127,7 @@ async function checkResource(
   const lacksSecret = manifests.unresolved.slice(unresolvedBefore).some(({ target }) => target.kind === "Secret");
   const request = await createRequest(desired, sources);
   requests.push({ desired, body: request, creates: policy.create, lacksSecret });
+  findings.push(...notActedOnWarnings(manifest, desired.kind.notActedOn?.(entry.object)));
   const warning = "This looks like a secret in plain text. Keep it in a Secret, if the field allows that.";
   findings.push(...plainSecrets(desired).map((path) => warningAt(manifest, path, warning)));
   return desired;
@@ -149,7 +150,11 @@ function plainSecrets({ kind, body, entry: { manifest } }: DesiredResource): Pat
 }
 
 function checkWithFamily({ kind, object, manifest }: Entry): Finding[] {
-  return (familyOf(kind)?.check.validate?.(kind, object) ?? []).map((field) => {
+  return notActedOnWarnings(manifest, familyOf(kind)?.check.validate?.(kind, object));
+}
+
+function notActedOnWarnings(manifest: Manifest, fields: string[] = []): Finding[] {
+  return fields.map((field) => {
     const label = /^metadata\.labels\[(.*)\]$/.exec(field)?.[1];
     const path = label ? ["metadata", "labels", label] : pathOfError(manifest.object, { message: field });
     return warningAt(manifest, path, `Slipway does not act on ${field}.`);

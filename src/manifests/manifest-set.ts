@@ -121,8 +121,8 @@ export class ManifestSet {
             labels.every(([label, value]) => metadata.labels?.[label] === value) &&
             (!selector.controller || metadata.ownerReferences?.some(({ uid }) => uid === selector.controller)),
         );
-        const [first] = matches.sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
-        if (first) return [await ready(first)];
+        matches.sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+        if (matches.length > 0) return Promise.all(matches.slice(0, selector.every ? undefined : 1).map(ready));
         const sibling = missing(selector, UNKNOWN);
         return [
           { ...sibling, metadata: { ...sibling.metadata, ownerReferences: entry.object.metadata.ownerReferences } },

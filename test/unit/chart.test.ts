@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { allKinds, defaultKinds, namesOf } from "../../src/apis/families.ts";
+import { allKinds, handWrittenKinds, namesOf } from "../../src/apis/families.ts";
 import { crdName } from "../../src/kind/crd.ts";
 import { rbacFor } from "../../src/operator/rbac.ts";
 import { AZURE_POD_ACCESS } from "../../src/supervisor/azure/pod.ts";
@@ -15,9 +15,10 @@ const lists = (access, indent) =>
   ]);
 
 test("the chart's roles are those that the code asks for", async () => {
-  const kinds = defaultKinds.flatMap((kind) => [
+  const kinds = handWrittenKinds.flatMap((kind) => [
     `- crd: ${crdName(kind.definition)}`,
-    `  names: ${JSON.stringify([kind.api, ...namesOf(kind)])}`,
+    `  names: ${JSON.stringify([kind.api, ...namesOf(kind)].filter((name) => !kind.onRequest || name.includes(".")))}`,
+    ...(kind.onRequest ? ["  onRequest: true"] : []),
     ...(kind.api === "aso" ? [`  pattern: ${patternName(kind)}`] : []),
     ...lists(rbacFor(kind), "  "),
   ]);
@@ -27,7 +28,7 @@ test("the chart's roles are those that the code asks for", async () => {
 });
 
 test("the chart knows the kinds that are served on request, and the rules that they all share", async () => {
-  const kinds = allKinds.filter(({ onRequest }) => onRequest);
+  const kinds = allKinds.filter((kind) => !handWrittenKinds.includes(kind));
   const { cluster, watchedNamespaces, ownNamespace } = rbacFor(kinds[0]);
   const [[{ resourceNames, ...crd }, ...wide], [kind, status, ...watched]] = [cluster, watchedNamespaces];
   const text = [

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { kindPagesIn, kindsOn, regenerated } from "../../scripts/docs/reference.ts";
-import { defaultKinds } from "../../src/apis/families.ts";
+import { handWrittenKinds } from "../../src/apis/families.ts";
 import { check } from "../../src/manifests/check.ts";
 
 const pages = readdirSync("docs", { recursive: true }).filter((name) => name.endsWith(".md"));
@@ -45,7 +45,7 @@ test.for(pages.filter((page) => read(page).includes("<!-- generated:")))(
 
 test("every kind is on exactly one page", () => {
   expect(kindPages.flatMap((page) => kindsOn(read(page)).map(fullName)).sort()).toEqual(
-    defaultKinds.map(fullName).sort(),
+    handWrittenKinds.map(fullName).sort(),
   );
 });
 

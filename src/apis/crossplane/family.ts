@@ -7,6 +7,7 @@ import type { ApiFamily } from "../family.ts";
 import { crossplaneCheck } from "./kinds/check.ts";
 import { causeOf } from "./kinds/conditions.ts";
 import { crossplaneContainerApps } from "./kinds/container-app/kind.ts";
+import type { ManagedResourceKind } from "./kinds/define.ts";
 import { crossplaneEnvironments } from "./kinds/environment.ts";
 import { providerConfigKinds } from "./kinds/provider-config.ts";
 import { crossplaneResourceGroups } from "./kinds/resource-group.ts";
@@ -21,25 +22,25 @@ export const crossplane: ApiFamily = {
     ...crossplaneContainerApps,
     ...providerConfigKinds,
   ],
-  rbac: (kind) => ("dialect" in kind ? managedResourceRules(kind) : {}),
+  rbac: (kind) => (isManagedResource(kind) ? managedResourceRules(kind) : {}),
   loadControllers: () => import("./controllers/provider-config.ts"),
   status: { rows: (kind) => azureRows(kind, causeOf) },
   check: crossplaneCheck,
 };
 
+function isManagedResource(kind: ServedKind): kind is ManagedResourceKind {
+  return "targets" in kind;
+}
+
 /** A managed resource reads the kinds that it may refer to, whichever operator serves them. */
-function managedResourceRules({ definition: { namespaced } }: ServedKind): Partial<Rbac> {
+function managedResourceRules({ definition: { namespaced }, targets }: ManagedResourceKind): Partial<Rbac> {
   const read = (service: string, ...resources: string[]): PolicyRule => ({
     apiGroups: [groupOf(service, namespaced ? "namespaced" : "cluster")],
     resources,
     verbs: READ_VERBS,
   });
-  const references = [
-    read("", "providerconfigs", "resourcegroups"),
-    read("containerapp", "environments"),
-    read("network", "subnets"),
-    read("operationalinsights", "workspaces"),
-  ];
+  const named = targets.map(({ service, kind, plural = `${kind.toLowerCase()}s` }) => read(service, plural));
+  const references = [read("", "providerconfigs"), ...new Map(named.map((one) => [JSON.stringify(one), one])).values()];
   // A namespace is read to learn whether a credential's Secret has been deleted along with it.
   return namespaced
     ? {

@@ -5,6 +5,9 @@ import type { Managed } from "./spec.ts";
 
 const SECRET_TYPE = "connection.crossplane.io/v1alpha1";
 
+/** Upstream adds these keys to those of Terraform's state, and gives them no prefix. */
+const ADDED_KEY = /^kubeconfig(\.|$)/;
+
 /** Connection details are keyed by their names in Terraform's state. One that is `undefined` is left out. */
 export type ConnectionDetails = Record<string, string | undefined>;
 
@@ -26,7 +29,7 @@ export function connectionSecrets(
   if (destinations.length === 0) return [];
   return andThen(details(), (known) => {
     const entries = Object.entries(known).flatMap(([name, value]): [string, string][] =>
-      value === undefined ? [] : [[`attribute.${name}`, value]],
+      value === undefined ? [] : [[ADDED_KEY.test(name) ? name : `attribute.${name}`, value]],
     );
     return destinations.map((destination) => ({
       kind: "Secret",

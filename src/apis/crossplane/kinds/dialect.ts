@@ -1,4 +1,4 @@
-import type { Dialect, ObjectPatch, PatchInput } from "../../../kind/azure-kind.ts";
+import type { Dialect, ObjectPatch, PatchInput, StatusInput } from "../../../kind/azure-kind.ts";
 import { timestamp } from "../../../kind/conditions.ts";
 import { andThen } from "../../../kind/lookup.ts";
 import { CREATED_ANNOTATION } from "../../../kind/stored-state.ts";
@@ -6,7 +6,7 @@ import { conditionsOf } from "./conditions.ts";
 import { credentialOf, subscriptionOf } from "./credentials.ts";
 import { policyOf } from "./policies.ts";
 import { type ReferenceTarget, resolveReferences } from "./references.ts";
-import { EXTERNAL_NAME, externalName, FINALIZER, type ManagedSpec } from "./spec.ts";
+import { EXTERNAL_NAME, externalName, FINALIZER, type Managed, type ManagedSpec } from "./spec.ts";
 
 const CREATE = {
   pending: "crossplane.io/external-create-pending",
@@ -27,7 +27,13 @@ const EVENT_REASONS = {
   AzureResourceNotFound: "CannotObserveExternalResource",
 };
 
-export function crossplaneDialect(targets: Record<string, ReferenceTarget>): Dialect<ManagedSpec> {
+interface DialectOptions {
+  targets: Record<string, ReferenceTarget>;
+  namedById?: true;
+  notActedOn: (object: Managed) => string[];
+}
+
+export function crossplaneDialect({ targets, namedById, notActedOn }: DialectOptions): Dialect<ManagedSpec> {
   return {
     finalizer: FINALIZER,
     ownAnnotations: Object.values(CREATE),
@@ -35,7 +41,7 @@ export function crossplaneDialect(targets: Record<string, ReferenceTarget>): Dia
     policy: policyOf,
     initialise: (object) =>
       andThen(resolveReferences(object, targets), (spec) => ({
-        annotations: { [EXTERNAL_NAME]: externalName(object) },
+        annotations: namedById ? undefined : { [EXTERNAL_NAME]: externalName(object) },
         spec,
       })),
     credential: credentialOf,
@@ -43,9 +49,14 @@ export function crossplaneDialect(targets: Record<string, ReferenceTarget>): Dia
     // Another controller's finalizer may stand for something that still uses the resource.
     deletionBlockedBy: ({ metadata: { deletionTimestamp, finalizers = [] } }) =>
       (deletionTimestamp && finalizers.filter((name) => name !== FINALIZER).join(" and ")) || undefined,
-    patch: (_object, input) => creationAnnotations(input),
+    patch(object, input) {
+      const patch = creationAnnotations(input);
+      const { id } = input.stored;
+      if (!namedById || !id || object.metadata.annotations?.[EXTERNAL_NAME]) return patch;
+      return { annotations: { ...patch.annotations, [EXTERNAL_NAME]: id } };
+    },
     status: (object, input) => ({
-      conditions: conditionsOf(object, input),
+      conditions: conditionsOf(object, withNotActedOn(input, notActedOn(object))),
       observedGeneration: object.metadata.generation,
       lastHandledReconcileAt: object.metadata.annotations?.[RECONCILE_REQUESTED],
     }),
@@ -57,4 +68,11 @@ function creationAnnotations({ creation }: PatchInput): ObjectPatch {
   if (!creation) return {};
   const time = timestamp(creation.at);
   return { annotations: { [CREATE.pending]: time, [creation.accepted ? CREATE.succeeded : CREATE.failed]: time } };
+}
+
+function withNotActedOn(input: StatusInput, fields: string[]): StatusInput {
+  const { outcome } = input;
+  if (outcome.state !== "settled" || fields.length === 0) return input;
+  const notApplied = [outcome.notApplied, `Slipway does not act on ${fields.join(", ")}.`].filter(Boolean).join(" ");
+  return { ...input, outcome: { ...outcome, notApplied } };
 }

@@ -4,6 +4,7 @@ import { allows } from "./policies.ts";
 import type { Managed } from "./spec.ts";
 
 const FIELD_MANAGER = "slipway";
+const POINTERS = ["Ref", "Refs", "Selector"];
 
 /**
  * Returns the parameters that the operator copied into the spec from Azure, and that no user has set since. They are
@@ -21,8 +22,21 @@ export function lateInitialisedParameters(object: Managed): string[] {
   if (written.length === 0) return [];
   // A client-side apply sends nothing for a value that the object already has, so only its annotation shows it.
   const stated = [...setBy(false), ...lastAppliedParameters(metadata.annotations?.[LAST_APPLIED_ANNOTATION])];
-  const isResolved = (name: string): boolean => [`${name}Ref`, `${name}Selector`].some((by) => by in spec.forProvider);
-  return written.filter((name) => !stated.includes(name) && !isResolved(name) && !/(Ref|Selector)$/.test(name));
+  const isResolved = (name: string): boolean =>
+    POINTERS.some((suffix) => name + suffix in spec.forProvider) || holdsPointer(spec.forProvider[name]);
+  return written.filter((name) => !stated.includes(name) && !isResolved(name) && !isPointer(name));
+}
+
+function isPointer(name: string): boolean {
+  return POINTERS.some((suffix) => name.endsWith(suffix));
+}
+
+/** The operator comes to own a whole list by resolving a reference in it, and the list is the manifest's all the same. */
+function holdsPointer(value: Json | undefined): boolean {
+  if (Array.isArray(value)) return value.some(holdsPointer);
+  return Object.entries(objectOrEmpty(value)).some(
+    ([name, member]) => typeof member === "object" && (isPointer(name) || holdsPointer(member)),
+  );
 }
 
 /** The operator patches a spec and never applies one, so an apply is a user's, whatever its manager's name. */

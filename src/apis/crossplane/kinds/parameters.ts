@@ -3,7 +3,7 @@ import { isMap, memberShape, type Shape } from "../../../arm/shape.ts";
 import type { ManagedSpec } from "./spec.ts";
 
 /** These parameters refer to something in the cluster, so Azure cannot show them. */
-const REFERENCE_FIELD = /^secret$|(Ref|Selector)$/;
+const REFERENCE_FIELD = /^secret$|(Refs?|Selector)$/;
 
 /**
  * Merges `forProvider` over `initProvider`, with lists merged by position. Once the resource exists, a value that only
@@ -48,7 +48,7 @@ export function unsetParameters(
   trueByDefault: string[] = [],
 ): JsonObject {
   const isSet = (key: string): boolean =>
-    [key, `${key}Ref`, `${key}Selector`].some((name) => name in forProvider || name in initProvider);
+    [key, `${key}Ref`, `${key}Refs`, `${key}Selector`].some((name) => name in forProvider || name in initProvider);
   const matters = (key: string, value: Json | undefined): boolean =>
     !isUnset(value) || (value === false && trueByDefault.includes(key));
   return Object.fromEntries(
