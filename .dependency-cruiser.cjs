@@ -38,7 +38,7 @@ module.exports = {
     forbid(
       "pure-code-does-no-io",
       { path: `^src/(${PURE})/` },
-      { pathNot: `^(src/(${PURE})|node_modules/(zod|yaml|json5|node-forge))/|^crypto$` },
+      { pathNot: `^(src/(${PURE})|node_modules/(zod|yaml|json5|node-forge|fastest-levenshtein))/|^crypto$` },
     ),
     // `deploy` runs the lifecycle without a cluster.
     forbid(

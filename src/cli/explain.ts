@@ -1,7 +1,7 @@
 import { allKinds, namesOf } from "../apis/families.ts";
 import { crdName, type ServedKind } from "../kind/crd.ts";
+import { didYouMean } from "../kind/suggest.ts";
 import { explanation, UnknownFieldError } from "../manifests/explain.ts";
-import { didYouMean } from "../manifests/suggest.ts";
 import { type Context, UsageError } from "./context.ts";
 
 export interface ExplainFlags {

@@ -41,6 +41,14 @@ export interface AzureKind<Spec = unknown> extends ServedKind<Spec> {
   notActedOn?(object: CustomObject<Spec>): string[];
   /** Messages use these names from the manifest for the body's fields whose ARM names would mislead. */
   fieldNames?: Record<string, string>;
+  /** Checks the fields that the CRD passes on to Azure unchecked. The manifest may be invalid in any other way too. */
+  checkFields?(manifest: JsonObject): FieldFinding[];
+}
+
+export interface FieldFinding {
+  path: (string | number)[];
+  severity: "error" | "warning";
+  message: string;
 }
 
 export interface ObservedResource {

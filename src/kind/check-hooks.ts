@@ -15,8 +15,6 @@ export interface CheckHooks {
   ownerReferences?(given?: OwnerReference[]): OwnerReference[];
   /** Throws a ReconcileError if an object of a non-Azure kind is invalid. Returns the fields that have no effect. */
   validate?(kind: ServedKind, object: CustomObject): string[];
-  /** Finds the unknown fields among those that the CRD passes on to Azure unchecked. */
-  unknownFields?(kind: ServedKind, manifest: JsonObject): UnknownField[];
   embedded?: EmbeddingHooks;
   /** Returns the spec of an object that `--assume-existing` makes, if its kind is usually created elsewhere. */
   assumedSpec?(kind: string, placement: AssumedPlacement): JsonObject | undefined;
@@ -25,15 +23,6 @@ export interface CheckHooks {
     allowsDeletion(manifest: JsonObject, settings: DialectSettings): Resolvable<boolean>;
     ownerOf(manifest: JsonObject): { armId?: string; resourceGroup?: string; objectName?: string };
   };
-}
-
-export interface UnknownField {
-  /** The path of the object that has the field. */
-  path: (string | number)[];
-  field: string;
-  known: string[];
-  /** Whether Azure may have such a field although Slipway does not know it. */
-  mayExist: boolean;
 }
 
 export interface EmbeddingHooks {

@@ -40,6 +40,8 @@ export interface KindDefinition<Spec = unknown> {
   columns: Column[];
   /** Where the versions differ, the schema is their union, and this returns the definition with one version's schema. */
   forVersion?(version: string): KindDefinition;
+  /** Where the CRD passes fields on to Azure unchecked, this returns a spec's schema that has them, to explain them. */
+  passedOn?(version: string): z.ZodType;
 }
 
 /** A ServedKind is any kind that Slipway serves, whichever controller reconciles it. */

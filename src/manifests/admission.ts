@@ -2,8 +2,8 @@ import { isObject, type Json, type JsonObject, own } from "../arm/json.ts";
 import type { Shape } from "../arm/shape.ts";
 import { celInput, ruleHolds } from "../cel/evaluate.ts";
 import type { ValidationRule } from "../kind/crd.ts";
+import { didYouMean } from "../kind/suggest.ts";
 import { formatPath, type Path } from "./manifest.ts";
-import { didYouMean } from "./suggest.ts";
 
 /** An OpenAPI schema, as a CRD has it. */
 export interface Schema extends Shape {

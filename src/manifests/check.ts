@@ -16,8 +16,8 @@ import type { Source } from "./files.ts";
 import { errorAt, type Finding, type Manifest, type Path, warningAt } from "./manifest.ts";
 import { type AzureEntry, isAzureEntry, ManifestSet, UNKNOWN, type UnresolvedReference } from "./manifest-set.ts";
 import { parseSources } from "./parse.ts";
+import { passedOnFindings } from "./passed-on-fields.ts";
 import { type PlannedRequest, type Refusal, serviceRefusals } from "./service-rules.ts";
-import { unknownFieldFindings } from "./unknown-fields.ts";
 import type { CheckOptions } from "./unserved.ts";
 
 export interface CheckResult {
@@ -71,10 +71,10 @@ export async function check(sources: Source[], options: CheckOptions = {}): Prom
   const duplicates = [...repeated.values(), ...(await conflictingManagers(once, manifests, DEFAULT_SETTINGS))];
   const unresolved = uniqueBy(manifests.unresolved, ({ entry, target }) => [entry.manifest.locate([]), target]);
   const refusals = serviceRefusals(requests, secrets);
+  const refused = [...findings, ...refusals.map(({ finding }) => finding)];
   const all = [
-    ...findings,
-    ...refusals.map(({ finding }) => finding),
-    ...given.flatMap(unknownFieldFindings),
+    ...refused,
+    ...notReportedIn(refused, given.flatMap(passedOnFindings)),
     ...duplicates,
     ...unresolved.map(unresolvedWarning),
   ];
@@ -84,6 +84,13 @@ export async function check(sources: Source[], options: CheckOptions = {}): Prom
   );
   const refusedIfNew = refusals.filter(({ onlyIfNew }) => onlyIfNew);
   return { findings: sorted, entries, others, skipped: context.skipped, resources, unresolved, refusedIfNew };
+}
+
+/** A schema or a service's rule may have found the same fault, and says more about it. */
+function notReportedIn(reported: Finding[], findings: Finding[]): Finding[] {
+  const placeOf = ({ file, line, column }: Finding): string => `${file}:${line}:${column}`;
+  const places = new Set(reported.filter(({ severity }) => severity === "error").map(placeOf));
+  return findings.filter((finding) => !places.has(placeOf(finding)));
 }
 
 /** Returns the errors that stand whether or not their resources exist. */

@@ -2,12 +2,12 @@ import { allKinds, familyOf } from "../apis/families.ts";
 import { textAt } from "../arm/json.ts";
 import type { ServedKind } from "../kind/crd.ts";
 import type { CustomObject } from "../kind/object.ts";
+import { didYouMean, nearest } from "../kind/suggest.ts";
 import { admit, type Schema, type Violation } from "./admission.ts";
 import { coreFindings } from "./core-objects.ts";
 import { stillEncrypted } from "./encrypted.ts";
 import { errorAt, type Finding, MAX_FINDINGS, type Manifest, typeOf } from "./manifest.ts";
 import { objectSchema } from "./object-schema.ts";
-import { didYouMean, nearest } from "./suggest.ts";
 import { type CheckOptions, isSkipped, qualifiedKind, upstreamFamilyOf } from "./unserved.ts";
 
 /** A manifest of a kind that Slipway serves, with its object as the API server would store it. */

@@ -1,6 +1,7 @@
+import { shapeOf } from "../arm/shape.ts";
 import { crdName, type KindDefinition, openApiOf } from "../kind/crd.ts";
+import { didYouMean } from "../kind/suggest.ts";
 import type { Schema } from "./admission.ts";
-import { didYouMean } from "./suggest.ts";
 
 export class UnknownFieldError extends Error {}
 
@@ -8,7 +9,9 @@ type Described = Schema & { description?: string };
 
 /** Describes a kind, or the field at `path` in it, in the layout of `kubectl explain`. */
 export function explanation(definition: KindDefinition, version: string, path: string[]): string {
-  const root = openApiOf(definition.forVersion?.(version) ?? definition) as Described;
+  const own = openApiOf(definition.forVersion?.(version) ?? definition) as Described;
+  const passedOn = definition.passedOn?.(version);
+  const root = passedOn ? filledIn(own, { properties: { spec: shapeOf(passedOn) } }) : own;
   const field = path.reduce((schema, name, depth) => {
     const members = membersOf(schema);
     if (Object.hasOwn(members, name)) return members[name] as Described;
@@ -33,6 +36,19 @@ export function explanation(definition: KindDefinition, version: string, path: s
     ...(notes.length > 0 ? ["", "DESCRIPTION:", ...notes] : []),
     ...(fields.length > 0 ? ["", "FIELDS:", ...fields] : []),
   ].join("\n");
+}
+
+/** Adds to a CRD's schema the fields and types that it leaves to Azure. */
+function filledIn(own: Schema | undefined, full: Schema): Described {
+  if (!own?.type) return full;
+  const members = Object.entries(full.properties ?? {}).map(
+    ([name, member]) => [name, filledIn(own.properties?.[name], member)] as const,
+  );
+  return {
+    ...own,
+    items: own.items && filledIn(own.items, full.items ?? {}),
+    properties: { ...own.properties, ...Object.fromEntries(members) },
+  };
 }
 
 /** Returns the schema of the items of a list or the values of a map, or else the schema itself. */

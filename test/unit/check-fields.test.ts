@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { check } from "../../src/manifests/check.ts";
 import { kindFor } from "../../src/manifests/entries.ts";
-import { unknownFieldFindings } from "../../src/manifests/unknown-fields.ts";
+import { passedOnFindings } from "../../src/manifests/passed-on-fields.ts";
 import { reference, upstreamCrd } from "../support/reference.ts";
 
 const AKS = "containerservice.azure.com/v1api20240901";
@@ -14,7 +14,7 @@ const NETWORK = "network.azure.com/v1api20240301";
 function unknown(object) {
   const kind = kindFor(object.apiVersion.split("/")[0], object.kind);
   const manifest = { object, locate: () => ({}) };
-  return kind ? unknownFieldFindings({ kind, manifest }).map(({ severity, message }) => `${severity}: ${message}`) : [];
+  return kind ? passedOnFindings({ kind, manifest }).map(({ severity, message }) => `${severity}: ${message}`) : [];
 }
 
 test.each([

@@ -1,6 +1,6 @@
 import { at, isObject, type Json, type JsonObject, objectOrEmpty, own, ownInAnyCase, textAt } from "../../arm/json.ts";
 import { parseLenientJson } from "../../arm/lenient-json.ts";
-import { nearest } from "../../manifests/suggest.ts";
+import { nearest } from "../../kind/suggest.ts";
 import type { TemplateFile } from "./files.ts";
 
 export interface GivenParameters {

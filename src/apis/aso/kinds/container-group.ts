@@ -1,5 +1,4 @@
 import * as z from "zod";
-import type { Json } from "../../../arm/json.ts";
 import { identityType, location, tags } from "../../../arm/resource-type.ts";
 import { fields } from "../../../arm/shape.ts";
 import {
@@ -12,15 +11,12 @@ import {
   zones,
 } from "../../../arm/types/container-group/body.ts";
 import { containerView, groupView } from "../../../arm/types/container-group/instance-view.ts";
-import { containerGroupType } from "../../../arm/types/container-group/type.ts";
-import { all, andThen, type ResolvableJson, type ResolvableValue, secretValue } from "../../../kind/lookup.ts";
-import type { CustomObject } from "../../../kind/object.ts";
+import type { ResolvableJson } from "../../../kind/lookup.ts";
 import { text } from "../../../kind/schema-fields.ts";
 import { defineAsoKind } from "./define.ts";
 import { azureName, operatorSpec, owner, reference, secretKey } from "./fields.ts";
 import { logAnalytics, logAnalyticsBody, referencedKey } from "./log-analytics.ts";
 import { referencedId } from "./references.ts";
-import { asoResourceGroup } from "./resource-group.ts";
 
 const { name, image, resources, command, volumeMounts, ...serving } = containerFields;
 const { osType, ...optionalGroupFields } = groupFields;
@@ -49,7 +45,6 @@ const environmentVariables = z
   .describe(about.variables);
 
 const initContainer = fields({ name }, { image, command, volumeMounts, environmentVariables });
-type Container = z.infer<typeof initContainer>;
 
 const spec = fields(
   {
@@ -130,57 +125,20 @@ const status = {
     .describe(about.identity),
 };
 
-function body(object: CustomObject<z.infer<typeof spec>>): ResolvableJson {
-  const { location, tags, zones, identity, owner, azureName, operatorSpec, ...group } = object.spec;
-  const secret = (ref?: z.infer<typeof secretKey>): ResolvableValue | undefined =>
-    ref && secretValue(object.metadata.namespace, ref);
-  const container = ({ name, environmentVariables, ...properties }: Container): ResolvableValue => ({
-    name,
-    properties: {
-      ...properties,
-      environmentVariables: environmentVariables?.map((variable) => ({
-        ...variable,
-        secureValue: secret(variable.secureValue),
-      })),
-    },
-  });
-  const logs = group.diagnostics?.logAnalytics;
-  const identities = identity?.userAssignedIdentities?.map((entry) => referencedId(object, entry.reference));
-
-  return {
-    location,
-    tags,
-    zones,
-    identity: identity && {
-      type: identity.type,
-      userAssignedIdentities:
-        identities && andThen(all(identities), (ids): Json => Object.fromEntries(ids.map((id) => [id, {}]))),
-    },
-    properties: {
-      ...(group as ResolvableJson),
-      containers: group.containers.map(container),
-      initContainers: group.initContainers?.map(container),
-      imageRegistryCredentials: group.imageRegistryCredentials?.map((entry) => ({
-        ...entry,
-        password: secret(entry.password),
-      })),
-      subnetIds: group.subnetIds?.map((entry) => ({ id: referencedId(object, entry.reference), name: entry.name })),
-      diagnostics: logs && { logAnalytics: logAnalyticsBody(object, logs) },
-    },
-  };
-}
-
 export const asoContainerGroup = defineAsoKind({
   group: "containerinstance.azure.com",
   kind: "ContainerGroup",
-  plural: "containergroups",
-  versions: ["v1api20211001", "v20211001"],
+  versions: ["v1api20211001"],
   description: "Containers that run together on Azure Container Instances.",
-  type: containerGroupType,
-  owner: asoResourceGroup,
-  spec,
+  spec: () => spec,
   status,
-  body,
+  idOf: referencedId,
+  body(object, mapped) {
+    const logs = object.spec.diagnostics?.logAnalytics;
+    const { properties, ...envelope } = mapped({ ...object.spec, diagnostics: undefined });
+    const diagnostics = logs && { logAnalytics: logAnalyticsBody(object, logs) };
+    return { ...envelope, properties: { ...(properties as ResolvableJson), diagnostics } };
+  },
   additions(object) {
     const workspaceKey = referencedKey(object, object.spec.diagnostics?.logAnalytics);
     return workspaceKey ? { properties: { diagnostics: { logAnalytics: { workspaceKey } } } } : {};

@@ -2,30 +2,19 @@ import * as z from "zod";
 import { textAt } from "../../../arm/json.ts";
 import { location, tags } from "../../../arm/resource-type.ts";
 import { open } from "../../../arm/shape.ts";
-import { agentPoolType } from "../../../arm/types/agent-pool/type.ts";
-import { managedClusterType } from "../../../arm/types/managed-cluster/type.ts";
 import { fromAzure } from "../../../kind/lookup.ts";
 import { flag, integer, text, textMap, texts } from "../../../kind/schema-fields.ts";
 import { defineMappedKind } from "./define-mapped.ts";
 import { type Exportable, property } from "./exports.ts";
 import { azureName, reference } from "./fields.ts";
-import { asoResourceGroup } from "./resource-group.ts";
 
 export const AKS_GROUP = "containerservice.azure.com";
 const VERSIONS: [string, ...string[]] = ["v1api20250801", "v1api20240901", "v1api20231001"];
 /** This api-version serves the requests that every version answers alike. */
 const ANY_VERSION = "2024-09-01";
 
-const RENAMED = {
-  applicationSecurityGroupsReferences: "applicationSecurityGroups",
-  capacityReservationGroupReference: "capacityReservationGroupID",
-  diskEncryptionSetReference: "diskEncryptionSetID",
-  hostGroupReference: "hostGroupID",
-  nodePublicIPPrefixReference: "nodePublicIPPrefixID",
-  podSubnetReference: "podSubnetID",
-  proximityPlacementGroupReference: "proximityPlacementGroupID",
-  vnetSubnetReference: "vnetSubnetID",
-};
+/** ASO has dropped v1api20231001, so the table lacks these fields of it. */
+const OF_OLDEST_VERSION = ["applicationSecurityGroups", "nodeSelector"];
 
 const pool = {
   count: integer("How many nodes. With autoscaling, only the number to begin with."),
@@ -33,7 +22,9 @@ const pool = {
   minCount: integer("With autoscaling, the fewest nodes."),
   maxCount: integer("With autoscaling, the most nodes."),
   maxPods: integer("The most pods on one node."),
-  mode: z.enum(["System", "User", "Gateway"]).describe("A cluster needs at least one System pool."),
+  mode: z
+    .enum(["System", "User", "Gateway", "Machines", "ManagedSystem"])
+    .describe("A cluster needs at least one System pool."),
   osType: z.enum(["Linux", "Windows"]).describe("The nodes' operating system."),
   vmSize: text("The size of each node."),
   orchestratorVersion: text("The nodes' version of Kubernetes."),
@@ -47,11 +38,8 @@ const pool = {
 export const asoManagedCluster = defineMappedKind({
   group: AKS_GROUP,
   kind: "ManagedCluster",
-  plural: "managedclusters",
   versions: VERSIONS,
   description: "An AKS cluster.",
-  type: managedClusterType,
-  owner: asoResourceGroup,
   required: { location },
   optional: {
     azureName: azureName.max(63).regex(/^[a-zA-Z0-9]([-\w]*[a-zA-Z0-9])?$/),
@@ -64,14 +52,8 @@ export const asoManagedCluster = defineMappedKind({
       .array(open({ name: text("The pool's name."), ...pool }))
       .describe("The pools that it is made with. Taking one out of this list does not delete it."),
   },
-  passedOn: `aadProfile addonProfiles aiToolchainOperatorProfile apiServerAccessProfile autoScalerProfile autoUpgradeProfile
-    azureMonitorProfile bootstrapProfile diskEncryptionSetReference enablePodSecurityPolicy enableRBAC extendedLocation
-    fqdnSubdomain httpProxyConfig identity identityProfile ingressProfile kind linuxProfile metricsProfile networkProfile
-    nodeProvisioningProfile nodeResourceGroupProfile oidcIssuerProfile podIdentityProfile privateLinkResources
-    publicNetworkAccess securityProfile serviceMeshProfile servicePrincipalProfile sku storageProfile supportPlan
-    upgradeSettings windowsProfile workloadAutoScalerProfile`,
-  renamed: RENAMED,
-  secrets: ["servicePrincipalProfile.secret", "windowsProfile.adminPassword"],
+  closed: true,
+  omitted: OF_OLDEST_VERSION,
   status: { fqdn: text("The API server's host name."), currentKubernetesVersion: text("The version that runs.") },
   exportables: {
     secrets: {
@@ -88,19 +70,11 @@ export const asoManagedCluster = defineMappedKind({
 export const asoAgentPool = defineMappedKind({
   group: AKS_GROUP,
   kind: "ManagedClustersAgentPool",
-  plural: "managedclustersagentpools",
   versions: VERSIONS,
   description: "A pool of nodes in an AKS cluster.",
-  type: agentPoolType,
-  owner: asoManagedCluster,
   optional: { azureName: azureName.regex(/^[a-z][a-z0-9]{0,11}$/), ...pool },
-  passedOn: `capacityReservationGroupReference creationData enableEncryptionAtHost enableFIPS enableNodePublicIP enableUltraSSD
-    gatewayProfile gpuInstanceProfile gpuProfile hostGroupReference kubeletConfig kubeletDiskType linuxOSConfig messageOfTheDay
-    networkProfile nodePublicIPPrefixReference osDiskSizeGB osDiskType osSKU podIPAllocationMode podSubnetReference powerState
-    proximityPlacementGroupReference scaleDownMode scaleSetEvictionPolicy scaleSetPriority securityProfile spotMaxPrice type
-    upgradeSettings virtualMachineNodesStatus virtualMachinesProfile windowsProfile workloadRuntime`,
-  envelope: [],
-  renamed: RENAMED,
+  closed: true,
+  omitted: OF_OLDEST_VERSION,
   status: { count: integer("How many nodes it has.") },
 });
 

@@ -14,13 +14,17 @@ import type { Resolvers } from "../table/to-arm.ts";
 import { readyId } from "./references.ts";
 
 /** Returns the ways in which the fields of one object name other objects. `wellKnown` gives the value for a name. */
-export function resolversFor(object: AnyObject, wellKnown: (name: string) => Resolvable<string>): Resolvers {
+export function resolversFor(
+  object: AnyObject,
+  wellKnown: (name: string) => Resolvable<string>,
+  idOf = readyId,
+): Resolvers {
   const { namespace } = object.metadata;
   const reference = (value: Json | undefined, path: string): Resolvable<string> => {
     const [group, kind, name, armId] = ["group", "kind", "name", "armId"].map((key) => textAt(value, key) || undefined);
     if (armId ? name : !(group && kind && name))
       throw fatalError(`${path} needs either armId, or group, kind and name.`);
-    return readyId(object, { group, kind, name, armId });
+    return idOf(object, { group, kind, name, armId });
   };
   return {
     reference,

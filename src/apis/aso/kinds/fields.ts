@@ -68,6 +68,9 @@ export const operatorSpec = fields(
   { configMapExpressions: expressions("ConfigMap"), secretExpressions: expressions("Secret") },
 ).describe("Settings for the operator, which are not sent to Azure.");
 
+/** The operator reads these fields of a spec itself, so they are not in ARM's body. */
+export const OPERATOR_FIELDS = ["azureName", "owner", "operatorSpec"];
+
 export type Reference = z.infer<typeof reference>;
 
 /** The dialect reads these fields in the spec of any of its kinds. */

@@ -1,9 +1,7 @@
 import { parseId } from "../../../arm/id.ts";
 import { location, tags } from "../../../arm/resource-type.ts";
-import { userAssignedIdentityType } from "../../../arm/types/user-assigned-identity.ts";
 import { defineMappedKind } from "./define-mapped.ts";
 import { property } from "./exports.ts";
-import { asoResourceGroup } from "./resource-group.ts";
 
 const ids = {
   clientId: property("The id that it signs in with.", "properties", "clientId"),
@@ -14,11 +12,8 @@ const ids = {
 export const asoIdentity = defineMappedKind({
   group: "managedidentity.azure.com",
   kind: "UserAssignedIdentity",
-  plural: "userassignedidentities",
-  versions: ["v1api20230131", "v1api20181130"],
+  versions: ["v1api20230131"],
   description: "A managed identity that several resources can share.",
-  type: userAssignedIdentityType,
-  owner: asoResourceGroup,
   required: { location },
   optional: { tags },
   exportables: {

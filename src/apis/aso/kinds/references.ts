@@ -1,15 +1,12 @@
 import { parseId, type ResourceId } from "../../../arm/id.ts";
-import type { AzureKind } from "../../../kind/azure-kind.ts";
 import { conditionOf } from "../../../kind/conditions.ts";
 import { andThen, fromObject, type Resolvable } from "../../../kind/lookup.ts";
 import { type AnyObject, type CustomObject, describeRef, type ObjectRef } from "../../../kind/object.ts";
 import { fatalError, ReconcileError } from "../../../kind/reconcile-error.ts";
 import { knownId, storedStateOf } from "../../../kind/stored-state.ts";
+import type { KindEntry } from "../table/format.ts";
 import type { AsoSpec, Reference } from "./fields.ts";
 import { WRITTEN_ANNOTATIONS } from "./names.ts";
-
-/** An owner is given as the kind itself, such as `asoResourceGroup`. */
-export type OwnerKind = Pick<AzureKind, "definition" | "type">;
 
 export function refTo(from: AnyObject, { group = "", kind = "", name = "" }: Reference): ObjectRef {
   // The group is restricted, or a tenant could make the operator read and watch any kind in the cluster.
@@ -49,18 +46,17 @@ function usableId(from: AnyObject, target: AnyObject): string | undefined {
   return isReady || storedStateOf(from).id !== undefined ? knownId(target) : undefined;
 }
 
-export function ownerRef({ metadata, spec }: CustomObject<AsoSpec>, owner: OwnerKind): ObjectRef | undefined {
-  const { group, kind } = owner.definition;
+export function ownerRef({ metadata, spec }: CustomObject<AsoSpec>, { group, kind }: KindEntry): ObjectRef | undefined {
   const name = spec.owner?.name;
   return name === undefined ? undefined : { group, kind, namespace: metadata.namespace, name };
 }
 
-export function ownerId(object: CustomObject<AsoSpec>, ownerKind: OwnerKind): Resolvable<ResourceId> {
+export function ownerId(object: CustomObject<AsoSpec>, ownerKind: KindEntry): Resolvable<ResourceId> {
   const ref = ownerRef(object, ownerKind);
   return andThen(ref ? ownerIdAt(object, ref, "spec.owner.name") : (object.spec.owner?.armId ?? ""), (id) => {
     const parsed = parseId(id);
-    if (parsed?.type.toLowerCase() === ownerKind.type.name.toLowerCase()) return parsed;
-    throw fatalError(`The owner must be a ${ownerKind.type.name}, and "${id}" is not the id of one.`);
+    if (parsed?.type.toLowerCase() === ownerKind.type.toLowerCase()) return parsed;
+    throw fatalError(`The owner must be a ${ownerKind.type}, and "${id}" is not the id of one.`);
   });
 }
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { location, tags } from "../../../arm/resource-type.ts";
 import { fields } from "../../../arm/shape.ts";
-import { managedBy, resourceGroupType } from "../../../arm/types/resource-group.ts";
+import { managedBy } from "../../../arm/types/resource-group.ts";
 import { text } from "../../../kind/schema-fields.ts";
 import { defineAsoKind } from "./define.ts";
 import { azureName, operatorSpec } from "./fields.ts";
@@ -9,13 +9,12 @@ import { azureName, operatorSpec } from "./fields.ts";
 export const asoResourceGroup = defineAsoKind({
   group: "resources.azure.com",
   kind: "ResourceGroup",
-  plural: "resourcegroups",
   versions: ["v1api20200601"],
   description: "An Azure resource group. It is deleted only once all that it holds is being deleted too.",
-  type: resourceGroupType,
-  spec: fields({ location }, { azureName: azureName.min(1).max(90), managedBy, tags, operatorSpec }).describe(
-    "The group that is wanted.",
-  ),
+  spec: () =>
+    fields({ location }, { azureName: azureName.min(1).max(90), managedBy, tags, operatorSpec }).describe(
+      "The group that is wanted.",
+    ),
   status: {
     location,
     managedBy,
@@ -24,5 +23,4 @@ export const asoResourceGroup = defineAsoKind({
       .object({ provisioningState: text("How Azure's last operation on it stands.") })
       .describe("The group's state."),
   },
-  body: ({ spec }) => ({ location: spec.location, managedBy: spec.managedBy, tags: spec.tags }),
 });

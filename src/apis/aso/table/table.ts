@@ -4,6 +4,13 @@ import kinds from "./kinds.json";
 
 export const KIND_ENTRIES: KindEntry[] = kinds;
 
+/** Returns the kind that is named as GROUP/KIND. */
+export function kindEntry(name: string): KindEntry {
+  const entry = KIND_ENTRIES.find(({ group, kind }) => name === `${group}/${kind}`);
+  if (!entry) throw new Error(`The table lacks ${name}.`);
+  return entry;
+}
+
 export type Version = VersionEntry<FieldType>;
 
 /** A group is read when one of its kinds is first used. */

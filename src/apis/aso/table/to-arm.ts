@@ -2,14 +2,24 @@ import { isObject, type Json, type JsonObject, objectOrEmpty, own } from "../../
 import { Lookup, type ResolvableJson, type ResolvableValue } from "../../../kind/lookup.ts";
 import { fatalError } from "../../../kind/reconcile-error.ts";
 import type { FieldType, Indirect, ObjectType } from "./format.ts";
+import { placeByName, typeForValue } from "./passing-on.ts";
 import { armPath, isObjectType } from "./table.ts";
 
 /** Gives the value that a field of an indirect type stands for. `path` is the field's place, for messages. */
 export type Resolvers = Record<Indirect, (value: Json, path: string) => ResolvableValue>;
 
-/** Maps a spec, less the operator's own fields, to ARM's body. Throws if the type has no place for one of its fields. */
-export function toArm(type: FieldType, spec: JsonObject, resolvers: Resolvers): ResolvableJson {
-  const convert = (of: FieldType, value: Json, path: string): ResolvableValue => {
+/**
+ * Maps a spec, less the operator's own fields, to ARM's body. Throws if the type has no place for one of its fields,
+ * unless the kind `passesOn` such fields.
+ */
+export function toArm(
+  type: FieldType,
+  spec: JsonObject,
+  resolvers: Resolvers,
+  { passesOn = false } = {},
+): ResolvableJson {
+  const convert = (given: FieldType, value: Json, path: string): ResolvableValue => {
+    const of = passesOn ? typeForValue(given, value) : given;
     if (typeof of === "string") return own(resolvers, of)?.(value, path) ?? value;
     if ("scalar" in of) return value;
     if ("items" in of) return [value].flat().map((item, index) => convert(of.items, item, `${path}[${index}]`));
@@ -20,7 +30,9 @@ export function toArm(type: FieldType, spec: JsonObject, resolvers: Resolvers): 
   const object = (of: ObjectType<FieldType>, value: JsonObject, path: string): ResolvableJson => {
     const [body, members, placed] = [{}, setMembers(value), new Map<string, string>()];
     for (const [name, member] of members) {
-      const [field, place] = [own(of.fields, name), armPath(of, name)];
+      const known = own(of.fields, name);
+      const [field, place] =
+        !known && passesOn ? placeByName(of, [name, member], value === spec) : [known, armPath(of, name)];
       if (!field) throw fatalError(`${path}.${name} is not in the version of this object. Name a version that has it.`);
       const rival = placed.get(place.join("."));
       if (rival) throw fatalError(`${path} has both ${rival} and ${name}. Give only one of them.`);

@@ -1,6 +1,8 @@
+import { own } from "../../../arm/json.ts";
 import type { FieldType, LimitedType, ObjectType } from "./format.ts";
+import { armPath } from "./table.ts";
 
-/** Returns a type that takes every value of either. It is for a schema only, and says nothing of ARM's paths. */
+/** Returns a type that takes every value of either. A field that both have keeps the first's path in ARM. */
 export function unionOf(a: FieldType, b: FieldType): FieldType {
   if (a === b) return a;
   if (typeof a === "string" || typeof b === "string") return scalarOf(a) === scalarOf(b) ? scalarOf(a) : "any";
@@ -27,5 +29,11 @@ function fieldsOfBoth(a: ObjectType<FieldType>, b: ObjectType<FieldType>): Objec
   const fields = Object.entries({ ...b.fields, ...a.fields }).map(
     ([name, type]) => [name, unionOf(type, b.fields[name] ?? type)] as const,
   );
-  return { fields: Object.fromEntries(fields), required: a.required?.filter((name) => b.required?.includes(name)) };
+  const added = Object.keys(b.fields).filter((name) => !own(a.fields, name));
+  return {
+    fields: Object.fromEntries(fields),
+    required: a.required?.filter((name) => b.required?.includes(name)),
+    wrapper: a.wrapper,
+    paths: { ...a.paths, ...Object.fromEntries(added.map((name) => [name, armPath(b, name).join(".")])) },
+  };
 }

@@ -13,7 +13,8 @@ const changeable = {
   enableAutoScaling: resetting(flag, "minCount", "maxCount"),
   minCount: z.int(),
   maxCount: z.int(),
-  mode: z.enum(["System", "User", "Gateway"]),
+  // Only preview api-versions have the last two.
+  mode: z.enum(["System", "User", "Gateway", "Machines", "ManagedSystem"]),
   nodeLabels: withTraits(textMap, { ...NODE_MARKS, shared: true }),
   nodeTaints: withTraits(textSet, NODE_MARKS),
   orchestratorVersion: text,

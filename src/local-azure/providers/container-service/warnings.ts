@@ -53,7 +53,10 @@ export function clusterWarnings(store: ClusterStore, { body }: Cluster): string[
 export function poolWarnings(store: ClusterStore, { body: { properties, ...rest } }: Pool): string[] {
   return [
     ...versionWarnings(store, "orchestratorVersion", properties?.orchestratorVersion),
-    ...notActedOn([["mode", properties?.mode === "Gateway", "the nodes run, and route no traffic"]]),
+    ...notActedOn([
+      ["mode", properties?.mode === "Gateway", "the nodes run, and route no traffic"],
+      ["mode", properties?.mode === "Machines" || properties?.mode === "ManagedSystem", "it runs as a User pool"],
+    ]),
     ...unsupportedFieldWarnings({ ...rest, ...properties }, POOL),
   ];
 }
