@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { providedType, segmentsOf } from "../../src/arm/id.ts";
+import { providedType, RESOURCE_GROUP_TYPE, segmentsOf } from "../../src/arm/id.ts";
 import { resolve } from "../../src/kind/lookup.ts";
 import { createRequest } from "../../src/manifests/desired.ts";
 import { asoSamples, checkObjects, REFUSED_SAMPLES } from "../support/aso-samples.ts";
@@ -14,18 +14,19 @@ function leaves(value, path = "") {
   );
 }
 
-const typeOf = ({ id }) => providedType(segmentsOf(id) ?? []).toLowerCase();
+const typeOf = ({ id }) => (providedType(segmentsOf(id) ?? []) || RESOURCE_GROUP_TYPE).toLowerCase();
 
-/** Gives each sample of a kind from the table, with the resources of its type that ASO made in real Azure. */
+/** Gives each recorded manifest, with the resources of its type that ASO made in real Azure. */
 async function* recordedSamples(context) {
-  for (const { name, manifests, exchanges } of asoSamples(context)) {
-    const { resources: recorded } = new RecordedAzure(exchanges);
-    for (const desired of (await checkObjects(manifests)).resources.filter(({ entry }) => entry.kind.onRequest)) {
-      const { type, apiVersion } = desired.kind;
-      const candidates = recorded.filter(
-        (it) => typeOf(it) === type.name.toLowerCase() && it.apiVersion === apiVersion,
-      );
-      if (candidates.length > 0) yield { title: `${name}: ${desired.object.kind}`, desired, candidates, exchanges };
+  for (const { name, manifests, recorded, exchanges } of asoSamples(context)) {
+    const { resources: made } = new RecordedAzure(exchanges);
+    const { resources } = await checkObjects(manifests);
+    for (const manifest of recorded) {
+      const line = manifests.indexOf(manifest) + 1;
+      const desired = resources.find(({ entry }) => entry.manifest.locate([]).line === line);
+      const { type, apiVersion } = desired?.kind ?? {};
+      const candidates = made.filter((it) => typeOf(it) === type?.name.toLowerCase() && it.apiVersion === apiVersion);
+      yield { title: `${name}: ${manifest.kind}`, manifest, desired, candidates, exchanges };
     }
   }
 }
@@ -38,22 +39,37 @@ test("check accepts every sample but those that are listed, each for its reason"
   expect([...refused].sort()).toEqual(Object.values(REFUSED_SAMPLES).flat().sort());
 });
 
-test("a body has the fields that ASO sent to real Azure", async (context) => {
-  const [same, different] = [[], []];
-  for await (const { title, desired, candidates } of recordedSamples(context)) {
-    const ours = leaves(await createRequest(desired, { azure: async () => undefined })).sort();
-    const isSame = candidates.some(({ puts }) => leaves(puts.at(-1).requestBody).sort().join() === ours.join());
-    (isSame ? same : different).push(title);
-  }
-  await context.annotate(`${same.length} of ${same.length + different.length} bodies have the same fields.`);
+/** ASO's tests leave some samples out, so their recordings have no PUT of that type, in any api-version. */
+function wasSent({ kind }, exchanges) {
+  const puts = exchanges.filter(({ method }) => method === "PUT");
+  return puts.some(({ url }) => typeOf({ id: new URL(url).pathname }) === kind.type.name.toLowerCase());
+}
+
+async function outcomeOf({ title, manifest, desired, candidates, exchanges }) {
+  if (manifest.apiVersion === "v1") return "Kubernetes' own";
+  if (!desired) return Object.values(REFUSED_SAMPLES).flat().includes(title) ? "refused" : "not explained";
+  if (!wasSent(desired, exchanges)) return "never sent by ASO";
+  const ours = leaves(await createRequest(desired, { azure: async () => undefined })).sort();
+  const isSame = candidates.some(({ puts }) => leaves(puts.at(-1).requestBody).sort().join() === ours.join());
+  return isSame ? "same" : "different";
+}
+
+test("a body has the fields that ASO sent to real Azure, and every other sample is accounted for", async (context) => {
+  const titles = {};
+  for await (const sample of recordedSamples(context)) (titles[await outcomeOf(sample)] ??= []).push(sample.title);
+  const counts = Object.entries(titles).map(([outcome, { length }]) => `${outcome}: ${length}`);
+  await context.annotate(counts.join(", "));
+  expect(titles["not explained"]).toBeUndefined();
   // This one takes all the keys of a Secret that is not among the samples.
-  expect(different).toEqual(["apimanagement_v20240501: Logger"]);
-  expect(same.length).toBeGreaterThan(690);
+  expect(titles.different).toEqual(["apimanagement_v20240501: Logger"]);
+  expect(titles.same.length).toBeGreaterThan(800);
+  expect(Object.values(titles).flat().length).toBeGreaterThanOrEqual(860);
 });
 
 test("each export that a sample asks for is found in what real Azure answered", async (context) => {
   let count = 0;
   for await (const { title, desired, candidates, exchanges } of recordedSamples(context)) {
+    if (candidates.length === 0) continue;
     const { secrets = {}, configMaps = {} } = desired.object.spec.operatorSpec ?? {};
     const asked = [...Object.values(secrets), ...Object.values(configMaps)].map(({ key }) => key);
     const found = [];

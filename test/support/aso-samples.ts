@@ -13,7 +13,7 @@ const GROUP = {
 export function asoSamples(context: TestContext) {
   return recordings(context).map(({ name, manifests, exchanges }) => {
     const hasGroup = manifests.some(({ kind, metadata }) => kind === GROUP.kind && metadata.name === "aso-sample-rg");
-    return { name, manifests: hasGroup ? manifests : [GROUP, ...manifests], exchanges };
+    return { name, manifests: hasGroup ? manifests : [GROUP, ...manifests], recorded: manifests, exchanges };
   });
 }
 
@@ -36,8 +36,4 @@ export const REFUSED_SAMPLES = {
   ],
   "Kubernetes allows no object such a name": ["dbformariadb_v1api: Configuration"],
   "It is not an ARM resource": ["entra_v1: SecurityGroup"],
-  "The version is not served": [
-    "containerservice_v20251002preview: ManagedCluster",
-    "containerservice_v20251002preview: ManagedClustersAgentPool",
-  ],
 };

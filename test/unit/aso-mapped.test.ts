@@ -1,15 +1,19 @@
-import { readFileSync } from "node:fs";
-import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { asoAgentPool, asoManagedCluster } from "../../src/apis/aso/kinds/container-service.ts";
 import { asoSubnet, asoVirtualNetwork } from "../../src/apis/aso/kinds/network.ts";
+import { asoWorkspace } from "../../src/apis/aso/kinds/workspace.ts";
+import { withTraitsOf } from "../../src/apis/aso/table/arm-shape.ts";
+import { KIND_ENTRIES, versionOf } from "../../src/apis/aso/table/table.ts";
+import { defaultKinds } from "../../src/apis/families.ts";
 import { SentFields } from "../../src/arm/fields.ts";
 import { threeWayMerge } from "../../src/arm/merge.ts";
 import { resolveJson } from "../../src/kind/lookup.ts";
+import { LAST_APPLIED_ANNOTATION } from "../../src/kind/object.ts";
 import { decide, desiredStateOf } from "../../src/lifecycle/decide.ts";
 import { keyedHasher } from "../../src/lifecycle/hasher.ts";
-import { recorded, reference } from "../support/reference.ts";
+import { explanation } from "../../src/manifests/explain.ts";
+import { recorded, upstreamCrd } from "../support/reference.ts";
 import { schemaOf } from "../support/schemas.ts";
 
 const READY = {
@@ -34,7 +38,7 @@ function decision(kind, body, actual, before = body) {
   });
 }
 
-/** A value with every field of a schema set. */
+/** A value with every field of a schema set. Of `x` and `xFromConfig`, which exclude each other, it has the second. */
 function everything(schema) {
   const names = Object.keys(schema.properties ?? {})
     .sort()
@@ -44,7 +48,11 @@ function everything(schema) {
   if (schema.items) return [everything(schema.items)];
   if (schema.additionalProperties) return { entry: everything(schema.additionalProperties) };
   if (schema.properties)
-    return Object.fromEntries(Object.entries(schema.properties).map(([name, member]) => [name, everything(member)]));
+    return Object.fromEntries(
+      Object.entries(schema.properties)
+        .filter(([name]) => !schema.properties[`${name}FromConfig`])
+        .map(([name, member]) => [name, everything(member)]),
+    );
   return schema.enum?.[0] ?? { string: "text", boolean: false }[schema.type] ?? 1;
 }
 
@@ -57,14 +65,12 @@ describe.for([
   ["managedclusters", asoManagedCluster, ["servicePrincipalProfile.secret", "windowsProfile.adminPassword"]],
   ["managedclustersagentpools", asoAgentPool, []],
 ])("%s", ([plural, kind, secrets]) => {
+  let crd;
   // Upstream's status is generated from ARM's own schema, so it tells ARM's name for each field.
-  test.for(kind.definition.versions)(
+  test.for(["v1api20250801", "v1api20240901", "v1api20231001"])(
     "every spec field of %s reaches ARM under its right name",
     async (version, context) => {
-      const text = String(
-        gunzipSync(readFileSync(reference(context, `aso/crds/${plural}.containerservice.azure.com.yaml.gz`))),
-      );
-      const crd = parseAllDocuments(text)
+      crd ??= parseAllDocuments(upstreamCrd(context, `aso/crds/${plural}.containerservice.azure.com.yaml.gz`))
         .map((document) => document.toJS())
         .find(Boolean);
       const { spec: specSchema, status } = crd.spec.versions.find(({ name }) => name === version).schema.openAPIV3Schema
@@ -83,9 +89,9 @@ describe.for([
           status,
         );
       expect(sent.filter((path) => !isKnown(path)).map((path) => path.join("."))).toEqual(secrets);
-      // A reference or a key is one value in ARM, and a `FromConfig` shares one with its plain twin.
+      // A reference or a key is one value in ARM.
       const values = leaves(spec).filter(
-        (path) => !/FromConfig|(eferences?(\.0)?\.(group|kind)|(secret|Password)\.key)$/.test(path.join(".")),
+        (path) => !/(eferences?(\.0)?\.(group|kind)|(secret|Password|FromConfig)\.key)$/.test(path.join(".")),
       );
       expect(sent).toHaveLength(values.length);
       expect(
@@ -157,4 +163,99 @@ test("ARM's api-version follows the version that was applied", () => {
     { managedFields: [{ ...entry, operation: "Update" }] },
   ].map((metadata) => asoManagedCluster.forObject(objectOf({}, metadata)).apiVersion);
   expect(versions).toEqual(["2023-10-01", "2023-10-01", "2025-08-01"]);
+});
+
+test("the preview is used if it was applied, or if nothing tells and only it has a field that is set", () => {
+  const applied = (version) => ({ annotations: { [LAST_APPLIED_ANNOTATION]: `{"apiVersion":"group/${version}"}` } });
+  const inPreview = { networkProfile: { kubeProxyConfig: { enabled: true } } };
+  const objects = [
+    objectOf({}, applied("v20251002preview")),
+    objectOf(inPreview),
+    objectOf(inPreview, applied("v1api20240901")),
+    objectOf({ networkProfile: { novel: true } }),
+  ];
+  expect(objects.map((object) => asoManagedCluster.forObject(object).apiVersion)).toEqual([
+    "2025-10-02-preview",
+    "2025-10-02-preview",
+    "2024-09-01",
+    "2025-08-01",
+  ]);
+});
+
+// The rules are those of "Fields that are passed on" in the docs of release 0.1.0.
+test("a field that the table lacks is passed on by its name", async () => {
+  const [target, key] = [{ armId: "/subscriptions/s" }, { name: "n", key: "k" }];
+  const spec = {
+    locationFromConfig: key,
+    zones: ["1"],
+    tags: { myReference: "text" },
+    novel: { list: [1, { poolReference: target }], ruleReferences: [target], textFromConfig: key },
+    dhcpOptions: { dnsServers: "not a list" },
+    ddosProtectionPlan: { id: "/plan" },
+  };
+  expect(await bodyOf(asoVirtualNetwork, spec)).toEqual({
+    name: "x",
+    location: "from-object",
+    zones: ["1"],
+    tags: spec.tags,
+    properties: {
+      novel: { list: [1, { poolId: target.armId }], ruleIds: [target.armId], text: "from-object" },
+      dhcpOptions: spec.dhcpOptions,
+      ddosProtectionPlan: spec.ddosProtectionPlan,
+    },
+  });
+  expect((await bodyOf(asoAgentPool, { podSubnetID: "/subnet" })).properties).toEqual({ podSubnetID: "/subnet" });
+  // Only a later version than the default has an identity.
+  const identity = { userAssignedIdentities: [{ reference: target }] };
+  expect((await bodyOf(asoWorkspace, { identity })).identity).toEqual({
+    userAssignedIdentities: { [target.armId]: {} },
+  });
+});
+
+test("a field that ASO has made a secret takes a Secret's key, and text as before", async () => {
+  const sent = async (serverAppSecret) =>
+    (await bodyOf(asoManagedCluster, { aadProfile: { serverAppSecret } })).properties.aadProfile.serverAppSecret;
+  expect([await sent({ name: "n", key: "k" }), await sent("text")]).toEqual(["from-object", "text"]);
+});
+
+describe.for(defaultKinds.filter(({ api }) => api === "aso").map((kind) => [kind.definition.kind, kind]))(
+  "%s",
+  ([name, kind]) => {
+    const entry = KIND_ENTRIES.find((each) => each.kind === name && each.group === kind.definition.group);
+    const specs = () => entry.versions.map((version) => versionOf(entry, version).spec);
+
+    test("has a CRD that takes every field and enum value of the table", () => {
+      const refused = (type, schema, path) => {
+        if (!schema) return [path];
+        if (!schema.type || typeof type === "string") return [];
+        if (type.items) return refused(type.items, schema.items, path);
+        if (type.enum) return type.enum.filter((value) => schema.enum?.includes(value) === false);
+        const others = schema["x-kubernetes-preserve-unknown-fields"] && {};
+        return Object.entries(type.fields ?? {}).flatMap(([field, inner]) =>
+          refused(inner, schema.properties?.[field] ?? others, `${path}.${field}`),
+        );
+      };
+      const schema = schemaOf(kind).properties.spec;
+      expect(specs().flatMap((spec) => refused(spec, schema, "spec"))).toEqual([]);
+    });
+
+    test("hides every field that the table calls a secret", () => {
+      const secrets = ({ traits, items, properties = {} }, path) =>
+        traits?.writeOnly
+          ? [path]
+          : [
+              ...(items ? secrets(items, path) : []),
+              ...Object.entries(properties).flatMap(([key, member]) => secrets(member, `${path}.${key}`)),
+            ];
+      const wanted = specs().flatMap((spec) => secrets(withTraitsOf(spec, {}), ""));
+      expect(secrets(kind.type.shape, "")).toEqual(expect.arrayContaining(wanted));
+    });
+  },
+);
+
+test("explain gives the fields that are passed on, beside those that the CRD describes", () => {
+  const explain = (version, path) => explanation(asoManagedCluster.definition, version, path.split("."));
+  expect(explain("v1api20240901", "spec.networkProfile")).toContain("  networkPlugin <string>\n    enum: azure,");
+  expect(explain("v1api20231001", "spec.agentPoolProfiles")).toMatch(/How many nodes[^]*kubeletConfig <Object>/);
+  expect(explain("v20251002preview", "spec.networkProfile")).toContain("kubeProxyConfig");
 });

@@ -4,6 +4,7 @@ import { KIND_ENTRIES, versionOf } from "../../src/apis/aso/table/table.ts";
 import { allKinds, defaultKinds, selectKinds } from "../../src/apis/families.ts";
 import { crdName, openApiOf } from "../../src/kind/crd.ts";
 import { LAST_APPLIED_ANNOTATION } from "../../src/kind/object.ts";
+import { kindFor } from "../../src/manifests/entries.ts";
 import { explanation } from "../../src/manifests/explain.ts";
 import { checkObjects } from "../support/aso-samples.ts";
 import { reference } from "../support/reference.ts";
@@ -28,6 +29,29 @@ test("the table has every kind and version that ASO lists, each with its ARM typ
   for (const entry of KIND_ENTRIES)
     for (const version of entry.versions)
       expect(version).toContain(versionOf(entry, version).apiVersion.replace(/-/g, "").slice(0, 8));
+});
+
+test("every kind and version that ASO lists is served, or refused by its name", async (context) => {
+  const rows = String(readFileSync(reference(context, "aso/kinds.tsv")))
+    .trim()
+    .split("\n")
+    .slice(1)
+    .map((row) => row.split("\t"));
+  const unserved = rows.filter(
+    ([group, version, kind]) => !kindFor(group, kind)?.definition.versions.includes(version),
+  );
+  expect(new Set(unserved.map(([, , kind]) => kind))).toEqual(new Set(["Alias"]));
+  // The list leaves out the kinds that are not ARM resources.
+  const notInArm = [
+    ["dbformysql.azure.com", "v1", "User"],
+    ["dbforpostgresql.azure.com", "v1", "User"],
+    ["sql.azure.com", "v1", "User"],
+    ["entra.azure.com", "v1", "SecurityGroup"],
+  ];
+  for (const [group, version, kind] of [...unserved, ...notInArm])
+    expect(errorsOf(await checkObjects([object(`${group}/${version}`, kind, {})]))).toEqual([
+      expect.stringContaining(`Slipway does not serve ${kind}.${group}.`),
+    ]);
 });
 
 describe("--apis", () => {

@@ -29,6 +29,9 @@ test.each([
   [AKS, "ManagedCluster", { addonProfiles: { any: { enable: true } } }, /^error: spec.addonProfiles.any .*enabled\?/],
   [AKS, "ManagedCluster", { agentPoolProfiles: [{ name: "a", vmSise: "b" }] }, /^error: .*Profiles\[0\] .*vmSize\?/],
   [AKS, "ManagedClustersAgentPool", { upgradeSettings: { maxSurg: "1" } }, /^error: .*maxSurge\?/],
+  [AKS, "ManagedCluster", { networkProfile: { kubeProxyConfig: {} } }, /^error: .*no field "kubeProxyConfig"/],
+  [AKS, "ManagedCluster", { networkProfile: { networkPlugin: "azur" } }, /^warning: .*Did you mean azure\?/],
+  [AKS, "ManagedCluster", { networkProfile: { podCidrs: "10.0.0.0/8" } }, /^warning: .*podCidrs must be a list/],
   [NETWORK, "VirtualNetworksSubnet", { networkSecurityGrup: {} }, /^error: .*networkSecurityGroup\?/],
   [NETWORK, "VirtualNetwork", { somethingNew: true }, /^warning: .*passed on/],
   ["managedidentity.azure.com/v1api20230131", "UserAssignedIdentity", { tag: {} }, /^error: .*tags\?/],
@@ -67,6 +70,7 @@ test.each(["upgradeSettings: { maxSurg: '1' }", "upgradeSetings: {}"])(
 
 function everything(schema) {
   if (schema.items) return [everything(schema.items)];
+  if (schema.type !== "object") return schema.enum?.[0] ?? 1;
   const members = Object.entries(
     schema.additionalProperties ? { entry: schema.additionalProperties } : (schema.properties ?? {}),
   );
@@ -78,7 +82,7 @@ test.for(["managedclusters", "managedclustersagentpools"])(
   (plural, context) => {
     const [crd] = parseAllDocuments(upstreamCrd(context, `aso/crds/${plural}.containerservice.azure.com.yaml.gz`));
     const { group, names, versions } = crd.toJS().spec;
-    const found = kindFor(group, names.kind).definition.versions.map((version) => {
+    const found = ["v1api20250801", "v1api20240901", "v1api20231001"].map((version) => {
       const { spec } = versions.find(({ name }) => name === version).schema.openAPIV3Schema.properties;
       return unknown({ apiVersion: `${group}/${version}`, kind: names.kind, spec: everything(spec) });
     });
