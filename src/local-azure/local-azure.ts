@@ -88,7 +88,7 @@ export async function startLocalAzure(options: LocalAzureOptions): Promise<Local
   const router: Router = new Router({
     resources,
     handlers,
-    fallback: options.strict ? undefined : fallbackProvider(directory),
+    fallback: options.strict ? undefined : fallbackProvider(directory, resources),
     deployments: (request) => deployments.route(request),
     providers: new ResourceProviders(store, resources, { handlers, strict: options.strict }),
     builtInRoles,

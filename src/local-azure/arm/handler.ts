@@ -38,6 +38,8 @@ interface Hooks<Body, State> {
   ): ActionReply | Promise<ActionReply>;
   /** Gives one spelling to what a body can say in several ways, before it is compared with the stored body. */
   normalise?(body: Body, id: ResourceId, previous?: StoredResource<Body, State>): Body;
+  /** Returns the stored body with the children that `accept` took out of it. A PATCH is merged into this. */
+  withChildren?(resource: StoredResource<Body, State>): JsonObject;
   /** Returns the error that a DELETE gets, if the resource cannot be deleted at present. */
   refuseDelete?(resource: StoredResource<Body, State>): ArmError | undefined;
   /** Returns the id of a resource of this handler's that uses the resource `id`, or one under it. */

@@ -177,7 +177,18 @@ export class Router {
     // Clients look for optional children, and must hear that there are none even where such a type is refused.
     if (id)
       return owner && !this.deps.fallback && request.method === "GET" ? undefined : this.#verb(id, request, headers);
-    return request.method === "GET" ? this.#children(request) : undefined;
+    return request.method === "GET" ? this.#children(request) : this.#recordAction(request);
+  }
+
+  /** Gives an action to the deepest plain record in its path, since Azure makes some children by itself. */
+  async #recordAction(request: ArmRequest): Promise<ArmReply | undefined> {
+    const { segments } = request;
+    for (let length = segments.length - 1; length >= TOP_LEVEL_SEGMENTS; length -= 2) {
+      const id = idOf(segments.slice(0, length));
+      const resource = id && !this.#handler(id.type) ? this.deps.resources.get(formatId(id)) : undefined;
+      if (resource) return this.handlerFor(resource.id)?.action?.(resource, segments.slice(length), request);
+    }
+    return undefined;
   }
 
   /** Splits a path into the id of the deepest resource that a provider serves, and the segments after it. */

@@ -83,7 +83,8 @@ export class Verbs {
     const stored = this.existing();
     this.#requirePreconditions();
     if (!handler.mergesPatches) return this.#patchTags(stored);
-    const written = this.#write(patched(objectOrEmpty(stored.body), this.#body()), stored.unknown);
+    const whole = handler.withChildren?.(stored) ?? objectOrEmpty(stored.body);
+    const written = this.#write(patched(whole, this.#body()), stored.unknown);
     const { operation } = written;
     if (!operation) return { status: 200, body: this.#show(written) };
     const body = this.#echo("PATCH", written);

@@ -17,6 +17,8 @@ import { requireIdle, write } from "../../arm/write.ts";
 import { type StoredResource, shownState } from "../../store/resources.ts";
 import type { ProviderContext } from "../context.ts";
 import { whileInUse } from "../shared/in-use.ts";
+import { ListedChildren } from "../shared/listed-children.ts";
+import { genericHandlers } from "../shared/records.ts";
 import { fieldsSince } from "../shared/reply-fields.ts";
 import { checkAddressPlan } from "./address-plan.ts";
 
@@ -35,7 +37,8 @@ function withEtag(resource: StoredResource<unknown, Timestamps>, content: JsonOb
 
 /** Serves virtual networks and their subnets. They are only records, but their addresses are checked. */
 export function networkProvider(context: ProviderContext): ResourceHandler[] {
-  const { resources } = context;
+  const { resources, directory } = context;
+  const peerings = new ListedChildren(resources, genericHandlers(directory, resources));
   endOperationsAtOnce(context, virtualNetworkType.name);
   endOperationsAtOnce(context, subnetType.name);
   const subnetsOf = (network: string): Subnet[] => resources.list(network, subnetType.name) as Subnet[];
@@ -112,21 +115,24 @@ export function networkProvider(context: ProviderContext): ResourceHandler[] {
       const { subnets: listed, ...properties } = body.properties ?? {};
       if (listed) replaceSubnets(id, listed);
       checkAddressPlan(body, byName(formatId(id)));
-      return { ...common.accept(id, body, previous), body: { ...body, properties } };
+      return { ...common.accept(id, body, previous), body: peerings.store(id, { ...body, properties }) };
     },
     present: (network) =>
-      withEtag(network, {
-        ...(network.body as JsonObject),
-        location: normalLocation(network.body.location),
-        properties: {
-          virtualNetworkPeerings: [],
-          enableDdosProtection: false,
-          privateEndpointVNetPolicies: "Disabled",
-          ...(network.body.properties as JsonObject),
-          resourceGuid: stableGuid(network.id, network.state.createdAt),
-          subnets: subnetsOf(network.id).map((subnet) => present(subnets, subnet, false)),
-        },
-      }),
+      withEtag(
+        network,
+        peerings.show(virtualNetworkType.name, network.id, {
+          ...(network.body as JsonObject),
+          location: normalLocation(network.body.location),
+          properties: {
+            virtualNetworkPeerings: [],
+            enableDdosProtection: false,
+            privateEndpointVNetPolicies: "Disabled",
+            ...(network.body.properties as JsonObject),
+            resourceGuid: stableGuid(network.id, network.state.createdAt),
+            subnets: subnetsOf(network.id).map((subnet) => present(subnets, subnet, false)),
+          },
+        }),
+      ),
   };
   return [networks, subnets];
 }

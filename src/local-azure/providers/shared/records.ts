@@ -6,8 +6,10 @@ import type { ResourceHandler } from "../../arm/handler.ts";
 import { presentIdentity } from "../../arm/identities.ts";
 import type { Directory } from "../../arm/sign-in.ts";
 import { nextTimestamps, systemData, type Timestamps } from "../../arm/system-data.ts";
-import type { StoredResource } from "../../store/resources.ts";
-import { computedProperties } from "./computed-properties.ts";
+import type { Resources, StoredResource } from "../../store/resources.ts";
+import { withComputedProperties } from "./computed-properties.ts";
+import { ListedChildren } from "./listed-children.ts";
+import { listedKeys } from "./record-keys.ts";
 
 export interface Envelope {
   location?: string;
@@ -46,13 +48,25 @@ export function recordHandler<Body extends Envelope>(
 const SUCCEEDED_STATES: Record<string, string> = { "microsoft.sql/servers/outboundfirewallrules": "Ready" };
 
 /** Makes the handlers of the types that no provider serves. */
-export function genericHandlers(directory: Directory): (type: string) => ResourceHandler {
-  return (type) => {
-    const handler = recordHandler(genericType(type), directory, "the local Azure neither checks nor runs this type");
-    const present: typeof handler.present = (resource, detailed) => {
-      const shown = handler.present(resource, detailed);
-      return { ...shown, properties: { ...objectOrEmpty(shown.properties), ...computedProperties(type, resource.id) } };
+export function genericHandlers(directory: Directory, resources: Resources): (type: string) => ResourceHandler {
+  const handlerOf = (type: string): ResourceHandler => {
+    const plain = recordHandler(genericType(type), directory, "the local Azure neither checks nor runs this type");
+    const handler: typeof plain = {
+      ...plain,
+      succeededState: own(SUCCEEDED_STATES, type.toLowerCase()),
+      accept: (id, body, previous) => ({ ...plain.accept(id, body, previous), body: children.store(id, body) }),
+      withChildren: ({ id, body }) => children.restore(type, id, objectOrEmpty(body)),
+      present(resource, detailed) {
+        const shown = children.show(type, resource.id, plain.present(resource, detailed));
+        return { ...shown, properties: withComputedProperties(type, resource.id, shown, directory.tenant) };
+      },
+      action(resource, path, { method }) {
+        const body = method === "POST" ? listedKeys(resource, path) : undefined;
+        return body && { status: 200, body };
+      },
     };
-    return { ...handler, present, succeededState: own(SUCCEEDED_STATES, type.toLowerCase()) };
+    return handler;
   };
+  const children = new ListedChildren(resources, handlerOf);
+  return handlerOf;
 }
