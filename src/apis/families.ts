@@ -1,6 +1,7 @@
 import type { AzureKind } from "../kind/azure-kind.ts";
 import { crdName, type ServedKind } from "../kind/crd.ts";
 import { aso } from "./aso/family.ts";
+import { KINDS_NOT_SERVED } from "./aso/kinds/not-served.ts";
 import { capz } from "./capz/family.ts";
 import { crossplane } from "./crossplane/family.ts";
 import type { ApiFamily } from "./family.ts";
@@ -25,24 +26,28 @@ export function familyOf(kind: ServedKind): ApiFamily | undefined {
   return families.find(({ kinds }) => kinds.includes(kind));
 }
 
+interface NamedKind extends Pick<ServedKind, "api" | "onRequest"> {
+  definition: Pick<ServedKind["definition"], "group" | "kind" | "plural">;
+}
+
 /** Returns the names that kubectl accepts for a kind, in lower case, with and without its group. */
-export function namesOf({ definition: { kind, plural, group } }: ServedKind): string[] {
+export function namesOf({ definition: { kind, plural, group } }: NamedKind): string[] {
   return [kind.toLowerCase(), plural].flatMap((short) => [short, `${short}.${group}`]);
 }
 
-export function answersTo(kind: ServedKind, name: string): boolean {
+export function answersTo(kind: NamedKind, name: string): boolean {
   return namesOf(kind).includes(name.toLowerCase());
 }
 
 export class UnknownApiError extends Error {}
 
 /** A pattern is GROUP/KIND, as in ASO's `crdPattern`. In it `*` stands for any text, and alone for all of ASO's kinds. */
-function matchesPattern({ api, definition: { group, kind } }: ServedKind, pattern: string): boolean {
+function matchesPattern({ api, definition: { group, kind } }: NamedKind, pattern: string): boolean {
   if (api !== "aso" || !/^[\w.*]+\/[\w*]+$|^\*$/.test(pattern)) return false;
   return new RegExp(`^${pattern.replaceAll(".", "\\.").replaceAll("*", ".*")}$`, "i").test(`${group}/${kind}`);
 }
 
-function isChosenBy(kind: ServedKind, name: string): boolean {
+function isChosenBy(kind: NamedKind, name: string): boolean {
   if (matchesPattern(kind, name)) return true;
   // Upstream's operator may be serving such a kind, so no name that is also in use for other kinds chooses it.
   if (kind.onRequest) return name.includes(".") && answersTo(kind, name);
@@ -54,6 +59,8 @@ export function selectKinds(names?: string[]): ServedKind[] {
   if (!names) return defaultKinds;
   const unknown = names.find((name) => !allKinds.some((kind) => isChosenBy(kind, name)));
   if (unknown === undefined) return allKinds.filter((kind) => names.some((name) => isChosenBy(kind, name)));
+  const refused = KINDS_NOT_SERVED.find((kind) => isChosenBy({ ...kind, api: "aso", onRequest: true }, unknown));
+  if (refused) throw new UnknownApiError(`"${unknown}" is not served. ${refused.why}`);
   const meant = allKinds.filter((kind) => answersTo(kind, unknown)).map(({ definition }) => crdName(definition));
   if (meant.length > 0) throw new UnknownApiError(`"${unknown}" needs its group. Give ${meant.join(" or ")}.`);
   const known = new Set([

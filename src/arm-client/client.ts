@@ -41,6 +41,8 @@ interface RequestContent {
   body?: JsonObject;
   /** ARM refuses the write unless the resource still has this etag. */
   ifMatch?: string;
+  /** These parameters are added to the api-version. */
+  query?: Record<string, string>;
 }
 
 interface Reply {
@@ -100,7 +102,7 @@ export class ArmClient {
     return this.send(method, path, apiVersion, { body });
   }
 
-  /** Does the same as `write`, and can also send an If-Match header. */
+  /** Does the same as `write`, and can also send an If-Match header and query parameters. */
   async send(
     method: Exclude<Method, "GET">,
     path: string,
@@ -108,7 +110,8 @@ export class ArmClient {
     content: RequestContent,
   ): Promise<WriteResult> {
     const url = this.#url(path, apiVersion);
-    const reply = await this.#request(method, url, content);
+    const query = content.query ? `&${new URLSearchParams(content.query).toString()}` : "";
+    const reply = await this.#request(method, url + query, content);
     if (method === "DELETE" && isNotFound(reply, path)) return { body: {} };
     if (reply.status === 409 && textAt(reply.body, "error", "code") === "ScopeLocked")
       throw await withLockNames(ArmError.fromReply(reply.status, reply.body), this.list.bind(this));

@@ -30,6 +30,18 @@ export interface Obstacle {
   message: string;
 }
 
+/** A POST to a path that is relative to the resource's id. */
+export interface Action {
+  path: string;
+  body: JsonObject;
+}
+
+/** Says why a resource cannot be used yet, although it is provisioned. `action` makes Azure try again. */
+export interface Unfinished {
+  message: string;
+  action?: Action;
+}
+
 /** Holds what a child resource needs of the reply for its parent. */
 export interface ParentRules {
   /** Returns what a GET of the child would, so that one read of the parent checks the health of all its children. */
@@ -78,6 +90,10 @@ export interface ResourceType<Body = unknown> {
   forStatus?(resource: JsonObject): JsonObject;
   /** Returns what keeps a resource that exists from being updated. */
   obstacleIn?(resource: JsonObject): Obstacle | undefined;
+  /** Returns what keeps a resource that needs no write from being Ready. */
+  unfinishedIn?: (resource: JsonObject) => Unfinished | undefined;
+  /** A DELETE of the type needs these query parameters and this If-Match header. */
+  deletion?: { query?: Record<string, string>; ifMatch?: string };
   parent?: ParentRules;
   pendingChildren?(body: JsonObject, actual: JsonObject): PendingChild[];
   /** Returns the wanted body without its children, if a new child may depend on a change at one of these paths. */

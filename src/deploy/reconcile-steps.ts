@@ -134,9 +134,9 @@ async function reconcileUntilDone(
   return new Promise(() => undefined);
 }
 
-/** Strips what needs a cluster: there is no spec to write back to, nowhere to export to, and no wait for health. */
+/** Strips what needs a cluster: a spec to write back to, somewhere to export to, and waits for health or approval. */
 function withoutCluster(kind: AzureKind): AzureKind {
-  const type: AzureKind["type"] = { ...kind.type, health: undefined, healthSource: undefined };
+  const type: AzureKind["type"] = { ...kind.type, health: undefined, healthSource: undefined, unfinishedIn: undefined };
   const dialect: AzureKind["dialect"] = { ...kind.dialect, exportRules: undefined };
   return { ...kind, type, dialect, lateInitialise: undefined, outputs: undefined };
 }

@@ -9,6 +9,8 @@ import type { CustomObject } from "./object.ts";
 export interface CheckHooks {
   /** Says whether the upstream operator serves a kind, so that users expect action on it. `group` is in lower case. */
   isUpstreamKind(group: string, kind: string): boolean;
+  /** Returns the cause and the cure, if there is a reason why Slipway leaves out one of upstream's kinds. */
+  whyNotServed?(group: string, kind: string): string | undefined;
   /** `plan` and `deploy` refuse a family whose objects mean nothing without a cluster. */
   needsCluster?: true;
   /** Returns the owners that an object would have in a cluster, given those that its manifest names. */

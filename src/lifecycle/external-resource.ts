@@ -3,6 +3,7 @@ import { ArmError } from "../arm/errors.ts";
 import { idKey } from "../arm/id.ts";
 import { type JsonObject, stringsIn, textAt } from "../arm/json.ts";
 import {
+  type Action,
   type Health,
   outcomeOf,
   type PendingChild,
@@ -195,9 +196,16 @@ export class ExternalResource {
     this.#recordAccepted(accepted, "update", attempt);
   }
 
+  /** Starts an action on the resource, whose operation is then polled as that of an update is. */
+  async post({ path, body }: Action): Promise<void> {
+    const { id, apiVersion } = this.address;
+    this.#recordAccepted(await this.session.client.write("POST", `${id}/${path}`, apiVersion, body), "update", path);
+  }
+
   async delete(attempt: string): Promise<void> {
+    const { id, type, apiVersion } = this.address;
     const accepted = await this.session.client
-      .write("DELETE", this.address.id, this.address.apiVersion)
+      .send("DELETE", id, apiVersion, type.deletion ?? {})
       .catch((error: unknown) => this.#fail(error, attempt, "delete"));
     this.status.store({ operation: undefined });
     if (!accepted.operation) this.#recordObserved(undefined);
@@ -306,7 +314,7 @@ export class ExternalResource {
   }
 
   #storeFailure(error: unknown, attempt: string, purpose: Purpose): void {
-    const failed = asReconcileError(error);
+    const failed = asReconcileError(error, this.address.type.name);
     if (!failed) return;
     const { reason, retryAfterMs } = failed;
     const { failure: last } = this.status.stored;

@@ -31,6 +31,7 @@ import { listUseAt, nextSync, type RequeueSchedule } from "./requeue-schedule.ts
 import { asReconcileError, retryDelay } from "./retry.ts";
 import { sourcesFor } from "./sources.ts";
 import { StatusWriter } from "./status-writer.ts";
+import { requireFinished } from "./unfinished.ts";
 
 const UNDECIDED_CLAIM_MS = 2000;
 /** With a backoff that starts at half a second, this many failures take about fifteen seconds. */
@@ -141,7 +142,9 @@ export class Lifecycle {
     this.#context = context;
     const listUse = listUseAt(this.#syncPeriodMs, this.deps.startedAt, requestedAt);
     const outcome = await createOrUpdate({ ...context, priorClaimant, listUse, lateInitialise });
-    if (outcome.state === "settled") await this.#writeExports(id);
+    if (outcome.state !== "settled") return outcome;
+    await requireFinished(context);
+    await this.#writeExports(id);
     return outcome;
   }
 

@@ -2,13 +2,15 @@ import { ArmError } from "../arm/errors.ts";
 import { NoReplyError, NotSentError, OverBudgetError, SignInError } from "../arm-client/errors.ts";
 import { REGISTERING } from "../arm-client/registrations.ts";
 import { type Backoff, type ErrorClassification, ReconcileError } from "../kind/reconcile-error.ts";
+import { classifyForType } from "./service-errors.ts";
 
 const CODES: [ErrorClassification, string][] = [
   ["passing", REGISTERING],
   [
     "fatal",
     `InvalidRequestContent InvalidResourceType InvalidTemplate InvalidValuesForRequestParameters LocationRequired
-     MissingRequiredParameter PropertyChangeNotAllowed PasswordTooLong PrivateIPAddressInReservedRange PrivateIPAddressNotInSubnet`,
+     MissingRequiredParameter PropertyChangeNotAllowed PasswordTooLong PrivateIPAddressInReservedRange PrivateIPAddressNotInSubnet
+     PublicIpForGatewayIsRequired InvalidGatewaySkuProvidedForGatewayVpnType InvalidGatewaySize`,
   ],
   [
     "lasting",
@@ -18,7 +20,8 @@ const CODES: [ErrorClassification, string][] = [
     "retryable",
     `Conflict AnotherOperationInProgress AuthorizationFailed ResourceGroupNotFound ParentResourceNotFound
      InvalidResourceReference ManagedEnvironmentNotProvisioned ResourceQuotaExceeded RequestDisallowedByPolicy
-     InternalServerError InternalOperationError RetryableError ServiceUnavailable GatewayTimeout`,
+     InternalServerError InternalOperationError RetryableError ServiceUnavailable GatewayTimeout
+     AllocationFailed FailedIdentityOperation LinkedAuthorizationFailed PrincipalNotFound NotFound ResourceNotFound`,
   ],
 ];
 const CLASSIFICATION_BY_CODE = new Map(
@@ -34,11 +37,16 @@ const BACKOFF: Record<ErrorClassification, Backoff> = {
   fatal: { baseMs: HOUR_MS, maxMs: HOUR_MS },
 };
 
-/** Classifies an error from Azure or from the manifest. Any other error is unexpected, and gives `undefined`. */
-export function asReconcileError(error: unknown): ReconcileError | undefined {
+/**
+ * Classifies an error from Azure or from the manifest. Any other error is unexpected, and gives `undefined`. `type` is
+ * the ARM type of the resource whose write failed.
+ */
+export function asReconcileError(error: unknown, type = ""): ReconcileError | undefined {
   if (error instanceof ReconcileError) return error;
-  if (error instanceof ArmError)
-    return new ReconcileError(classify(error), error.code, error.message, error.details.retryAfterMs);
+  if (error instanceof ArmError) {
+    const classification = classifyForType(type, error) ?? classify(error);
+    return new ReconcileError(classification, error.code, error.message, error.details.retryAfterMs);
+  }
   if (error instanceof OverBudgetError)
     return new ReconcileError("passing", "Throttled", error.message, error.retryAfterMs);
   if (error instanceof SignInError) return new ReconcileError("passing", "AuthenticationFailed", error.message);

@@ -82,7 +82,9 @@ function admitEntry(kind: ServedKind, manifest: Manifest, namespace: string): { 
 function notServed(manifest: Manifest, whyNotServed: string | undefined): Finding[] {
   const { object } = manifest;
   const flag = `--skip-kind ${qualifiedKind(object)}`;
-  if (whyNotServed) return [errorAt(manifest, ["kind"], `${whyNotServed} To go on without it, give ${flag}.`)];
+  const { group, kind } = typeOf(object);
+  const why = whyNotServed ?? upstreamFamilyOf(object)?.check.whyNotServed?.(group, kind);
+  if (why) return [errorAt(manifest, ["kind"], `${why} To go on without it, give ${flag}.`)];
   const misspelt = misspelling(manifest);
   if (misspelt.length > 0) return misspelt;
   if (!upstreamFamilyOf(object)) return coreFindings(manifest);

@@ -68,6 +68,21 @@ const KNOWN_SETTINGS: Record<string, Record<string, Shape>> = {
       items: { properties: { objectId: CASELESS, applicationId: CASELESS } },
     },
   },
+  // A scale set's extensions are resources of their own too, but its reply gives no id by which to tell that.
+  "microsoft.compute/virtualmachinescalesets": {
+    virtualMachineProfile: {
+      properties: {
+        extensionProfile: {
+          properties: {
+            extensions: {
+              traits: { keyedBy: ["name"], shared: true, children: true },
+              items: { properties: { name: CASELESS } },
+            },
+          },
+        },
+      },
+    },
+  },
   // Cosmos DB shows a region by its display name, and adds the failover priority.
   "microsoft.documentdb/databaseaccounts": {
     locations: { traits: { keyedBy: ["locationName"] }, items: { properties: { locationName: CASELESS } } },

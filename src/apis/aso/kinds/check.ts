@@ -4,10 +4,12 @@ import type { CheckHooks } from "../../../kind/check-hooks.ts";
 import { andThen } from "../../../kind/lookup.ts";
 import type { AnyObject } from "../../../kind/object.ts";
 import { RECONCILE_POLICY } from "./names.ts";
+import { whyNotServed } from "./not-served.ts";
 import { reconcilePolicy } from "./policies.ts";
 
 export const asoCheck: CheckHooks = {
   isUpstreamKind: (group) => group.endsWith(".azure.com"),
+  whyNotServed,
   assumedSpec(kind, { name, location, resourceGroupId: armId, delegations }) {
     const network = `${armId}/providers/${virtualNetworkType.name}/${name}`;
     const specs: Record<string, JsonObject> = {

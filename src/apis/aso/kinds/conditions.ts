@@ -10,6 +10,7 @@ const PRECONDITION_REASONS = [
   "ConfigMapNotFound",
   "ReconciliationBlocked",
   "ClusterStopped",
+  "ServerStopped",
   "TypeNotAllowed",
   "AzureResourceNotFound",
   "ReplacementRequired",

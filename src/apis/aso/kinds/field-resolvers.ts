@@ -11,13 +11,13 @@ import {
 import { type AnyObject, describeRef } from "../../../kind/object.ts";
 import { fatalError, ReconcileError } from "../../../kind/reconcile-error.ts";
 import type { Resolvers } from "../table/to-arm.ts";
-import { readyId } from "./references.ts";
+import { idOnceCreated } from "./references.ts";
 
 /** Returns the ways in which the fields of one object name other objects. `wellKnown` gives the value for a name. */
 export function resolversFor(
   object: AnyObject,
   wellKnown: (name: string) => Resolvable<string>,
-  idOf = readyId,
+  idOf = idOnceCreated,
 ): Resolvers {
   const { namespace } = object.metadata;
   const reference = (value: Json | undefined, path: string): Resolvable<string> => {

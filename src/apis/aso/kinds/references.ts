@@ -24,11 +24,25 @@ function idAt(ref: ObjectRef, notYet: string, idOf: (target: AnyObject) => strin
   });
 }
 
+/** The annotation is written before the status. It is safe to trust, since an armId can name any id anyway. */
+function intendedId(target: AnyObject): string | undefined {
+  return knownId(target) ?? target.metadata.annotations?.[WRITTEN_ANNOTATIONS.resourceId];
+}
+
 export function referencedId(from: AnyObject, reference: Reference): Resolvable<string> {
-  // The annotation is written before the status. It is safe to trust, since an armId can name any id anyway.
-  const idOf = (target: AnyObject): string | undefined =>
-    knownId(target) ?? target.metadata.annotations?.[WRITTEN_ANNOTATIONS.resourceId];
-  return reference.armId ?? idAt(refTo(from, reference), "has no Azure id yet", idOf);
+  return reference.armId ?? idAt(refTo(from, reference), "has no Azure id yet", intendedId);
+}
+
+/**
+ * Does the same as `referencedId`, but a new resource waits while the target is being created, since Azure would refuse
+ * it until then. It does not wait for a target that is blocked, which may itself be waiting for `from`.
+ */
+export function idOnceCreated(from: AnyObject, reference: Reference): Resolvable<string> {
+  const idOf = (target: AnyObject): string | undefined => {
+    const isUnderWay = (conditionOf(target, "Ready")?.reason ?? "Reconciling") === "Reconciling";
+    return isUnderWay ? usableId(from, target) : intendedId(target);
+  };
+  return reference.armId ?? idAt(refTo(from, reference), "is not Ready yet", idOf);
 }
 
 /** Does the same as `referencedId`, but waits for Ready, because Azure would refuse to use the resource earlier. */

@@ -117,7 +117,8 @@ const SECRETS: Record<string, Reads> = {
     RULE_KEYS,
   ),
   "Microsoft.RedHatOpenShift/openShiftClusters": {
-    adminCredentials: posted("listAdminCredentials", (reply) => decoded(textAt(reply, "kubeconfig"))),
+    // ASO leaves this kubeconfig in base64, so that is what its readers expect.
+    adminCredentials: posted("listAdminCredentials", (reply) => reply?.kubeconfig),
     username: posted("listCredentials", (reply) => reply?.kubeadminUsername),
     password: posted("listCredentials", (reply) => reply?.kubeadminPassword),
   },

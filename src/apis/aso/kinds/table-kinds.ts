@@ -1,3 +1,4 @@
+import { lastName } from "../../../arm/id.ts";
 import { at, type JsonObject, objectOrEmpty, omit, textAt } from "../../../arm/json.ts";
 import type { ResourceType } from "../../../arm/resource-type.ts";
 import { typeNamed } from "../../../arm/types/catalogue.ts";
@@ -17,9 +18,11 @@ import { asoDialect, azureNameOf } from "./dialect.ts";
 import { resolversFor } from "./field-resolvers.ts";
 import type { AsoSpec } from "./fields.ts";
 import { generatedName, NAMED_BY_GUID } from "./generated-names.ts";
+import { requireFittingName } from "./name-rules.ts";
 import { ownerIdAt, refTo } from "./references.ts";
 import { tableDefinition } from "./table-definition.ts";
 import { exportablesOf } from "./table-exports.ts";
+import { rulesOf } from "./table-rules.ts";
 import { withCreateMode } from "./vault.ts";
 
 type AsoObject = CustomObject<AsoSpec>;
@@ -83,6 +86,7 @@ function kindInVersion(entry: KindEntry, definition: KindDefinition<AsoSpec>, ve
       return andThen(parent, (id) => andThen(nameOf(entry, version, object), (name) => idWithin(id, entry.type, name)));
     },
     body(object, { id }) {
+      requireFittingName(entry, object.spec, lastName(id));
       const wellKnown = (name: string): Resolvable<string> =>
         entry.kind === "RoleAssignment" ? builtInRoleId(id, name) : name;
       return {
@@ -102,7 +106,7 @@ function kindInVersion(entry: KindEntry, definition: KindDefinition<AsoSpec>, ve
 
 function typeOf({ type: name }: KindEntry, { spec }: Version): ResourceType {
   const type = typeNamed(name);
-  return { ...type, shape: withTraitsOf(spec, type.shape) };
+  return { ...type, ...rulesOf(name), shape: withTraitsOf(spec, type.shape) };
 }
 
 function ownerOf(entry: KindEntry, object: AsoObject): ObjectRef | undefined {
