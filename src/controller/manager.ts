@@ -3,6 +3,7 @@ import { crdName, type ServedKind } from "../kind/crd.ts";
 import type { AnyObject, ObjectRef } from "../kind/object.ts";
 import { controllerOf, type KubeObject } from "../kube/api/object.ts";
 import type { WatchScope } from "../kube/informer.ts";
+import { limiter } from "../kube/limiter.ts";
 import { retrying } from "../kube/retry.ts";
 import { Cache } from "./cache.ts";
 import type { Controller, Watch } from "./controller.ts";
@@ -19,8 +20,10 @@ export interface ManagerDependencies extends WatchScope {
 }
 
 const CRD_RETRY_MS = 3000;
-/** A kind whose list hangs delays the first reconcile of its controller's other kinds for at most this long. */
+/** A kind whose list hangs delays the first reconcile of its controller's other kinds for this long after the last of them. */
 const FIRST_LISTS_MS = 10_000;
+/** Starting hundreds of watches at once would take memory that the process never gives back. */
+const STARTS = { atOnce: 2, longestWaitMs: 1000 };
 
 /** Starts controllers, and turns the changes that their watches see into reconciles. */
 export class Manager {
@@ -28,6 +31,7 @@ export class Manager {
   readonly #runnerDeps: RunnerDependencies;
   readonly #byKey = new Map<string, ObjectRunner>();
   readonly #byUid = new Map<string, ObjectRunner>();
+  readonly #limited = limiter(STARTS.atOnce);
 
   constructor(readonly deps: ManagerDependencies) {
     this.cache = new Cache(deps);
@@ -41,17 +45,20 @@ export class Manager {
     if (kinds.length === 0) return;
     const watches = (controller.watches ?? []).filter(({ kind }) => served.includes(kind));
     const queue = queues.open(controller, (key, enqueuedAt) => this.#reconcile(key, enqueuedAt));
-    const [unlisted, unsynced, allListed] = [new Set(kinds), new Set(watches), new AbortController()];
+    const [unlisted, unsynced] = [new Set(kinds), new Set(watches)];
+    let onListed = (): void => undefined;
+    const deadline = setTimeout(() => onListed(), FIRST_LISTS_MS).unref();
     const running: RunningController = {
       controller,
       addToQueue: (key) => queue.add(key),
-      listed: sleep(FIRST_LISTS_MS, undefined, { signal: allListed.signal, ref: false }).catch(() => undefined),
+      listed: new Promise<void>((resolve) => (onListed = resolve)),
       watchesSynced: () => unsynced.size === 0,
     };
 
     const startKind = (kind: ServedKind): Promise<void> => {
       const tried = (): void => {
-        if (unlisted.delete(kind) && unlisted.size === 0) allListed.abort();
+        if (unlisted.delete(kind)) deadline.refresh();
+        if (unlisted.size === 0) onListed();
       };
       return this.#onceInstalled(kind, () => this.#watchFor(running, kind).finally(tried), tried);
     };
@@ -139,11 +146,21 @@ export class Manager {
     const crd = crdName(kind.definition);
     // The CRD is checked at each attempt, because a standby may have waited for weeks since it first looked.
     const attempt = (): Promise<boolean> =>
-      retrying(this.deps, { crd }, async () => (await this.deps.hasCrd(kind)) && watch());
+      retrying(this.deps, { crd }, () => this.#inTurn(async () => (await this.deps.hasCrd(kind)) && watch()));
     if (await attempt()) return;
     onAbsent();
     log.warn(`Waiting for the CRD ${crd}. Install it with: slipway crds --install`);
     do await sleep(CRD_RETRY_MS, undefined, { signal });
     while (!(await attempt()));
+  }
+
+  /** A start that is slow goes on, but gives up its place, so that it does not hold up the other kinds. */
+  async #inTurn(start: () => Promise<boolean>): Promise<boolean> {
+    const { started } = await this.#limited(async () => {
+      const starting = start();
+      await Promise.race([starting, sleep(STARTS.longestWaitMs, undefined, { ref: false })]);
+      return { started: starting };
+    });
+    return started;
   }
 }

@@ -1,24 +1,9 @@
-/** ARM's request budget lets this many requests through at once, so none waits long for it. */
-const AT_ONCE = 16;
+import { limiter } from "../kube/limiter.ts";
 
-/** Returns a function that runs at most `AT_ONCE` tasks at a time, and queues the rest. */
-export function limiter(): <T>(work: () => Promise<T>) => Promise<T> {
-  const waiting: (() => void)[] = [];
-  let running = 0;
-  return async (work) => {
-    if (running >= AT_ONCE) await new Promise<void>((begin) => waiting.push(begin));
-    else running += 1;
-    try {
-      return await work();
-    } finally {
-      const next = waiting.shift();
-      if (next) next();
-      else running -= 1;
-    }
-  };
-}
+/** ARM's request budget lets this many requests through at once, so none waits long for it. */
+export const REQUESTS_AT_ONCE = 16;
 
 export function mapConcurrently<T, U>(items: T[], work: (item: T) => Promise<U>): Promise<U[]> {
-  const limited = limiter();
+  const limited = limiter(REQUESTS_AT_ONCE);
   return Promise.all(items.map((item) => limited(() => work(item))));
 }

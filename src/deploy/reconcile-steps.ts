@@ -4,11 +4,12 @@ import type { AzureKind } from "../kind/azure-kind.ts";
 import type { CustomObject, ObjectRef } from "../kind/object.ts";
 import type { ReconcileError } from "../kind/reconcile-error.ts";
 import { type StoredState, storedStateOf } from "../kind/stored-state.ts";
+import { limiter } from "../kube/limiter.ts";
 import { Claims } from "../lifecycle/claims.ts";
 import type { ContainedResource, ObjectWriter } from "../lifecycle/interfaces.ts";
 import { Lifecycle, type LifecycleDependencies } from "../lifecycle/lifecycle.ts";
 import { RequeueSchedule } from "../lifecycle/requeue-schedule.ts";
-import { limiter } from "./concurrency.ts";
+import { REQUESTS_AT_ONCE } from "./concurrency.ts";
 import type { ArmConnection } from "./connection.ts";
 import type { Plan, Step } from "./plan.ts";
 import { hash } from "./records.ts";
@@ -50,7 +51,14 @@ export async function reconcileSteps(
 ): Promise<{ failures: Failures; states: Execution["states"] }> {
   const deps = { ...run.azure, claims: new Claims(), hash, onUnexpected: () => undefined, startedAt: Date.now() };
   for (const { id } of graph.steps.keys()) deps.claims.set({ name: id, id, manages: false, deleting: false });
-  const execution: Execution = { graph, run, deps, limited: limiter(), states: new Map(), progress: new Map() };
+  const execution: Execution = {
+    graph,
+    run,
+    deps,
+    limited: limiter(REQUESTS_AT_ONCE),
+    states: new Map(),
+    progress: new Map(),
+  };
   const failures: Failures = new Map();
   const done = new Map<Step, Promise<void>>();
   const unfinished = new Set(graph.steps.keys());
