@@ -23,6 +23,8 @@ export function sameScalars({ items = {}, traits }: Shape, want: Json[], have: J
 function comparable(shape: Shape, value: Json): string {
   if (typeof value === "object") return canonical(value);
   if (shape.traits?.quantity) return String(value).replace(/^[\d.]+/, (amount) => String(Number(amount)));
-  if (shape.type === undefined && ARM_ID_OR_GUID.test(String(value))) return String(value).toLowerCase();
-  return isCaseless(shape) ? foldCase(String(value)) : String(value);
+  const ignored = shape.traits?.ignoring;
+  const text = ignored === undefined ? String(value) : String(value).replace(new RegExp(ignored, "g"), "");
+  if (shape.type === undefined && ARM_ID_OR_GUID.test(text)) return text.toLowerCase();
+  return isCaseless(shape) ? foldCase(text) : text;
 }

@@ -112,7 +112,9 @@ class Merger {
    * So `false` or 0 there is a change, until a write has shown that Azure hides it.
    */
   #scalar(field: Field, want: Json, have: Json | undefined): Merged {
-    const isUnknown = this.type.apiVersions.length === 0 && field.shape.type === undefined;
+    const { type, traits = {} } = field.shape;
+    const hasDefault = traits.defaulted ?? traits.fallback !== undefined;
+    const isUnknown = this.type.apiVersions.length === 0 && type === undefined && !hasDefault;
     return isUnknown && have === undefined && want !== "" ? addition(field, want) : mergeScalar(field, want, have);
   }
 

@@ -28,6 +28,8 @@ export interface Traits {
   resets?: string[];
   /** The value is compared without regard to case or spaces. On a map, this applies to its keys. */
   caseless?: true;
+  /** Text that matches this regular expression means nothing, and Azure may add it or leave it out. */
+  ignoring?: string;
   /** The value is a number and a unit, so `1Gi` and `1.0Gi` are the same. */
   quantity?: true;
   /** The object only names another resource, so `{}` stands for none. */

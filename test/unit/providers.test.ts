@@ -81,6 +81,33 @@ describe("the catalogue of types", () => {
     expect(readBody(typeNamed(name), { tags: { a: "b" } }).body).toEqual({ tags: { a: "b" } });
   });
 
+  // The first two values of each row are from ASO's recordings.
+  test.each([
+    ["ApiManagement/service/policies", "value", "<a><b /></a>", "<a>\r\n\t<b />\r\n</a>", "<a><c /></a>"],
+    ["ApiManagement/service/apis", "path", "/account-api", "account-api", "account/api"],
+    [
+      "ApiManagement/service/subscriptions",
+      "scope",
+      "/apis",
+      "/subscriptions/0/providers/M/service/s/apis",
+      "/apis/one",
+    ],
+    [
+      "DBforMySQL/flexibleServers/databases",
+      "collation",
+      "utf8_unicode_ci",
+      "utf8mb3_unicode_ci",
+      "utf8mb4_unicode_ci",
+    ],
+    ["DocumentDB/databaseAccounts/mongodbRoleDefinitions", "type", "CustomRole", 1, 0],
+    ["AppConfiguration/configurationStores", "createMode", "Default", undefined, "Recover"],
+  ])("in %s, takes Azure's spelling of %s for the same value, and no other", (name, field, wanted, same, other) => {
+    const changesFrom = (actual) =>
+      merge(`Microsoft.${name}`, { properties: { [field]: wanted } }, { properties: { [field]: actual } }).changes;
+    expect(changesFrom(same)).toEqual([]);
+    expect(changesFrom(other)).toMatchObject([{ path: field }]);
+  });
+
   test("leaves role assignments generic, so no change calls for a replacement", () => {
     const [wanted, actual] = ["new", "old"].map((principalId) => ({ properties: { principalId } }));
     const { changes } = merge("Microsoft.Authorization/roleAssignments", wanted, actual);

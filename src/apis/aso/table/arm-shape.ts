@@ -4,7 +4,9 @@ import { armPath } from "./table.ts";
 
 /** Adds to the shape of ARM's body the traits that a spec's type implies. Only the branches that have some are added. */
 export function withTraitsOf(type: FieldType, shape: Shape): Shape {
-  if (type === "secret" || type === "secretMap") return { ...shape, traits: { ...shape.traits, writeOnly: true } };
+  if (type === "secret") return { ...shape, traits: { ...shape.traits, writeOnly: true } };
+  // Azure shows such a map as `{}` even if it has never had a key, so the map itself is no sign of a secret.
+  if (type === "secretMap") return shape.traits?.writeOnly ? shape : withTraitsOf({ values: "secret" }, shape);
   if (typeof type === "string") return shape;
   if ("scalar" in type) return type.enum ? { ...shape, traits: { ...shape.traits, caseless: true } } : shape;
   if ("fields" in type) return withFields(type, shape);
