@@ -3,8 +3,8 @@ import { ENGINE_NAMES } from "../supervisor/container/engine.ts";
 import { DEFAULT_OPTIONS, type StackOptions } from "../supervisor/options.ts";
 import { domain, list, port } from "./flags.ts";
 
-/** Every option that the user chooses has its flag of `up` here, in the order of the help. Other commands share a few of them. */
-export const STACK_FLAGS: Record<Exclude<keyof StackOptions, "moreApis">, Option> = {
+/** Every stack option has its flag of `up` here, in the order of the help. Other commands share a few of them. */
+export const STACK_FLAGS: Record<keyof StackOptions, Option> = {
   offline: new Option("--offline", "give the cluster no way out"),
   cluster: new Option("--no-cluster", "run only the local Azure, which then keeps records and runs nothing"),
   limits: new Option("--no-limits", "lift Azure's limits on request rates"),

@@ -6,6 +6,7 @@ import { splitTemplates } from "../deploy/templates/files.ts";
 import { crdName } from "../kind/crd.ts";
 import { describeRef } from "../kind/object.ts";
 import type { Row } from "../kind/status-row.ts";
+import { retryWhileBusy } from "../kube/retry.ts";
 import type { CheckResult } from "../manifests/check.ts";
 import { secretValuesIn } from "../manifests/core-objects.ts";
 import { asStandardInput, readSources, type Source } from "../manifests/files.ts";
@@ -13,13 +14,14 @@ import { groupOf } from "../manifests/manifest.ts";
 import { UNKNOWN } from "../manifests/manifest-set.ts";
 import { parseSources } from "../manifests/parse.ts";
 import { type CheckOptions, qualifiedKind, withoutKinds } from "../manifests/unserved.ts";
+import { ForeignCrdError, installCrds } from "../operator/crds/install.ts";
 import { awaitHealthy } from "../status/wait.ts";
 import { applyManifests } from "../supervisor/apply-manifests.ts";
 import { chooseEngine } from "../supervisor/container/lifecycle.ts";
 import { armEndpoint } from "../supervisor/environment/variables.ts";
+import type { Home } from "../supervisor/home.ts";
 import { ensureRunning, runningOptions } from "../supervisor/launch.ts";
 import { DEFAULT_OPTIONS, type StackOptions } from "../supervisor/options.ts";
-import { requestedKinds, saveRequestedKinds } from "../supervisor/requested-kinds.ts";
 import { connectToStack, type RunningStack } from "../supervisor/running-stack.ts";
 import { chosenKinds } from "./apis.ts";
 import { localArm } from "./arm-connection.ts";
@@ -55,14 +57,13 @@ export async function up(context: Context, flags: UpFlags, given: Partial<StackO
   if (missing !== undefined) throw new Error(`There is no file or folder ${missing}.`);
   const jobs = await templateJobs(templates, flags, context.env, DEFAULT_GROUP);
   const sources = await readSources(manifests, process.stdin);
-  const resolved = await resolveOptions(context, given);
-  const checkOptions = checkOptionsFor(resolved.apis, flags);
+  const options = await resolveOptions(context, given);
+  const checkOptions = checkOptionsFor(options.apis, flags);
   const checked = await requireValid(sources, checkOptions);
-  const options = { ...resolved, moreApis: resolved.apis ? undefined : await moreApisFor(context, checked) };
 
   const { rows, notes, outputs, unfinished, timedOut } = await withProgress(async (report) => {
     const state = await ensureRunning({ ...context, report }, options);
-    await saveRequestedKinds(home, options);
+    if (!options.apis) await installNeededKinds(home, checked);
     const stack = await connectToStack(home);
     await handleMissingObjects(context, stack, { sources, checked, checkOptions }, flags);
     if (manifests.length > 0) report(`Applying ${manifests.join(", ")}`);
@@ -112,7 +113,7 @@ export async function up(context: Context, flags: UpFlags, given: Partial<StackO
  */
 async function resolveOptions({ home, env }: Context, given: Partial<StackOptions>): Promise<StackOptions> {
   // --no-cluster and --only-cluster are not kept: a plain `up` always means the whole stack.
-  const { cluster, onlyCluster, moreApis, ...kept } = (await runningOptions(home)) ?? DEFAULT_OPTIONS;
+  const { cluster, onlyCluster, ...kept } = (await runningOptions(home)) ?? DEFAULT_OPTIONS;
   const options = { ...DEFAULT_OPTIONS, ...kept, ...given };
   return { ...options, engine: await chooseEngine(home, options, env, process.platform) };
 }
@@ -123,10 +124,15 @@ async function upOnlyCluster(context: Context, options: StackOptions): Promise<v
   context.print(`The cluster's kubeconfig is ${context.home.kubeconfig}`);
 }
 
-async function moreApisFor({ home }: Context, { entries }: CheckResult): Promise<string[] | undefined> {
-  const needed = entries.filter(({ kind }) => kind.onRequest).map(({ kind }) => crdName(kind.definition));
-  const names = [...new Set([...(await requestedKinds(home)), ...needed])].sort();
-  return names.length > 0 ? names : undefined;
+/** The supervisor sees the CRDs, and has the operator serve their kinds. */
+async function installNeededKinds(home: Home, { entries }: CheckResult): Promise<void> {
+  const needed = [...new Set(entries.map(({ kind }) => kind))].filter(({ onRequest }) => onRequest);
+  const { kube } = needed.length > 0 ? await connectToStack(home) : {};
+  if (!kube) return;
+  await retryWhileBusy(() => installCrds(kube, needed, false)).catch((error: unknown) => {
+    if (!(error instanceof ForeignCrdError)) throw error;
+    throw new Error(`${error.problem}\nLeave a kind to it with --skip-kind, or name it in --apis with --keep-crds.`);
+  });
 }
 
 function checkOptionsFor(apis: string[] | undefined, { skipKind }: SkipFlags): CheckOptions {

@@ -43,7 +43,6 @@ export class Home {
   readonly azProfile: string;
   readonly trustBundle: string;
   readonly logs: string;
-  readonly requestedKinds: string;
 
   constructor(env: NodeJS.ProcessEnv) {
     this.root = resolve(env.SLIPWAY_HOME || join(env.XDG_STATE_HOME || join(homedir(), ".local/state"), "slipway"));
@@ -51,7 +50,6 @@ export class Home {
     this.settingsFile = join(this.root, "slipway.json");
     this.cluster = join(this.root, "cluster");
     this.containerFile = join(this.cluster, "container.json");
-    this.requestedKinds = join(this.cluster, "requested-kinds");
     this.podLogs = join(this.cluster, "var/log/pods");
     this.azure = join(this.root, "azure");
     this.azProfile = join(this.azure, "az-profile");

@@ -16,10 +16,8 @@ export interface StackOptions {
   domain: string;
   /** These ports of the host's loopback are relayed to the same ports of the node's loopback. */
   registryPorts: number[];
-  /** The operator's `--apis`. Without it, every dialect is served, and the kinds in `moreApis`. */
+  /** The operator's `--apis`. Without it, every dialect is served, and the other kinds whose CRDs are installed. */
   apis?: string[];
-  /** These name the CRDs that are served only on request, and that the files of some `up` have needed. */
-  moreApis?: string[];
   keepCrds: boolean;
   /** Runs no operator, CRDs or local Azure, which leaves a cluster to install the Helm chart in. */
   onlyCluster: boolean;

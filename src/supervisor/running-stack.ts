@@ -27,7 +27,7 @@ export async function connectToStack(home: Home): Promise<RunningStack> {
   const azure = new LocalAzureClient(home, settings);
   const status = new StatusModel({
     kube,
-    kinds: selectKinds(state && apisOf(state.options)),
+    kinds: selectKinds(kube && state && (await apisOf(kube, state.options))),
     reports: () => azure.resources(),
     workloadUrls: async () => (await askSupervisor(home, settings))?.serveUrls ?? {},
   });

@@ -17,7 +17,13 @@ export interface CrdReport {
 }
 
 /** Another operator's CRDs are in the way, and nothing has been changed. */
-export class ForeignCrdError extends Error {}
+export class ForeignCrdError extends Error {
+  constructor(readonly problem: string) {
+    super(
+      `${problem}\nLeave a kind out with --apis. Or stop its operator, and use a CRD that can be kept with --keep-crds.`,
+    );
+  }
+}
 
 /** Installs or updates the kinds' CRDs and waits until they are served. If any is in the way, it changes none. */
 export async function installCrds(kube: KubeClient, kinds: ServedKind[], keepCrds: boolean): Promise<CrdReport[]> {
@@ -81,8 +87,7 @@ async function inspectCrds(kube: KubeClient, kinds: ServedKind[], keepCrds: bool
     }
   }
   if (obstacles.length === 0) return reports;
-  const cure = "Leave a kind out with --apis. Or stop its operator, and use a CRD that can be kept with --keep-crds.";
-  throw new ForeignCrdError(["Another operator installed these CRDs:", ...obstacles, cure].join("\n"));
+  throw new ForeignCrdError(["Another operator installed these CRDs:", ...obstacles].join("\n"));
 }
 
 function warningOf(crd: InstalledCrd, definition: KindDefinition): string | undefined {

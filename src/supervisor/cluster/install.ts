@@ -10,7 +10,6 @@ import { installCrds } from "../../operator/crds/install.ts";
 import { clusterWideRules } from "../../operator/rbac.ts";
 import { DEFAULT_NAMESPACE } from "../../operator/settings.ts";
 import type { StackOptions } from "../options.ts";
-import { apisOf } from "../requested-kinds.ts";
 import { ensureDefaultConfigs } from "./provider-configs.ts";
 
 export const OPERATOR_USER = "slipway:operator";
@@ -18,7 +17,7 @@ export const AZURE_USER = "slipway:local-azure";
 
 /** Installs the CRDs, namespaces, default ProviderConfigs and minimal roles for the operator and the local Azure. */
 export async function installSlipway(admin: KubeClient, directory: Directory, options: StackOptions): Promise<void> {
-  const kinds = selectKinds(apisOf(options));
+  const kinds = selectKinds(options.apis);
   const manifests = [
     ...[DEFAULT_NAMESPACE, WORKLOAD_NAMESPACE].map((name) => ({
       apiVersion: "v1",

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { KubeClient } from "../../kube/client.ts";
 import { connectionFromKubeconfig } from "../../kube/connection.ts";
+import { retryWhileBusy } from "../../kube/retry.ts";
 import { writeFileAtomic } from "../../local-cluster/atomic-file.ts";
 import { Cluster } from "../../local-cluster/cluster.ts";
 import { CommandError } from "../../local-cluster/command.ts";
@@ -22,7 +23,7 @@ import { reachableHostPorts } from "../environment/proxies.ts";
 import { azureEnvironment } from "../environment/variables.ts";
 import { GuestClusters } from "../guests/guest-clusters.ts";
 import { type HomeSettings, portInUseError } from "../home.ts";
-import { OPERATOR_VARIABLES, type StackOptions } from "../options.ts";
+import { OPERATOR_VARIABLES } from "../options.ts";
 import { HostPorts } from "../ports/host-ports.ts";
 import type { NodeSockets } from "../ports/node-sockets.ts";
 import type { PortMapper } from "../ports/port-mapper.ts";
@@ -32,6 +33,7 @@ import type { ProcessManager } from "../processes/process-manager.ts";
 import { RayServeProxies } from "../ray-serve-proxy.ts";
 import { apisOf } from "../requested-kinds.ts";
 import { AZURE_USER, installSlipway, OPERATOR_USER } from "./install.ts";
+import { followRequestedKinds, operatorFlags } from "./operator.ts";
 import { SupervisedSandbox } from "./sandbox.ts";
 
 export interface ClusterDependencies extends SupervisorDependencies, LaunchDependencies {
@@ -95,7 +97,8 @@ export async function startCluster(
   await cluster.join(admin);
 
   report("Starting the node");
-  if (!options.onlyCluster) await installSlipway(admin, settings.directory, options);
+  let apis = await retryWhileBusy(() => apisOf(admin, options));
+  if (!options.onlyCluster) await installSlipway(admin, settings.directory, { ...options, apis });
   await cluster.untilReady(admin);
   if (options.onlyCluster) return undefined;
 
@@ -128,9 +131,11 @@ export async function startCluster(
     env: { PATH: node.path, SLIPWAY_HOME: home.root },
     onChannel: (child) => serveRpc(child, api),
   });
-  processes.keepRunning({
+  const operator = {
     name: "operator",
-    argv: onNodeNetwork(node, [...deps.self, "operator", ...operatorFlags(options)]),
+    get argv() {
+      return onNodeNetwork(node, [...deps.self, "operator", ...operatorFlags({ ...options, apis })]);
+    },
     // Reads of the local Azure are free, so the sync period is far shorter than would be wise against Azure.
     env: {
       PATH: node.path,
@@ -141,15 +146,16 @@ export async function startCluster(
       ...azureEnvironment(home, settings),
     },
     onChannel: () => undefined,
-  });
+  };
+  processes.keepRunning(operator);
   const { signal } = deps.stop;
+  if (!options.apis)
+    followRequestedKinds({ kube: admin, log, signal }, apis, (changed) => {
+      apis = changed;
+      processes.keepRunning(operator);
+    });
   const serveProxies = new RayServeProxies({ admin, node: sockets, portMapper, seed: home.root, log, signal });
   return { serveProxies, guests };
-}
-
-function operatorFlags(options: StackOptions): string[] {
-  const [apis, { keepCrds }] = [apisOf(options), options];
-  return ["--credential-override", ...(apis ? ["--apis", apis.join()] : []), ...(keepCrds ? ["--keep-crds"] : [])];
 }
 
 /** Gives the API server, ARM and the ingress the same addresses on the host that they have inside the node. */
