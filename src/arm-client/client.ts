@@ -28,6 +28,8 @@ export interface WriteResult {
   body: JsonObject;
   /** The operation is absent if the write has already finished. */
   operation?: Operation;
+  /** The result of a long-running POST can be read here once there is one. */
+  location?: string;
   retryAfterMs?: number;
 }
 
@@ -119,7 +121,19 @@ export class ArmClient {
     const unregistered = method === "PUT" && reply.status === 409 && unregisteredProvider(reply.body);
     if (unregistered) throw await this.#registrations.register(segmentsIn(path)[1] ?? "", unregistered);
     const result = objectOrEmpty(requireSuccess(reply).body);
-    return { body: result, operation: this.#operationIn(reply, url, method), retryAfterMs: reply.retryAfterMs };
+    const operation = this.#operationIn(reply, url, method);
+    return {
+      body: result,
+      operation,
+      location: operation && reply.header("location"),
+      retryAfterMs: reply.retryAfterMs,
+    };
+  }
+
+  /** Returns the result of a long-running POST, or `undefined` while it is running. */
+  async resultAt(location: string): Promise<JsonObject | undefined> {
+    const reply = requireSuccess(await this.#request("GET", location));
+    return reply.status === 202 ? undefined : objectOrEmpty(reply.body);
   }
 
   async poll({ url, style }: Operation): Promise<PollResult> {

@@ -4,6 +4,7 @@ import type { Cloud, Credential } from "../arm/credential.ts";
 import { canonical } from "../arm/json.ts";
 import { RequestBudget } from "./budget.ts";
 import { ArmClient } from "./client.ts";
+import { IssuedCredentials } from "./issued.ts";
 import { ListCache } from "./list-cache.ts";
 import { RecentReads } from "./recent-reads.ts";
 import { ResponseCache } from "./response-cache.ts";
@@ -17,6 +18,7 @@ export interface SessionSettings {
 
 export interface Session {
   client: ArmClient;
+  issued: IssuedCredentials;
   lists: ListCache;
   recent: RecentReads;
   responses: ResponseCache;
@@ -67,6 +69,7 @@ export class Sessions {
     return {
       client,
       tokens,
+      issued: new IssuedCredentials(client),
       lists: new ListCache(client),
       recent: new RecentReads(client),
       responses: new ResponseCache(client),

@@ -1,4 +1,4 @@
-import { idKey, isInside, lastName, providedType, RESOURCE_GROUP_TYPE, segmentsOf } from "./id.ts";
+import { idKey, isInside, lastName, parseId, providedType, RESOURCE_GROUP_TYPE, segmentsOf } from "./id.ts";
 import { at, type JsonObject, ownInAnyCase, textAt } from "./json.ts";
 import { defaultPoolName } from "./types/hybrid/instance/body.ts";
 
@@ -102,7 +102,7 @@ const CHILDREN: Record<string, ChildCollection[]> = {
 };
 
 export function childCollections(id: string): ChildCollection[] {
-  return ownInAnyCase(CHILDREN, providedType(segmentsOf(id) ?? []) || RESOURCE_GROUP_TYPE) ?? [];
+  return ownInAnyCase(CHILDREN, providedType(segmentsOf(id) ?? []) || (parseId(id)?.type ?? RESOURCE_GROUP_TYPE)) ?? [];
 }
 
 /** Returns the children that a body declares inline, each as its path below the parent's id. */

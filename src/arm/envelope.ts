@@ -4,6 +4,8 @@ import { type JsonObject, objectOrEmpty, textAt } from "./json.ts";
 import type { ResourceType } from "./resource-type.ts";
 
 const TAG_LIMITS = { count: 50, name: 512, value: 256 };
+/** A tag that links two resources, as a web test's does, has the other's id in its name. */
+const LINK = /^hidden-[\w-]+:[^<>%&\\?\p{Cc}]*$/iu;
 
 /** Throws if the location or the tags break the rules that ARM has for every type. */
 export function checkEnvelope(type: ResourceType, body: JsonObject): void {
@@ -18,7 +20,7 @@ export function checkEnvelope(type: ResourceType, body: JsonObject): void {
   if (tags.length > TAG_LIMITS.count)
     throw badRequest("InvalidTagCount", `A resource has at most ${TAG_LIMITS.count} tags.`, "tags");
   for (const [name, value] of tags) {
-    if (/[<>%&\\?/\p{Cc}]/u.test(name) || name === "" || name.length > TAG_LIMITS.name) {
+    if (/[<>%&\\?/\p{Cc}]/u.test(name.replace(LINK, "")) || name === "" || name.length > TAG_LIMITS.name) {
       const message = `Tag "${name}" needs a name of 1 to ${TAG_LIMITS.name} characters, with none of < > % & \\ ? /`;
       throw badRequest("InvalidTagNameCharacters", message, "tags");
     }

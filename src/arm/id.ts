@@ -1,7 +1,9 @@
 export const RESOURCE_GROUP_TYPE = "Microsoft.Resources/resourceGroups";
+export const ALIAS_TYPE = "Microsoft.Subscription/aliases";
 
 /** The id of a resource group, or of a resource within one. */
 export interface ResourceId {
+  /** This is empty for a subscription's alias, which belongs to the tenant. */
   subscription: string;
   /** This is empty for a resource on the subscription itself, such as a role assignment. */
   resourceGroup: string;
@@ -19,7 +21,21 @@ export function isValidName(name: string): boolean {
 }
 
 export function parseId(id: string): ResourceId | undefined {
-  return parseInGroup(id) ?? parseInSubscription(id);
+  return parseInGroup(id) ?? parseInSubscription(id) ?? parseQuota(id) ?? parseAlias(id);
+}
+
+function parseAlias(id: string): ResourceId | undefined {
+  const [, name = ""] = /^\/providers\/Microsoft\.Subscription\/aliases\/([^/]+)$/i.exec(id) ?? [];
+  return isValidName(name) ? { subscription: "", resourceGroup: "", type: ALIAS_TYPE, names: [name] } : undefined;
+}
+
+/** A quota is an extension of one provider's region in a subscription. */
+function parseQuota(id: string): ResourceId | undefined {
+  const pattern =
+    /^\/subscriptions\/([^/]+)\/providers\/([^/]+\/locations)\/([^/]+)\/providers\/(Microsoft\.Quota\/quotas)\/([^/]+)$/i;
+  const [, subscription = "", regions = "", region = "", type = "", name = ""] = pattern.exec(id) ?? [];
+  const scope = { subscription, resourceGroup: "", type: regions, names: [region] };
+  return segmentsOf(id) && name ? childId(scope, type, name) : undefined;
 }
 
 function parseInSubscription(id: string): ResourceId | undefined {
@@ -50,7 +66,8 @@ function parseInGroup(id: string): ResourceId | undefined {
 
 export function formatId({ subscription, resourceGroup, type, names, scope }: ResourceId): string {
   const group = resourceGroup || names.length === 0 ? `/resourceGroups/${resourceGroup}` : "";
-  const base = scope ? formatId(scope) : `/subscriptions/${subscription}${group}`;
+  const root = type === ALIAS_TYPE && !subscription ? "" : `/subscriptions/${subscription}${group}`;
+  const base = scope ? formatId(scope) : root;
   if (names.length === 0) return base;
   const [provider = "", ...levels] = type.split("/");
   return `${base}/providers/${provider}${names.map((name, index) => `/${levels[index] ?? ""}/${name}`).join("")}`;

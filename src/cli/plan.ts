@@ -1,4 +1,5 @@
 import { familyOf } from "../apis/families.ts";
+import { segmentsOf } from "../arm/id.ts";
 import type { ArmConnection } from "../deploy/connection.ts";
 import { makePlan, type Plan, type PlanOptions } from "../deploy/plan.ts";
 import { planEntries, planText } from "../deploy/plan-output.ts";
@@ -54,7 +55,7 @@ export async function planAgainst(
 ): Promise<Plan> {
   const late = `${azure.endpoint} could not be read before --timeout ran out, so nothing was done. Try again later.`;
   const made = await withDeadline(Date.now() + timeout, makePlan(checked, azure, options), late);
-  const subscriptions = new Set([...made.steps.keys()].map(({ id }) => id.split("/")[2]));
+  const subscriptions = new Set([...made.steps.keys()].flatMap(({ id }) => segmentsOf(id)?.[1] ?? []));
   printNote(`Subscription ${[...subscriptions].join(", ") || azure.subscription} at ${azure.endpoint}`);
   return made;
 }

@@ -117,7 +117,9 @@ export async function makePlan(
     const credential = azure && (await chooseCredential({ kind, object, sources: manifests.defined }, azure.settings));
     if (credential) requireSameSubscription(id, credential);
     const session = credential && azure.sessions.for(credential);
-    const store = session && (stores.get(idKey(scopeOf(id))) ?? new RecordStore(session.client, scopeOf(id)));
+    // The record of a resource that is in no subscription is kept in the credential's.
+    const scope = scopeOf(id) || `/subscriptions/${credential?.subscription}`;
+    const store = session && (stores.get(idKey(scope)) ?? new RecordStore(session.client, scope));
     if (store) stores.set(idKey(store.scope), store);
     const context = { ...options, manifests, objects, ids, session, store, settings: azure?.settings };
     return withRetries(() => stepFor(context, entry)).catch((error: unknown) => {

@@ -18,6 +18,8 @@ export interface AzureKind<Spec = unknown> extends ServedKind<Spec> {
   apiVersion: string;
   /** Azure has no DELETE for the resource, which goes only with its parent. */
   undeletable?: true;
+  /** This sentence tells the user what stays in Azure when the resource is deleted, if they may expect it to go. */
+  leftBehind?: string;
   id(object: CustomObject<Spec>, subscription: string): Resolvable<ResourceId | string>;
   /** Returns the kind to use for one object, if the object chooses its own ARM type or api-version. */
   forObject?(object: CustomObject<Spec>): AzureKind<Spec>;

@@ -4,8 +4,11 @@ import { ReconcileError } from "./reconcile-error.ts";
 
 /** A query is a request to ARM that changes nothing. A `list` returns `{value: [...]}` with every page's items. */
 export interface ArmQuery {
-  /** The cached verbs may be answered with a response that is some minutes old. */
-  verb: "get" | "cachedGet" | "list" | "post" | "cachedPost";
+  /**
+   * The cached verbs may be answered with a response that is some minutes old. So may `issue`, which is a long-running
+   * POST for a credential, and has no answer until that has ended.
+   */
+  verb: "get" | "cachedGet" | "list" | "post" | "cachedPost" | "issue";
   path: string;
   apiVersion: string;
 }

@@ -1,5 +1,5 @@
 import type { Credential } from "../arm/credential.ts";
-import { formatId, isIdOfType, isValidName, nameOf } from "../arm/id.ts";
+import { formatId, isIdOfType, isValidName, nameOf, parseId } from "../arm/id.ts";
 import type { AzureKind } from "../kind/azure-kind.ts";
 import { type LookupSources, resolve } from "../kind/lookup.ts";
 import type { CustomObject } from "../kind/object.ts";
@@ -57,6 +57,7 @@ export function requireOwnType(id: string, { type }: AzureKind): void {
 
 /** A tenant's credential may be deleted before its objects are, and the operator's own must not then replace it. */
 export function requireSameSubscription(id: string, credential: Credential): void {
+  if (parseId(id)?.subscription === "") return;
   const subscription = id.split("/")[2] ?? "";
   if (subscription.toLowerCase() === credential.subscription.toLowerCase()) return;
   const message = `The resource is in subscription ${subscription}, but its credential is for ${credential.subscription}. Use a matching credential.`;

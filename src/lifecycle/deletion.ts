@@ -42,7 +42,8 @@ export async function deleteResource(context: ReconcileContext): Promise<boolean
   const late = leftToAnother(context);
   if (late !== undefined) return late;
   await external.delete("delete");
-  status.recordEvent({ type: "Normal", reason: "Deleting", message: "Deleting the resource in Azure." });
+  const message = `Deleting the resource in Azure. ${kind.leftBehind ?? ""}`.trim();
+  status.recordEvent({ type: "Normal", reason: "Deleting", message });
   return status.resource === null;
 }
 

@@ -301,6 +301,7 @@ export class ExternalResource {
     const now = Date.now();
     if (this.address.type.health) this.schedule.recordWrite(now);
     this.session.responses.forget(this.address.id);
+    this.session.issued.forget(this.address.id);
     this.session.lists.forget(this.address.id);
     if (!operation) return;
     this.status.store({ operation: { ...operation, purpose, attempt, startedAt: new Date(now).toISOString() } });

@@ -26,7 +26,7 @@ export function sourcesFor(reader: ObjectReader, session: () => Session | undefi
 }
 
 export async function askAzure(
-  { client, responses: answers }: Session,
+  { client, issued, responses: answers }: Session,
   { verb, path, apiVersion }: ArmQuery,
 ): Promise<JsonObject | undefined> {
   switch (verb) {
@@ -36,6 +36,8 @@ export async function askAzure(
       return answers.get(path, apiVersion);
     case "cachedPost":
       return answers.get(path, apiVersion, "POST");
+    case "issue":
+      return issued.get(path, apiVersion);
     case "list":
       return { value: await client.list(path, apiVersion) };
     case "post":

@@ -18,6 +18,7 @@ export class ManagedObject {
   released = false;
   delay = 0;
   events = [];
+  exported = {};
   /** The lifecycle can read these other objects, by name. */
   neighbours = {};
   /** A test may replace this to intercept ARM requests. It gets the request and a function that sends it. */
@@ -75,6 +76,7 @@ export class ManagedObject {
       patch: async (object) => object,
       updateStatus: async (_object, status) =>
         void (this.object = { ...this.object, status: JSON.parse(JSON.stringify(status)) }),
+      applyExport: async (_object, { name, data }) => void (this.exported[name] = data),
       removeFinalizer: async () => void (this.released = true),
       recordEvent: (_object, { reason, message }) => this.events.push(`${reason}: ${message}`),
     };

@@ -10,17 +10,17 @@ const { azure, group, arm, Managed } = await lifecycleHarness();
 const [owner, location] = [{ armId: group }, "westeurope"];
 const idOf = (type, name) => `${group}/providers/${type}/${name}`;
 
-/** Returns an object whose `writes` lists what it sends. `answer` may give `[status, body]` in Azure's place. */
+/** Returns an object whose `writes` lists what it sends. `answer` may give `[status, body, headers]` in Azure's place. */
 function managed(kind, name, spec, answer = () => undefined) {
   const it = new Managed(kind, name, spec);
   it.writes = [];
   it.intercept = ({ method, path, headers, body }, send, handler) => {
     if (method !== "GET") it.writes.push({ method, path, headers, body: body && JSON.parse(body) });
-    const [status, reply] = answer(method, path.split("?")[0]) || [];
+    const [status, reply, replyHeaders = {}] = answer(method, path.split("?")[0]) || [];
     if (!status) return send();
     const controller = { pause() {}, resume() {}, abort() {} };
     handler.onRequestStart?.(controller, {});
-    handler.onResponseStart(controller, status, {});
+    handler.onResponseStart(controller, status, replyHeaders);
     handler.onResponseData(controller, Buffer.from(JSON.stringify(reply)));
     handler.onResponseEnd(controller, {});
     return true;
@@ -181,6 +181,74 @@ test("a product of API Management is deleted with its subscriptions", async () =
     method: "DELETE",
     path: expect.stringMatching(/&deleteSubscriptions=true$/),
   });
+});
+
+// The action and its reply are from Azure's SDK for Microsoft.RedHatOpenShift.
+test("a hosted OpenShift cluster's credential is requested once, and renewed without ending Ready", async () => {
+  let issued;
+  const answer = (_method, path) => {
+    if (path.endsWith("/requestAdminCredential")) return [202, {}, { location: `${azure.endpoint}/result` }];
+    return path === "/result" && (issued ? [200, { kubeconfig: issued }] : [202, {}]);
+  };
+  const operatorSpec = { secrets: { adminCredentials: { name: "admin", key: "value" } } };
+  const it = managed(
+    "HcpOpenShiftCluster.redhatopenshift.azure.com",
+    "hosted",
+    { owner, location, operatorSpec },
+    answer,
+  );
+  const requests = () => it.writes.filter(({ method }) => method === "POST").length;
+  expect([await it.reconcile(), await it.next()]).toEqual(["CredentialPending", "CredentialPending"]);
+  issued = "first";
+  expect([await it.next(), await it.reconcile(), requests()]).toEqual(["settled", "settled", 1]);
+  expect(it.exported).toEqual({ admin: { value: "first" } });
+
+  expect([await it.next(), it.conditions[0]]).toEqual(["CredentialPending", "Ready True Succeeded"]);
+  issued = "second";
+  expect([await it.next(), it.exported.admin.value, requests()]).toEqual(["settled", "second", 2]);
+});
+
+// The paths are from ASO's recording Test_SubscriptionAndAlias_CRUD.
+describe("a subscription's Alias", () => {
+  const path = (name) => `/providers/Microsoft.Subscription/aliases/${name}`;
+
+  test("lies outside any subscription, lends its subscription to what it owns, and goes without cancelling it", async () => {
+    const alias = managed("Alias.subscription.azure.com", "team", { properties: { subscriptionId: "s" } });
+    await alias.until("settled");
+    expect(alias.object.status.id).toBe(path("team"));
+
+    const assignment = managed("RoleAssignment.authorization.azure.com", "reader", {
+      owner: { group: "subscription.azure.com", kind: "Alias", name: "team" },
+      principalId: "00000000-0000-0000-0000-000000000001",
+      roleDefinitionReference: { wellKnownName: "Reader" },
+    });
+    assignment.neighbours.team = alias.object;
+    await assignment.until("settled");
+    expect(assignment.object.status.id).toMatch(/^\/subscriptions\/s\/providers\/Microsoft.Authorization\//);
+
+    alias.delete();
+    await alias.until("released");
+    expect(alias.writes.map(({ method }) => method)).toEqual(["PUT", "DELETE"]);
+    expect(alias.events.at(-1)).toContain("Its subscription stays active");
+  });
+
+  test("is deployed and destroyed", async () => {
+    const [direct, spec] = [directTo(azure), { properties: { displayName: "Shop" } }];
+    const files = [{ apiVersion: "subscription.azure.com/v20211001", kind: "Alias", metadata: { name: "shop" }, spec }];
+    await direct.deploy(files);
+    expect((await direct.plan(files)).shop).toMatchObject({ action: "none" });
+    expect([await direct.destroy(files), (await arm("GET", path("shop"))).status]).toEqual([{}, 404]);
+  });
+});
+
+// Both are in ASO's samples.
+test("a quota lies outside any group, and a web test's tag has an id in its name", async () => {
+  const region = { armId: "/subscriptions/s/providers/Microsoft.Compute/locations/westus2" };
+  const tags = { [`hidden-link:${idOf("Microsoft.Insights/components", "app")}`]: "Resource" };
+  const quota = managed("Quota.quota.azure.com", "cores", { owner: region });
+  const webtest = managed("Webtest.insights.azure.com", "ping", { owner, location, tags });
+  expect([await quota.reconcile(), await webtest.reconcile()]).toEqual(["settled", "settled"]);
+  expect(quota.object.status.id).toBe(`${region.armId}/providers/Microsoft.Quota/quotas/cores`);
 });
 
 describe("a reference", () => {

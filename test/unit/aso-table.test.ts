@@ -40,7 +40,7 @@ test("every kind and version that ASO lists is served, or refused by its name", 
   const unserved = rows.filter(
     ([group, version, kind]) => !kindFor(group, kind)?.definition.versions.includes(version),
   );
-  expect(new Set(unserved.map(([, , kind]) => kind))).toEqual(new Set(["Alias"]));
+  expect(unserved).toEqual([]);
   // The list leaves out the kinds that are not ARM resources.
   const notInArm = [
     ["dbformysql.azure.com", "v1", "User"],
@@ -48,7 +48,7 @@ test("every kind and version that ASO lists is served, or refused by its name", 
     ["sql.azure.com", "v1", "User"],
     ["entra.azure.com", "v1", "SecurityGroup"],
   ];
-  for (const [group, version, kind] of [...unserved, ...notInArm])
+  for (const [group, version, kind] of notInArm)
     expect(errorsOf(await checkObjects([object(`${group}/${version}`, kind, {})]))).toEqual([
       expect.stringContaining(`Slipway does not serve ${kind}.${group}.`),
     ]);
@@ -67,7 +67,7 @@ describe("--apis", () => {
     expect(names(["Vault.keyvault.azure.com"])).toEqual(["vaults.keyvault.azure.com"]);
     expect(names(["managedidentity.azure.com/*"])).toHaveLength(2);
     expect(names(["dbfor*.azure.com/FlexibleServer"])).toHaveLength(2);
-    expect(names(["*"])).toHaveLength(289);
+    expect(names(["*"])).toHaveLength(290);
     expect(() => selectKinds(["keyvaultXazure.com/*"])).toThrow("is not a dialect or kind");
   });
 });

@@ -54,8 +54,7 @@ test("a plain record has each value that its kind can export, but for those list
     "Workspace.containerRegistryPassword",
     "Workspace.containerRegistryPassword2",
     "Workspace.containerRegistryUserName",
-    // A record has no network interface, and issues no credential.
+    // A record has no network interface.
     "PrivateEndpoint.primaryNicPrivateIpAddress",
-    "HcpOpenShiftCluster.adminCredentials",
   ]);
 });

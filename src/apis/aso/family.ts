@@ -29,10 +29,8 @@ const byHand: AzureKind[] = [
 /** ASO's kinds may refer to any kind in these groups, and CAPZ's may embed any, whichever operator serves it. */
 export const AZURE_GROUPS = [...new Set(byHand.map(({ definition }) => definition.group)), SLIPWAY_GROUP];
 
-/** A subscription's alias has no owner, and lies outside every subscription, where the lifecycle cannot reach. */
 const fromTable = KIND_ENTRIES.filter(
-  ({ group, kind, owner }) =>
-    owner !== undefined && !byHand.some(({ definition }) => definition.group === group && definition.kind === kind),
+  ({ group, kind }) => !byHand.some(({ definition }) => definition.group === group && definition.kind === kind),
 ).map(tableKind);
 
 const ALL_GROUPS = [...new Set([...KIND_ENTRIES.map(({ group }) => group), SLIPWAY_GROUP])];

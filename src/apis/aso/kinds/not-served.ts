@@ -1,7 +1,7 @@
 import { own } from "../../../arm/json.ts";
 
 const user = (database: string): string =>
-  `A User is made by SQL statements to the ${database} server, and Slipway calls only ARM. Create it with SQL, or leave this kind to ASO.`;
+  `It is made by SQL statements to the ${database} server, not through ARM. Create it with SQL, or leave this kind to ASO.`;
 
 /** These are ASO's kinds that are not ARM resources, by KIND.GROUP in lower case, each with its cause and its cure. */
 const NOT_IN_ARM: Record<string, [plural: string, why: string]> = {
@@ -10,12 +10,13 @@ const NOT_IN_ARM: Record<string, [plural: string, why: string]> = {
   "user.sql.azure.com": ["users", user("Azure SQL")],
   "securitygroup.entra.azure.com": [
     "securitygroups",
-    "A SecurityGroup is made through Microsoft Graph, and Slipway calls only ARM. Create it with `az ad group create`, or leave this kind to ASO.",
+    "It is made through Microsoft Graph, not through ARM. Create it with `az ad group create`, or leave this kind to ASO.",
   ],
 };
 
 export function whyNotServed(group: string, kind: string): string | undefined {
-  return own(NOT_IN_ARM, `${kind}.${group}`.toLowerCase())?.[1];
+  const [, why] = own(NOT_IN_ARM, `${kind}.${group}`.toLowerCase()) ?? [];
+  return why && `Slipway does not serve ${kind}.${group}. ${why}`;
 }
 
 /** Lists the same kinds for `--apis`, which also takes plurals and patterns. */

@@ -50,7 +50,7 @@ export function tableDefinition(entry: KindEntry, names: string[] = entry.versio
     },
     status,
     get rules() {
-      return [...nameRules(entry, used()), IMMUTABLE_OWNER];
+      return [...nameRules(entry, used()), ...(entry.owner ? [IMMUTABLE_OWNER] : [])];
     },
     get columns() {
       return asoColumns(typeNamed(entry.type));
@@ -83,7 +83,7 @@ function specSchema(entry: KindEntry, versions: Version[]): z.ZodType<AsoSpec> {
     ...(versions.some(({ nameFromConfig }) => nameFromConfig) && {
       azureNameFromConfig: schemaOf("config").optional(),
     }),
-    owner: entry.owner === "any" ? reference.describe("What the resource applies to.") : owner,
+    ...(entry.owner && { owner: entry.owner === "any" ? reference.describe("What the resource applies to.") : owner }),
     operatorSpec: operatorSpec.optional(),
   }) as z.ZodType<AsoSpec>;
 }

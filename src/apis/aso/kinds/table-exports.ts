@@ -2,7 +2,7 @@ import { parseId } from "../../../arm/id.ts";
 import { at, type Json, type JsonObject, own, ownInAnyCase, textAt } from "../../../arm/json.ts";
 import type { ObservedResource } from "../../../kind/azure-kind.ts";
 import { fromAzure, type Resolvable } from "../../../kind/lookup.ts";
-import { fatalError } from "../../../kind/reconcile-error.ts";
+import { fatalError, ReconcileError } from "../../../kind/reconcile-error.ts";
 import { fromArm } from "../table/from-arm.ts";
 import type { Version } from "../table/table.ts";
 import type { Exportable, Exportables } from "./exports.ts";
@@ -71,6 +71,13 @@ const registryPassword = (name: string): Read =>
 
 const decoded = (base64: string | undefined): string | undefined => base64 && Buffer.from(base64, "base64").toString();
 
+/** The error is a passing one, so that an object stays Ready while its credential is being renewed. */
+const issuedKubeconfig: Read = ({ id }, apiVersion) =>
+  fromAzure({ verb: "issue", path: `${id}/requestAdminCredential`, apiVersion }, (reply) => {
+    if (reply) return textAt(reply, "kubeconfig");
+    throw new ReconcileError("passing", "CredentialPending", "Azure is issuing the admin credential.", 15_000);
+  });
+
 /** This says where Azure has each value of `operatorSpec.secrets`, by ARM type. */
 const SECRETS: Record<string, Reads> = {
   "Microsoft.ApiManagement/service/gateways": {
@@ -116,6 +123,7 @@ const SECRETS: Record<string, Reads> = {
     "authorizationRules/DefaultFullSharedAccessSignature/listKeys",
     RULE_KEYS,
   ),
+  "Microsoft.RedHatOpenShift/hcpOpenShiftClusters": { adminCredentials: issuedKubeconfig },
   "Microsoft.RedHatOpenShift/openShiftClusters": {
     // ASO leaves this kubeconfig in base64, so that is what its readers expect.
     adminCredentials: posted("listAdminCredentials", (reply) => reply?.kubeconfig),

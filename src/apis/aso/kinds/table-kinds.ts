@@ -1,4 +1,4 @@
-import { lastName } from "../../../arm/id.ts";
+import { ALIAS_TYPE, lastName } from "../../../arm/id.ts";
 import { at, type JsonObject, objectOrEmpty, omit, textAt } from "../../../arm/json.ts";
 import type { ResourceType } from "../../../arm/resource-type.ts";
 import { typeNamed } from "../../../arm/types/catalogue.ts";
@@ -12,6 +12,7 @@ import type { KindEntry } from "../table/format.ts";
 import { fromArm } from "../table/from-arm.ts";
 import { type Version, versionOf } from "../table/table.ts";
 import { hasEveryField, toArm } from "../table/to-arm.ts";
+import { aliasId, LEFT_BY_ALIAS, scopeOfOwner } from "./alias.ts";
 import { appliedVersion } from "./applied-version.ts";
 import { builtInRoleId } from "./built-in-roles.ts";
 import { asoDialect, azureNameOf } from "./dialect.ts";
@@ -80,9 +81,13 @@ function kindInVersion(entry: KindEntry, definition: KindDefinition<AsoSpec>, ve
     type: typeOf(entry, version),
     apiVersion: version.apiVersion,
     undeletable: version.undeletable,
+    leftBehind: entry.type === ALIAS_TYPE ? LEFT_BY_ALIAS : undefined,
     id(object) {
+      if (entry.type === ALIAS_TYPE) return aliasId(azureNameOf(object));
       const ref = ownerOf(entry, object);
-      const parent = ref ? ownerIdAt(object, ref, "spec.owner.name") : (object.spec.owner?.armId ?? "");
+      const parent = ref
+        ? andThen(ownerIdAt(object, ref, "spec.owner.name"), (id) => scopeOfOwner(ref, id))
+        : (object.spec.owner?.armId ?? "");
       return andThen(parent, (id) => andThen(nameOf(entry, version, object), (name) => idWithin(id, entry.type, name)));
     },
     body(object, { id }) {

@@ -89,6 +89,9 @@ const FILLED: Record<string, Compute> = {
   "microsoft.servicebus/namespaces": serviceBus,
   "microsoft.signalrservice/signalr": ({ name }) => ({ hostName: `${name}.service.signalr.invalid` }),
   "microsoft.sql/servers": database("database"),
+  "microsoft.subscription/aliases": ({ id, properties }) => ({
+    subscriptionId: textAt(properties, "subscriptionId") ?? stableGuid("subscription", idKey(id)),
+  }),
   "microsoft.web/sites": ({ name }) => ({ defaultHostName: `${name}.azurewebsites.invalid` }),
 };
 

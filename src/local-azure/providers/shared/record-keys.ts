@@ -139,6 +139,9 @@ const ACTIONS: Record<string, Record<string, Answer>> = {
   "microsoft.notificationhubs/namespaces/notificationhubs": {
     "authorizationrules/defaultfullsharedaccesssignature/listkeys": rule("DefaultFullSharedAccessSignature"),
   },
+  "microsoft.redhatopenshift/hcpopenshiftclusters": {
+    requestadmincredential: (holder) => ({ kubeconfig: Buffer.from(kubeconfig(holder), "base64").toString() }),
+  },
   "microsoft.redhatopenshift/openshiftclusters": {
     listadmincredentials: (holder) => ({ kubeconfig: kubeconfig(holder) }),
     listcredentials: ({ key }) => ({ kubeadminUsername: "kubeadmin", kubeadminPassword: key("password") }),
