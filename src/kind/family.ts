@@ -8,9 +8,14 @@ import type { StatusHooks } from "./status-row.ts";
 export interface Family {
   kinds: ServedKind[];
   /** Returns what a kind's controller needs beyond the right to reconcile that kind, or `undefined` if it has none. */
-  rbac(kind: ServedKind): Partial<Rbac> | undefined;
+  rbac(kind: ServedKind): FamilyRbac | undefined;
   check: CheckHooks;
   status?: StatusHooks;
+}
+
+export interface FamilyRbac extends Partial<Rbac> {
+  /** The operator may also create and delete the kind's objects, because those of another kind may embed them. */
+  embeddable?: boolean;
 }
 
 /** The rules that the operator needs in order to serve one kind. `up` and the Helm chart grant these. */

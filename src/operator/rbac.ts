@@ -2,7 +2,7 @@ import { azureKinds, familyOf } from "../apis/families.ts";
 import { crdName, resourceOf, type ServedKind } from "../kind/crd.ts";
 import { type Rbac, rule } from "../kind/family.ts";
 import { crds, events, secrets } from "../kube/api/object.ts";
-import { type PolicyRule, READ_VERBS } from "../kube/api/rbac.ts";
+import { MANAGE_VERBS, type PolicyRule, READ_VERBS } from "../kube/api/rbac.ts";
 
 /** Returns the rules that every controller needs for its kind, with those that the kind's family adds. */
 export function rbacFor(kind: ServedKind): Rbac {
@@ -12,7 +12,7 @@ export function rbacFor(kind: ServedKind): Rbac {
   if (!ofFamily) return { cluster: [ofCrd], watchedNamespaces: [], ownNamespace: [] };
   const resource = resourceOf(definition);
   const itself = [
-    rule(resource, [...READ_VERBS, "patch"]),
+    rule(resource, ofFamily.embeddable ? MANAGE_VERBS : [...READ_VERBS, "patch"]),
     rule({ ...resource, plural: `${resource.plural}/status` }, ["patch"]),
     rule(events, ["create"]),
   ];

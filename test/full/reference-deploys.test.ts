@@ -54,7 +54,12 @@ test("the served kinds in each folder of ASO's samples deploy", async (context) 
 test("CAPZ's templates that use no ClusterClass deploy", async (context) => {
   const credentials = objectsIn(reference(context, "capz/templates/credentials.yaml"));
   for (const folder of readdirSync(reference(context, "capz")).filter((name) => name.startsWith("templates"))) {
-    const template = objectsIn(reference(context, join("capz", folder, "cluster-template-aks-aso.yaml")));
-    expect(await expectToDeploy(folder, [...credentials, ...template])).toBeGreaterThan(2);
+    const files = readdirSync(reference(context, join("capz", folder))).filter((name) => name.includes("aks-aso"));
+    const direct = files.filter((name) => !/clusterclass|topology/.test(name));
+    expect(direct).toContain("cluster-template-aks-aso.yaml");
+    for (const file of direct) {
+      const template = objectsIn(reference(context, join("capz", folder, file)));
+      expect(await expectToDeploy(join(folder, file), [...credentials, ...template])).toBeGreaterThan(2);
+    }
   }
 });

@@ -1,6 +1,6 @@
 import type { AzureKind } from "../../kind/azure-kind.ts";
 import type { ServedKind } from "../../kind/crd.ts";
-import { type Rbac, rule } from "../../kind/family.ts";
+import { type FamilyRbac, rule } from "../../kind/family.ts";
 import { configMaps, namespaces, secrets } from "../../kube/api/object.ts";
 import { APPLY_VERBS, READ_VERBS } from "../../kube/api/rbac.ts";
 import type { ApiFamily } from "../family.ts";
@@ -35,8 +35,10 @@ const fromTable = KIND_ENTRIES.filter(
 
 const ALL_GROUPS = [...new Set([...KIND_ENTRIES.map(({ group }) => group), SLIPWAY_GROUP])];
 
-function rbac({ onRequest }: ServedKind): Partial<Rbac> {
+function rbac({ onRequest }: ServedKind): FamilyRbac {
   return {
+    // CAPZ's own rules cover the groups of the kinds that are on by default.
+    embeddable: onRequest,
     // A namespace's annotation may set the reconcile policy.
     cluster: [rule(namespaces, READ_VERBS)],
     watchedNamespaces: [

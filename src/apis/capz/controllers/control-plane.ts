@@ -14,13 +14,12 @@ import { CAPZ_GROUP, CLUSTER_LABEL, FINALIZERS, KINDS, kubeconfigName } from "..
 import type { ClusterToken } from "./cluster-token.ts";
 import type { EmbedderRequest } from "./embedded-objects.ts";
 import { getOwner, machinePoolsOf } from "./owners.ts";
-import { type Outcome, reconcileResources } from "./reconcile-resources.ts";
+import { type EmbedderDependencies, type Outcome, reconcileResources } from "./reconcile-resources.ts";
 
 /** A token is renewed five minutes before its end, so it must be asked for more often than that. */
 const TOKEN_CHECK_MS = 60_000;
 
-interface Dependencies {
-  kube: KubeClient;
+interface Dependencies extends EmbedderDependencies {
   clusterToken: ClusterToken;
 }
 
@@ -28,7 +27,7 @@ type Request = EmbedderRequest<ControlPlane>;
 
 export async function reconcileControlPlane(deps: Dependencies, request: Request): Promise<Result> {
   const { object } = request;
-  return reconcileResources(deps.kube, request, {
+  return reconcileResources(deps, request, {
     finalizer: FINALIZERS.controlPlane,
     cluster: await getOwner<Cluster>(request, clusterKind),
     ownerDescription: "Cluster",

@@ -18,7 +18,7 @@ import { reconcilePool } from "./pool.ts";
 
 /** These controllers only keep other objects, and read each through `request.reader`, so none needs `owns`. */
 export function controllers({ manager, sessions, settings, proxyFor }: ControllerDependencies): Controller[] {
-  const { kube } = manager.deps;
+  const { kube, kinds } = manager.deps;
   const clusterToken = clusterTokens(sessions, settings);
   // The five edit each other's objects, and `clusterctl move` counts on a pause being seen at once, so none is cached.
   const shared = { name: "capz", maxConcurrentReconciles: 8, uncached: () => true };
@@ -33,17 +33,17 @@ export function controllers({ manager, sessions, settings, proxyFor }: Controlle
     controller<Infrastructure, AppliedResources>({
       ...embedding,
       for: infrastructureKind,
-      reconcile: (request) => reconcileInfrastructure(kube, request),
+      reconcile: (request) => reconcileInfrastructure({ kube, kinds }, request),
     }),
     controller<ControlPlane, AppliedResources>({
       ...embedding,
       for: controlPlaneKind,
-      reconcile: (request) => reconcileControlPlane({ kube, clusterToken }, request),
+      reconcile: (request) => reconcileControlPlane({ kube, kinds, clusterToken }, request),
     }),
     controller<Pool, AppliedResources>({
       ...embedding,
       for: poolKind,
-      reconcile: (request) => reconcilePool({ kube, proxyFor }, request),
+      reconcile: (request) => reconcilePool({ kube, kinds, proxyFor }, request),
     }),
   ];
 }

@@ -16,6 +16,7 @@ import {
   recordedKinds,
 } from "../kinds/embedded.ts";
 import { hasMoved } from "./owners.ts";
+import { withoutCrd } from "./unserved.ts";
 
 /** This records what was last applied for each embedded object, so that an unchanged one is not applied again. */
 export type AppliedResources = Map<string, string>;
@@ -138,12 +139,7 @@ export class EmbeddedObjects {
 
 function refusal({ apiVersion, kind, metadata }: Embedded, error: unknown): unknown {
   if (!(error instanceof KubeError) || error.isTransient || error.status === 409) return error;
-  if (error.status === 404)
-    return new ReconcileError(
-      "waiting",
-      "KindNotServed",
-      `Nothing in this cluster serves ${kind} in ${apiVersion}. Install Azure Service Operator for it, or use an ArmResource.`,
-    );
+  if (error.status === 404) return withoutCrd({ apiVersion, kind });
   return new ReconcileError(
     error.status === 403 ? "waiting" : "fatal",
     "ResourceRefused",

@@ -1,21 +1,20 @@
 import type { Result } from "../../../controller/controller.ts";
-import type { KubeClient } from "../../../kube/client.ts";
 import { type Cluster, clusterKind } from "../kinds/core.ts";
 import { type ControlPlane, controlPlaneKind, type Infrastructure } from "../kinds/definitions.ts";
 import { embeddedIn, inProgress, worstReadiness } from "../kinds/embedded.ts";
 import { ANNOTATIONS, FINALIZERS } from "../kinds/names.ts";
 import type { EmbedderRequest } from "./embedded-objects.ts";
 import { getNamed, getOwner } from "./owners.ts";
-import { reconcileResources } from "./reconcile-resources.ts";
+import { type EmbedderDependencies, reconcileResources } from "./reconcile-resources.ts";
 
 /** An AzureASOManagedCluster is ready once it has the control plane's endpoint, so the control plane never waits for it. */
 export async function reconcileInfrastructure(
-  kube: KubeClient,
+  deps: EmbedderDependencies,
   request: EmbedderRequest<Infrastructure>,
 ): Promise<Result> {
   const { object } = request;
   if (object.metadata.annotations?.[ANNOTATIONS.managedBy] !== undefined) return {};
-  return reconcileResources(kube, request, {
+  return reconcileResources(deps, request, {
     finalizer: FINALIZERS.cluster,
     cluster: await getOwner<Cluster>(request, clusterKind),
     ownerDescription: "Cluster",

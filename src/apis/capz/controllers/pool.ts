@@ -15,26 +15,24 @@ import { accessIn } from "../kinds/kubeconfig.ts";
 import { ANNOTATIONS, FINALIZERS, kubeconfigName } from "../kinds/names.ts";
 import type { EmbedderRequest } from "./embedded-objects.ts";
 import { getNamed, getOwner, patchOther } from "./owners.ts";
-import { type Outcome, reconcileResources } from "./reconcile-resources.ts";
+import { type EmbedderDependencies, type Outcome, reconcileResources } from "./reconcile-resources.ts";
 
 /** The nodes are in another cluster, which is polled and not watched. */
 const POLL_MS = { changing: 2000, atRest: 30_000 };
 /** These limits suit a pool of 1,000 nodes. Without them, an endless reply would occupy a worker or fill the memory. */
 const NODE_LIST = { timeoutMs: 10_000, bytes: 64 * 1024 * 1024 };
 
-interface PoolDependencies extends Pick<ControllerDependencies, "proxyFor"> {
-  kube: KubeClient;
-}
+type PoolDependencies = EmbedderDependencies & Pick<ControllerDependencies, "proxyFor">;
 
 export async function reconcilePool(
-  { kube, proxyFor }: PoolDependencies,
+  { kube, kinds, proxyFor }: PoolDependencies,
   request: EmbedderRequest<Pool>,
 ): Promise<Result> {
   const { object } = request;
   const machinePool = await getOwner<MachinePool>(request, machinePoolKind);
   // `expand` and `whenReady` run only if there is a Cluster, and the Cluster is found through the MachinePool.
   const owner = machinePool as MachinePool;
-  return reconcileResources(kube, request, {
+  return reconcileResources({ kube, kinds }, request, {
     finalizer: FINALIZERS.cluster,
     cluster: machinePool && (await getNamed<Cluster>(request, clusterKind, machinePool.spec.clusterName)),
     ownerDescription: "MachinePool of an existing Cluster",

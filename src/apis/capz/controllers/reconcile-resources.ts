@@ -1,5 +1,6 @@
 import type { Result } from "../../../controller/controller.ts";
 import { type Condition, conditionOf, currentCondition, withTransitionTimes } from "../../../kind/conditions.ts";
+import type { ServedKind } from "../../../kind/crd.ts";
 import type { AnyObject } from "../../../kind/object.ts";
 import { ReconcileError } from "../../../kind/reconcile-error.ts";
 import type { KubeClient } from "../../../kube/client.ts";
@@ -24,6 +25,13 @@ import type { FindExisting } from "../kinds/injections.ts";
 import { ANNOTATIONS, KINDS } from "../kinds/names.ts";
 import { EmbeddedObjects, type EmbedderRequest } from "./embedded-objects.ts";
 import { hasMoved, isPaused } from "./owners.ts";
+import { withoutOperator } from "./unserved.ts";
+
+export interface EmbedderDependencies {
+  kube: KubeClient;
+  /** These are the kinds that this operator serves. */
+  kinds: ServedKind[];
+}
 
 /** What is particular to one of CAPZ's three kinds. */
 export interface Steps<T extends Embedder> {
@@ -50,12 +58,12 @@ const RETRY_MS = 5000;
 
 /** The reconcile that CAPZ's three kinds share. It pauses, deletes or applies `spec.resources`, and writes the status. */
 export async function reconcileResources<T extends Embedder>(
-  kube: KubeClient,
+  deps: EmbedderDependencies,
   request: EmbedderRequest<T>,
   steps: Steps<T>,
 ): Promise<Result> {
   if (hasMoved(request.object)) return {};
-  const outcome = await act(kube, request, steps).catch((error: unknown): Outcome<T> => {
+  const outcome = await act(deps, request, steps).catch((error: unknown): Outcome<T> => {
     if (!(error instanceof ReconcileError)) throw error;
     return { notReady: blockedBy(error), requeueAfter: error.classification === "fatal" ? undefined : RETRY_MS };
   });
@@ -83,7 +91,7 @@ function stamped(conditions: Condition[], { metadata, status }: Embedder): Condi
 
 /** Returns `undefined` once the finalizer has been removed. */
 async function act<T extends Embedder>(
-  kube: KubeClient,
+  { kube, kinds: served }: EmbedderDependencies,
   request: EmbedderRequest<T>,
   steps: Steps<T>,
 ): Promise<Outcome<T> | undefined> {
@@ -113,7 +121,8 @@ async function act<T extends Embedder>(
   const expansion = await steps.expand(objects.find, cluster);
   const embedded = await objects.apply(expansion.resources);
   const main = expansion.main && embedded[expansion.resources.indexOf(expansion.main)];
-  const notReady = worstReadiness(embedded);
+  const unserved = withoutOperator(embedded, served);
+  const notReady = unserved ? blockedBy(unserved) : worstReadiness(embedded);
   return { embedded, main, ...(notReady ? { notReady } : await steps.whenReady(main, cluster)) };
 }
 
