@@ -106,7 +106,10 @@ export function rowOf(
     reason,
     message,
     urls,
-    warnings: [currentCondition(object, "FieldsIgnored")?.message ?? [], warnings].flat(),
+    warnings: [
+      ...["FieldsIgnored", "SchemaMismatch"].flatMap((type) => currentCondition(object, type)?.message ?? []),
+      ...warnings,
+    ],
   };
   return { entry, stage, uid: metadata.uid };
 }

@@ -160,7 +160,7 @@ export class StatusWriter {
     const before = conditionOf(this.object, type);
     const same = before?.status === status && before.reason === reason;
     if (severity && severity !== "Info") {
-      const cause = outcome.state === "blocked" ? outcome.error.reason : reason;
+      const cause = outcome.state === "blocked" && status === "False" ? outcome.error.reason : reason;
       if (!same || before.message !== message) this.recordEvent({ type: "Warning", reason: cause, message });
     } else if (!same && this.#isFinalResult(condition))
       this.recordEvent({ type: status === "True" ? "Normal" : "Warning", reason, message });

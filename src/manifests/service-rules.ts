@@ -1,7 +1,7 @@
 import { checkEnvelope } from "../arm/envelope.ts";
 import { ArmError } from "../arm/errors.ts";
 import { idKey, isInside, parseId } from "../arm/id.ts";
-import { type JsonObject, objectOrEmpty } from "../arm/json.ts";
+import { at, type Json, type JsonObject, objectOrEmpty } from "../arm/json.ts";
 import { readBody } from "../arm/read-body.ts";
 import { scrub, splitSecrets } from "../arm/secrets.ts";
 import type { KnownResource, KnownResources } from "../arm/validation-context.ts";
@@ -37,7 +37,10 @@ export function serviceRefusals(requests: PlannedRequest[], secrets: string[]): 
   );
   return read.flatMap(({ request, body }): Refusal[] => {
     const { entry, kind, id: path } = request.desired;
-    if (body instanceof ArmError) return request.creates ? [{ entry, finding: findingOf(request, body, secrets) }] : [];
+    if (body instanceof ArmError)
+      return request.creates && !isAboutUnknown(request, body)
+        ? [{ entry, finding: findingOf(request, body, secrets) }]
+        : [];
     const id = parseId(path);
     const errorsAfter = (previous?: JsonObject): ArmError[] =>
       id ? kind.type.validate(body, id, { previous, resources, fromFiles: true }) : [];
@@ -60,6 +63,13 @@ function readRequest({ desired: { kind }, body }: PlannedRequest): JsonObject | 
     if (!(error instanceof ArmError)) throw error;
     return error;
   }
+}
+
+/** A value from a ConfigMap that the files lack stands in as text, whatever the type of its field. */
+function isAboutUnknown({ body }: PlannedRequest, { details }: ArmError): boolean {
+  const step = (value: Json | undefined, key: string): Json | undefined =>
+    Array.isArray(value) ? value[Number(key)] : at(value, key);
+  return details.target?.split(".").reduce(step, body) === UNKNOWN;
 }
 
 function knownResources(all: (KnownResource & { type: string })[]): KnownResources {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { bodyFindings } from "../../src/apis/slipway/kinds/body-findings.ts";
 import { providedType, RESOURCE_GROUP_TYPE, segmentsOf } from "../../src/arm/id.ts";
 import { resolve } from "../../src/kind/lookup.ts";
 import { createRequest } from "../../src/manifests/desired.ts";
@@ -93,4 +94,20 @@ test("each export that a sample asks for is found in what real Azure answered", 
   }
   await context.annotate(`${count} exports`);
   expect(count).toBeGreaterThan(90);
+});
+
+test("as an ArmResource's body, what Azure accepted has no finding, and what it answered has no error", (context) => {
+  const [ofRequests, ofReplies] = [new Set(), new Set()];
+  let count = 0;
+  for (const { exchanges } of asoSamples(context))
+    for (const resource of new RecordedAzure(exchanges).resources) {
+      const type = `${typeOf(resource)}@${resource.apiVersion}`;
+      const findingsIn = (body) => bodyFindings({ spec: { type, body } });
+      for (const { message } of findingsIn(resource.puts.at(-1).requestBody)) ofRequests.add(`${type}: ${message}`);
+      for (const { severity, message } of findingsIn(resource.reads.at(-1)?.body))
+        if (severity === "error") ofReplies.add(`${type}: ${message}`);
+      count += 1;
+    }
+  expect([[...ofRequests], [...ofReplies]]).toEqual([[], []]);
+  expect(count).toBeGreaterThan(800);
 });

@@ -5,7 +5,7 @@ import type { AzureKind } from "../../../kind/azure-kind.ts";
 import { conditionsField } from "../../../kind/conditions.ts";
 import { conditionColumn, type KindDefinition, type ValidationRule } from "../../../kind/crd.ts";
 import { idWithin } from "../../../kind/id-within.ts";
-import { andThen, type Resolvable, type ResolvableJson, secretValue } from "../../../kind/lookup.ts";
+import { andThen, configValue, type Resolvable, type ResolvableJson, secretValue } from "../../../kind/lookup.ts";
 import type { CustomObject, ObjectRef } from "../../../kind/object.ts";
 import { fatalError } from "../../../kind/reconcile-error.ts";
 import { rawObject, text } from "../../../kind/schema-fields.ts";
@@ -13,7 +13,8 @@ import { immutableOnceCreated, storedStateField } from "../../../kind/stored-sta
 import { secretKey } from "../../aso/kinds/fields.ts";
 import { ownerIdAt, readyIdAt } from "../../aso/kinds/references.ts";
 import { armIdentity } from "../../crossplane/kinds/identity.ts";
-import { markSecrets, resolvableBody } from "./body.ts";
+import { asType, markSecrets, type Readers, resolvableBody } from "./body.ts";
+import { bodyFindings, knownBodyOf } from "./body-findings.ts";
 import { slipwayDialect } from "./dialect.ts";
 import { type ArmResourceSpec, armResourceSpec, objectReference, SLIPWAY_GROUP, typeNameOf } from "./spec.ts";
 
@@ -86,10 +87,14 @@ export function defineArmResource(knownKinds: KindDefinition[]): AzureKind<ArmRe
     },
     body(object) {
       const { body = {}, location, tags, identity } = object.spec;
-      const readers = {
-        secretKeyRef: (reference: Json | undefined, path: string) =>
+      const readers: Readers = {
+        secretKeyRef: (reference, path) =>
           secretValue(object.metadata.namespace, parseReference(secretKey, reference, path)),
-        armIdRef: (reference: Json | undefined, path: string) =>
+        configMapKeyRef: (reference, path, type) =>
+          andThen(configValue(object.metadata.namespace, parseReference(secretKey, reference, path)), (text) =>
+            asType(type, text),
+          ),
+        armIdRef: (reference, path) =>
           readyIdAt(object, refTo(object, parseReference(objectReference, reference, path))),
       };
       const envelope = {
@@ -97,10 +102,12 @@ export function defineArmResource(knownKinds: KindDefinition[]): AzureKind<ArmRe
         ...(tags && { tags }),
         ...(identity && { identity: armIdentity(identity) }),
       };
-      return { ...(resolvableBody(body, readers, "spec.body") as ResolvableJson), ...envelope };
+      const known = knownBodyOf(object)?.type ?? "any";
+      return { ...(resolvableBody(body, known, readers, "spec.body") as ResolvableJson), ...envelope };
     },
     status: (resource) => ({ id: resource.id, output: resource }),
     statusHoldsResponse: true,
+    checkFields: bodyFindings,
   };
   return {
     ...base,

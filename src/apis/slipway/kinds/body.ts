@@ -1,25 +1,53 @@
-import { isObject, type Json, own } from "../../../arm/json.ts";
+import { isObject, type Json, own, ownInAnyCase } from "../../../arm/json.ts";
+import { coerce } from "../../../arm/read-body.ts";
 import type { Shape } from "../../../arm/shape.ts";
 import type { ResolvableValue } from "../../../kind/lookup.ts";
+import type { FieldType } from "../../aso/table/format.ts";
 
 /** An object whose only member has one of these names is a reference, and stands for a value kept elsewhere. */
-type ReferenceKey = "secretKeyRef" | "armIdRef";
-type Readers = Record<ReferenceKey, (reference: Json | undefined, path: string) => ResolvableValue>;
+const REFERENCE_KEYS = ["secretKeyRef", "configMapKeyRef", "armIdRef"] as const;
+type ReferenceKey = (typeof REFERENCE_KEYS)[number];
+
+/** `type` is that of the field whose value the reference gives. */
+export type Readers = Record<
+  ReferenceKey,
+  (reference: Json | undefined, path: string, type: FieldType) => ResolvableValue
+>;
 
 function referenceKeyOf(value: Json | undefined): ReferenceKey | undefined {
   const [key, another] = isObject(value) ? Object.keys(value) : [];
-  return another === undefined && (key === "secretKeyRef" || key === "armIdRef") ? key : undefined;
+  return another === undefined ? REFERENCE_KEYS.find((name) => name === key) : undefined;
+}
+
+export function isReference(value: Json): boolean {
+  return referenceKeyOf(value) !== undefined;
 }
 
 /** Returns the body with each reference replaced by a lookup of its value. */
-export function resolvableBody(value: Json, readers: Readers, path: string): ResolvableValue {
-  if (Array.isArray(value)) return value.map((item, index) => resolvableBody(item, readers, `${path}[${index}]`));
+export function resolvableBody(value: Json, type: FieldType, readers: Readers, path: string): ResolvableValue {
+  if (Array.isArray(value))
+    return value.map((item, index) => resolvableBody(item, memberType(type, ""), readers, `${path}[${index}]`));
   if (!isObject(value)) return value;
   const reference = referenceKeyOf(value);
-  if (reference) return readers[reference](value[reference], `${path}.${reference}`);
+  if (reference) return readers[reference](value[reference], `${path}.${reference}`, type);
   return Object.fromEntries(
-    Object.entries(value).map(([key, member]) => [key, resolvableBody(member ?? null, readers, `${path}.${key}`)]),
+    Object.entries(value).map(([key, member]) => [
+      key,
+      resolvableBody(member ?? null, memberType(type, key), readers, `${path}.${key}`),
+    ]),
   );
+}
+
+function memberType(type: FieldType, key: string): FieldType {
+  if (typeof type === "string" || "scalar" in type) return "any";
+  if ("fields" in type) return ownInAnyCase(type.fields, key) ?? "any";
+  return "items" in type ? type.items : type.values;
+}
+
+/** A ConfigMap holds only text, which would differ from the number or boolean that Azure shows for it. */
+export function asType(type: FieldType, text: string): Json {
+  const scalar = typeof type === "object" && "scalar" in type ? type.scalar : type;
+  return scalar === "integer" || scalar === "number" || scalar === "boolean" ? coerce({ type: scalar }, text) : text;
 }
 
 /** Marks as write-only each field that the body takes from a Secret, so that it is never shown or compared. */

@@ -8,6 +8,7 @@ import { operatorCredential, subscriptionFor, tenantCredential } from "../../aso
 import { exportRules } from "../../aso/kinds/exports.ts";
 import { CREDENTIAL_FROM, RECONCILE_POLICY } from "../../aso/kinds/names.ts";
 import { reconcilePolicy } from "../../aso/kinds/policies.ts";
+import { schemaMismatchCondition } from "./body-findings.ts";
 import { type ArmResourceSpec, typeNameOf } from "./spec.ts";
 
 type ArmResource = CustomObject<ArmResourceSpec>;
@@ -28,7 +29,9 @@ export function slipwayDialect(parentOf: (object: ArmResource) => ObjectRef | un
       const ref = parentOf(object);
       return ref ? fromObject(ref, (parent) => (parent?.metadata.uid ? { owner: ownerReferenceTo(parent) } : {})) : {};
     },
-    status: (object, { outcome }) => ({ conditions: asoConditions(object, outcome) }),
+    status: (object, { outcome }) => ({
+      conditions: [...asoConditions(object, outcome), ...schemaMismatchCondition(object)],
+    }),
     exportRules: (object, observed) => exportRules(object, observed, {}),
   };
 }

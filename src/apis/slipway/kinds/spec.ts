@@ -34,7 +34,7 @@ export const armResourceSpec = withRules(
       tags,
       identity,
       body: rawObject(
-        "The rest of ARM's body, such as `properties`. Any value may be {secretKeyRef: {name, key}}, or {armIdRef: {kind, name}} for another object's id.",
+        "The rest of ARM's body, such as `properties`. Any value may be {secretKeyRef: {name, key}}, {configMapKeyRef: {name, key}}, or {armIdRef: {kind, name}} for another object's id.",
       ),
       operatorSpec,
     },
