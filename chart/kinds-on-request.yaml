@@ -1,6 +1,6 @@
 # Made from src/operator/rbac.ts by: npm run generate
 crd: {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"]}
-kind: {"verbs":["get","list","watch","patch"]}
+kind: {"verbs":["get","list","watch","create","patch","delete"]}
 status: {"verbs":["patch"]}
 shared:
   names: []
