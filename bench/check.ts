@@ -1,6 +1,9 @@
 import { equal, match } from "node:assert/strict";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { OLD_RELEASE } from "../test/support/prerequisites.ts";
+import { buildRelease } from "../test/support/released.ts";
+import { CLI, exec } from "../test/support/stack.ts";
 import { type Benchmark, repeat, type Session, secondsFor } from "./support/benchmark.ts";
 import { startStack } from "./support/stack.ts";
 
@@ -43,6 +46,30 @@ export const check: Benchmark = {
     return [
       { label: "1,000 manifests", unit: "s", samples: runs.map(({ ours }) => ours), peer, aim: { ratio: 0.2 } },
       { label: "10,000 manifests", unit: "s", samples: runs.map(({ oursOfMore }) => oursOfMore) },
+    ];
+  },
+};
+
+/** One check is so short that a run takes this many, and the two programs take turns. */
+const CHECKS_IN_A_RUN = 10;
+
+export const checkQuickstart: Benchmark = {
+  name: "check-quickstart",
+  title: `Check the quickstart, beside release ${OLD_RELEASE}`,
+  async measure(session) {
+    const released = await buildRelease(session.teardown.folder());
+    const timeOf = (program: string): Promise<number> =>
+      secondsFor(async () => {
+        const { code, stdout, stderr } = await exec(process.execPath, [program, "check", QUICKSTART.folder]);
+        equal(code, 0, stdout + stderr);
+      });
+    const [ours, theirs]: [number[], number[]] = [[], []];
+    while (ours.length < session.runs * CHECKS_IN_A_RUN) {
+      ours.push(await timeOf(CLI));
+      theirs.push(await timeOf(released));
+    }
+    return [
+      { label: "Time", unit: "s", samples: ours, peer: { name: OLD_RELEASE, samples: theirs }, aim: { ratio: 1.1 } },
     ];
   },
 };

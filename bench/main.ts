@@ -1,7 +1,8 @@
 import { cpus, loadavg, totalmem } from "node:os";
 import { Argument, Command, InvalidArgumentError } from "commander";
 import { Teardown } from "../test/support/teardown.ts";
-import { check } from "./check.ts";
+import { check, checkQuickstart } from "./check.ts";
+import { crds } from "./crds.ts";
 import { createHundred } from "./create-100.ts";
 import { createThousand } from "./create-1000.ts";
 import { drift } from "./drift.ts";
@@ -12,7 +13,19 @@ import type { Benchmark } from "./support/benchmark.ts";
 import { describe, meetsAim } from "./support/figures.ts";
 import { wake } from "./wake.ts";
 
-const BENCHMARKS = [createHundred, createThousand, drift, rayPods, idle, idleEveryKind, wake, check, startUp];
+const BENCHMARKS = [
+  createHundred,
+  createThousand,
+  drift,
+  rayPods,
+  idle,
+  idleEveryKind,
+  crds,
+  wake,
+  check,
+  checkQuickstart,
+  startUp,
+];
 
 function count(text: string): number {
   if (/^[1-9]\d*$/.test(text)) return Number(text);

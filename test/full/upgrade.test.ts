@@ -1,9 +1,10 @@
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import * as crossplane from "../support/crossplane.ts";
 import { nameArguments, resourceGroup } from "../support/manifests.ts";
 import { needs, OLD_RELEASE } from "../support/prerequisites.ts";
+import { buildRelease } from "../support/released.ts";
 import { NAMESPACE, team } from "../support/soak-resources.ts";
 import { exec, Stack, succeeds } from "../support/stack.ts";
 
@@ -12,18 +13,15 @@ test(
   needs("history"),
   async () => {
     const stack = new Stack();
-    const [folder, released] = [dirname(stack.home), join(dirname(stack.home), "released")];
+    const folder = dirname(stack.home);
     onTestFinished(async () => {
       await stack.cli(["down", "--purge"]);
       rmSync(folder, { recursive: true });
     });
-    mkdirSync(released);
-    await succeeds(exec("git", ["archive", "--output", join(folder, "released.tar"), OLD_RELEASE]));
-    await succeeds(exec("tar", ["-xf", "../released.tar"], { cwd: released }));
-    await succeeds(exec("npm", ["run", "-s", "build"], { cwd: released }));
+    const released = await buildRelease(folder);
     const old = (...args) =>
       succeeds(
-        exec(process.execPath, [join(released, "dist/cli.js"), ...args], {
+        exec(process.execPath, [released, ...args], {
           env: { ...process.env, SLIPWAY_HOME: stack.home },
         }),
       );
