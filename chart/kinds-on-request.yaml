@@ -290,6 +290,7 @@ plurals:
   storage.azure.com/storageaccountsqueueservicesqueue: storageaccountsqueueservicesqueues
   storage.azure.com/storageaccountstableservice: storageaccountstableservices
   storage.azure.com/storageaccountstableservicestable: storageaccountstableservicestables
+  subscription.azure.com/alias: aliases
   synapse.azure.com/workspace: workspaces
   synapse.azure.com/workspacesbigdatapool: workspacesbigdatapools
   web.azure.com/serverfarm: serverfarms

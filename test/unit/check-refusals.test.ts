@@ -19,13 +19,13 @@ const findings = async (objects, serving = undefined) =>
 const error = (at, message) => ({ severity: "error", at, message: expect.stringMatching(message) });
 const other = (apiVersion, kind, more = {}) => ({ apiVersion, kind, metadata: { name: "a" }, spec: {}, ...more });
 
-const account = other("storage.azure.com/v1api20230101", "StorageAccount");
+const account = other("storage.azure.com/v1api20230101", "StorageMover");
 const embedding = (...resources) =>
   other("infrastructure.cluster.x-k8s.io/v1beta1", "AzureASOManagedCluster", { spec: { resources } });
 
 describe("a kind that Slipway does not serve", () => {
   test.each([
-    ["storage.azure.com/v1api20230101", "StorageAccount"],
+    ["storage.azure.com/v1api20230101", "StorageMover"],
     ["keyvault.azure.upbound.io/v1beta1", "Vault"],
     ["keyvault.azure.m.upbound.io/v1beta1", "Vault"],
     ["ray.io/v1", "RayJob"],
@@ -54,10 +54,10 @@ describe("a kind that Slipway does not serve", () => {
 
   test("is an error where it is embedded, and can be left out of what embeds it", async () => {
     const objects = [embedding(resourceGroup("rg"), account)];
-    expect(await findings(objects)).toEqual([error("kind: StorageAccount", "does not serve")]);
-    const { findings: none, others } = await checked(objects, { skipKinds: ["StorageAccount"] });
+    expect(await findings(objects)).toEqual([error("kind: StorageMover", "does not serve")]);
+    const { findings: none, others } = await checked(objects, { skipKinds: ["StorageMover"] });
     expect([none, others]).toMatchObject([[], [{ object: account }]]);
-    expect(withoutKinds([account, ...objects], ["StorageAccount.storage.azure.com"])).toEqual([
+    expect(withoutKinds([account, ...objects], ["StorageMover.storage.azure.com"])).toEqual([
       embedding(resourceGroup("rg")),
     ]);
   });
@@ -75,15 +75,15 @@ describe("a kind that Slipway does not serve", () => {
     "stops %s",
     async (command) => {
       const { code, stdout, stderr } = await stack.cli([...command, "-", "--skip-kind", "RayJob"], { input });
-      expect([code, (stdout + stderr).match(/does not serve \w+/g)]).toEqual([1, ["does not serve StorageAccount"]]);
+      expect([code, (stdout + stderr).match(/does not serve \w+/g)]).toEqual([1, ["does not serve StorageMover"]]);
     },
   );
 
   test.concurrent("is named when it is skipped, by a list or by several flags", async () => {
-    const flags = ["--skip-kind", "Vault,StorageAccount", "--skip-kind", "RayJob.ray.io"];
+    const flags = ["--skip-kind", "Vault,StorageMover", "--skip-kind", "RayJob.ray.io"];
     expect(await stack.cli(["plan", "--offline", "-", ...flags], { input })).toMatchObject({
       code: 0,
-      stderr: "Skipped, as --skip-kind says: RayJob.ray.io, StorageAccount.storage.azure.com.\n",
+      stderr: "Skipped, as --skip-kind says: RayJob.ray.io, StorageMover.storage.azure.com.\n",
     });
   });
 
