@@ -7,6 +7,7 @@ import { check } from "../../src/manifests/check.ts";
 import { APP_RULES, LOCAL_APP_RULES } from "../support/container-rules/apps.ts";
 import { ENVIRONMENT_RULES } from "../support/container-rules/environments.ts";
 import { GROUP_RULES, LOCAL_GROUP_RULES } from "../support/container-rules/groups.ts";
+import { JOB_RULES } from "../support/container-rules/jobs.ts";
 import { app, environment } from "../support/crossplane.ts";
 import { localAzure } from "../support/local-azure.ts";
 import { containerGroup } from "../support/manifests.ts";
@@ -15,7 +16,7 @@ import { recorded } from "../support/reference.ts";
 
 const azure = await localAzure();
 const PAGES = {
-  "container-apps": { ...APP_RULES, ...ENVIRONMENT_RULES, ...LOCAL_APP_RULES },
+  "container-apps": { ...APP_RULES, ...ENVIRONMENT_RULES, ...JOB_RULES, ...LOCAL_APP_RULES },
   "container-groups": { ...GROUP_RULES, ...LOCAL_GROUP_RULES },
 };
 const rulesIn = (...sections) => sections.flatMap((each) => Object.values(each).flat());
@@ -60,17 +61,21 @@ async function checkVerdict(writes) {
   return codesIn(await errorsIn(manifests));
 }
 
-test.for(rulesIn(APP_RULES, ENVIRONMENT_RULES, GROUP_RULES).map((rule) => [rule.field, rule.text, rule.source, rule]))(
-  "check and the local Azure agree on %s: %s (%s)",
-  async ([, , , rule]) => {
-    const verdicts = (cases) =>
-      Promise.all(cases.map(async (writes) => [await localVerdict(writes), await checkVerdict(writes)]));
-    expect(await verdicts(rule.refused)).toEqual(
-      rule.refused.map(() => [codeOf(rule), expect.arrayContaining([codeOf(rule)])]),
-    );
-    expect(await verdicts(rule.accepted)).toEqual(rule.accepted.map(() => [undefined, []]));
-  },
-);
+test.for(
+  rulesIn(APP_RULES, ENVIRONMENT_RULES, JOB_RULES, GROUP_RULES).map((rule) => [
+    rule.field,
+    rule.text,
+    rule.source,
+    rule,
+  ]),
+)("check and the local Azure agree on %s: %s (%s)", async ([, , , rule]) => {
+  const verdicts = (cases) =>
+    Promise.all(cases.map(async (writes) => [await localVerdict(writes), await checkVerdict(writes)]));
+  expect(await verdicts(rule.refused)).toEqual(
+    rule.refused.map(() => [codeOf(rule), expect.arrayContaining([codeOf(rule)])]),
+  );
+  expect(await verdicts(rule.accepted)).toEqual(rule.accepted.map(() => [undefined, []]));
+});
 
 test.for(rulesIn(LOCAL_APP_RULES, LOCAL_GROUP_RULES).map((rule) => [rule.field, rule.text, rule.source, rule]))(
   "the local Azure judges %s: %s (%s)",
@@ -94,7 +99,7 @@ test("no write that real Azure accepted is refused, among the resources of its r
     return exchanges.flatMap(({ method, url, status, requestBody }) => {
       const path = new URL(url).pathname;
       const ours =
-        /\/Microsoft\.(App\/(containerApps|managedEnvironments)|ContainerInstance\/containerGroups)\/[^/]+$/i;
+        /\/Microsoft\.(App\/(containerApps|jobs|managedEnvironments)|ContainerInstance\/containerGroups)\/[^/]+$/i;
       if (method !== "PUT" || status >= 300 || !ours.test(path)) return [];
       const type = typeNamed(parseId(path).type);
       const { body } = readBody(type, requestBody);
@@ -103,7 +108,7 @@ test("no write that real Azure accepted is refused, among the resources of its r
       return [{ type: type.name, errors }];
     });
   });
-  expect(new Set(judged.map(({ type }) => type)).size).toBe(3);
+  expect(new Set(judged.map(({ type }) => type)).size).toBe(4);
   expect(judged.flatMap(({ errors }) => errors)).toEqual([]);
 });
 

@@ -125,6 +125,22 @@ export function everyType(rg: string, tls: { cert: string; key: string }): [id: 
       { properties: { azureFile: { accountName: "elsewhere", shareName: "files", accountKey: SECRET } } },
     ],
     [
+      `${environment}/daprComponents/state`,
+      { properties: { componentType: "state.redis", version: "v1", secrets: [{ name: "token", value: SECRET }] } },
+    ],
+    [
+      at("App/jobs/nightly"),
+      {
+        ...WEST,
+        identity: assigned,
+        properties: {
+          environmentId: environment,
+          configuration: { triggerType: "Manual", replicaTimeout: 60, secrets: [{ name: "token", value: SECRET }] },
+          template: { containers: [{ name: "main", image: "busybox", env: [{ name: "TOKEN", secretRef: "token" }] }] },
+        },
+      },
+    ],
+    [
       at("App/containerApps/web"),
       {
         ...WEST,

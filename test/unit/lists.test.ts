@@ -17,7 +17,7 @@ test("a group's resources are its top-level ones, without their properties", asy
   await put(`${RG}/providers/Microsoft.Authorization/policyAssignments/audit`, WEST);
   const members = await list(`${RG}/resources`);
   expect(members.map(({ name }) => name).sort()).toEqual(
-    "aks disk every here job lan logs mine net plant safe shop stage web".split(" "),
+    "aks disk every here job lan logs mine net nightly plant safe shop stage web".split(" "),
   );
   expect(members.find(({ name }) => name === "safe")).toEqual({
     ...WEST,

@@ -35,7 +35,7 @@ const secretsIn = (bodies) => Object.entries(bodies).map(([id, body]) => [id, bo
 /** What a client must add to a reply, because Azure never returns it and does not keep it through a PUT. */
 async function withWriteOnly(id, sent, reply) {
   const { properties } = sent;
-  if (/containerApps/.test(id)) {
+  if (/containerApps|jobs/.test(id)) {
     const secrets = (await arm("POST", `${id}/listSecrets`)).body.value;
     return mergePatch(reply, { properties: { configuration: { secrets } } });
   }
@@ -46,7 +46,9 @@ async function withWriteOnly(id, sent, reply) {
   }
   if (/managedEnvironments\/stage$/.test(id))
     return mergePatch(reply, { properties: { ...properties, workloadProfiles: undefined } });
-  return /certificates|storages\/|provisionedClusters\/shop$/.test(id) ? mergePatch(reply, { properties }) : reply;
+  return /certificates|daprComponents|storages\/|provisionedClusters\/shop$/.test(id)
+    ? mergePatch(reply, { properties })
+    : reply;
 }
 
 test("these tests have a resource of every type that is served", async () => {

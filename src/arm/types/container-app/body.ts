@@ -44,7 +44,7 @@ const process = {
 const initContainer = fields({ name: text, image: text }, process);
 const container = fields({ name: text, image: text }, { ...process, probes: set(probe, "type") });
 
-const trigger = {
+export const trigger = {
   auth: set(fields({ secretRef: text }, { triggerParameter: text }), "triggerParameter"),
   identity: removable(caseless),
 };
@@ -70,7 +70,7 @@ const volume = fields(
   },
 );
 
-const template = fields(
+export const template = fields(
   { containers: keyedList(container, "name") },
   {
     // A suffix names one revision, so Azure would refuse it beside a changed template.
@@ -88,6 +88,8 @@ const template = fields(
   },
 );
 
+export const domainBinding = { bindingType: z.enum(["Auto", "Disabled", "SniEnabled"]), certificateId: caseless };
+
 const ingress = closed({
   external: removable(flag),
   targetPort: whole,
@@ -99,12 +101,7 @@ const ingress = closed({
     z.array(closed({ revisionName: text, latestRevision: flag, weight: whole, label: removable(text) })),
     { keyedBy: ["revisionName", "label"] },
   ),
-  customDomains: withTraits(
-    z.array(
-      fields({ name: text }, { bindingType: z.enum(["Auto", "Disabled", "SniEnabled"]), certificateId: caseless }),
-    ),
-    { keyedBy: ["name"], shared: true },
-  ),
+  customDomains: withTraits(z.array(fields({ name: text }, domainBinding)), { keyedBy: ["name"], shared: true }),
   ipSecurityRestrictions: set(
     fields({ name: text, ipAddressRange: text, action: z.enum(["Allow", "Deny"]) }, { description: text }),
     "name",
@@ -134,18 +131,22 @@ const secret = fields(
   },
 );
 
+export const secrets = withTraits(z.array(secret), { keyedBy: ["name"], shared: true });
+
+export const registries = set(
+  fields(
+    { server: text },
+    { username: removable(text), passwordSecretRef: removable(text), identity: removable(caseless) },
+  ),
+  "server",
+);
+
 const configuration = closed({
   activeRevisionsMode: withTraits(z.enum(["Multiple", "Single"]), { fallback: "Single" }),
   maxInactiveRevisions: withTraits(whole, { fallback: 100 }),
   ingress: removable(ingress),
-  secrets: withTraits(z.array(secret), { keyedBy: ["name"], shared: true }),
-  registries: set(
-    fields(
-      { server: text },
-      { username: removable(text), passwordSecretRef: removable(text), identity: removable(caseless) },
-    ),
-    "server",
-  ),
+  secrets,
+  registries,
   dapr: closed({
     enabled: flag,
     appId: text,
@@ -154,7 +155,7 @@ const configuration = closed({
   }),
 });
 
-const environmentId = withTraits(defaulted(caseless), { immutable: true });
+export const environmentId = withTraits(defaulted(caseless), { immutable: true });
 
 export const containerAppBody = fields(
   {

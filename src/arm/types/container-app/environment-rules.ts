@@ -66,7 +66,7 @@ function* validateFit(app: ContainerAppBody, environment: EnvironmentBody): Vali
 }
 
 /** The Consumption profile has a few fixed sizes. Any other takes what fits on its node. */
-function* validateSize(
+export function* validateSize(
   { template, workloadProfileName: name }: ContainerAppBody["properties"],
   environment: EnvironmentBody | undefined,
 ): ValidationErrors {

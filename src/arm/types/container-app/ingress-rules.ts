@@ -96,7 +96,7 @@ function* validateIpRules({ ipSecurityRestrictions: rules = [] }: AppIngress): V
   }
 }
 
-function* validateDomains({ customDomains = [] }: AppIngress): ValidationErrors {
+export function* validateDomains({ customDomains = [] }: AppIngress): ValidationErrors {
   const target = "configuration.ingress.customDomains";
   for (const { name, bindingType, certificateId } of customDomains) {
     const labels = name.toLowerCase().replace(/^\*\./, "").split(".");

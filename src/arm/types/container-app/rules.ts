@@ -84,7 +84,7 @@ function* validateContainers(template: Template): ValidationErrors {
   }
 }
 
-function* validateVolumes(template: Template): ValidationErrors {
+export function* validateVolumes(template: Template): ValidationErrors {
   const invalid = errorsAt("template.volumes");
   const { volumes = [] } = template;
   const names = volumes.map(({ name }) => name);

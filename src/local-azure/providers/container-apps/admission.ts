@@ -5,7 +5,6 @@ import {
   type App,
   type AppState,
   type Environment,
-  environmentKey,
   isSingleMode,
   type Records,
   type Revision,
@@ -15,18 +14,18 @@ import {
 type Draft = Pick<App, "id" | "body">;
 
 /**
- * Returns the app's environment, or throws if that is missing or not ready. `check` cannot know that, and every other
- * rule is in the app's type.
+ * Returns the environment of an app or a job, or throws if that is missing or not ready. `check` cannot know that, and
+ * every other rule is in the resource's type.
  */
-export function admit(app: Draft, records: Records): Environment {
-  const environment = records.environment(environmentKey(app));
+export function admit(environmentId: string | undefined, records: Records): Environment {
+  const environment = records.environment(environmentId ?? "");
   if (!environment) {
-    const message = `There is no environment ${app.body.properties.environmentId ?? ""}. Create it first.`;
+    const message = `There is no environment ${environmentId ?? ""}. Create it first.`;
     throw new ArmError(404, "ManagedEnvironmentNotFound", message);
   }
   const subject = `Environment ${lastName(environment.id)}`;
   if (["Waiting", "Deleting"].includes(environment.provisioningState)) {
-    const message = `${subject} is ${environment.provisioningState}, so it takes no apps.`;
+    const message = `${subject} is ${environment.provisioningState}, so it takes no apps or jobs.`;
     throw badRequest("ManagedEnvironmentNotProvisioned", message);
   }
   return environment;

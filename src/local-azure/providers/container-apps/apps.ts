@@ -35,7 +35,7 @@ export function containerApps(deps: HandlerDependencies): ResourceHandler<Contai
 
     accept(id, body, previous) {
       const draft = { id: formatId(id), body };
-      const { zone } = admit(draft, records).state;
+      const { zone } = admit(body.properties.environmentId, records).state;
       const stamps = nextTimestamps(previous?.state);
       const random = randomBytes(4).toString("hex").slice(1);
       const inputs = { appName: nameOf(id), now: stamps.lastModifiedAt, random };

@@ -36,9 +36,9 @@ export function environments(deps: HandlerDependencies): ResourceHandler<Environ
     }),
 
     refuseDelete({ id }) {
-      const names = deps.records.appsIn(id).map(({ id }) => lastName(id));
+      const names = [...deps.records.appsIn(id), ...deps.records.jobsIn(id)].map(({ id }) => lastName(id));
       if (names.length === 0) return undefined;
-      const message = `Environment ${lastName(id)} still has apps. Delete them first: ${names.join(", ")}.`;
+      const message = `Environment ${lastName(id)} still has apps or jobs. Delete them first: ${names.join(", ")}.`;
       return new ArmError(409, "ManagedEnvironmentHasContainerApps", message);
     },
 

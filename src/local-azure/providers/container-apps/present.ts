@@ -1,11 +1,13 @@
 import { createHash } from "node:crypto";
 import { lastName, parseId } from "../../../arm/id.ts";
 import type { JsonObject } from "../../../arm/json.ts";
+import type { Reply } from "../../../arm/read-body.ts";
 import type { Configuration } from "../../../arm/types/container-app/body.ts";
 import { withDefaults } from "../../../arm/types/container-app/template.ts";
 import { containerAppType } from "../../../arm/types/container-app/type.ts";
 import type { ContainerStatus } from "../../../kube/api/pod.ts";
 import { presentIdentity } from "../../arm/identities.ts";
+import type { ArmReply, ArmRequest } from "../../arm/request.ts";
 import { systemData } from "../../arm/system-data.ts";
 import type { ProviderContext } from "../context.ts";
 import { type App, type Environment, ingressOf, profilesOf, type Revision } from "./records.ts";
@@ -58,14 +60,26 @@ export function presentApp(app: App, environment: Environment | undefined, conte
   };
 }
 
+type HasSecrets = Reply<Pick<Configuration, "secrets">>;
+
 /** Terraform sends an empty string for what is unset, and sees a change if one comes back. */
-export function presentSecrets({ secrets }: Configuration = {}): JsonObject[] | undefined {
+export function presentSecrets({ secrets }: HasSecrets = {}): JsonObject[] | undefined {
   return secrets?.map(({ name, value, keyVaultUrl, identity }) => ({
     name,
     value: value || undefined,
     keyVaultUrl: keyVaultUrl || undefined,
     identity: identity || undefined,
   }));
+}
+
+/** Answers the action listSecrets, and no other. */
+export function listSecrets(
+  holder: HasSecrets | undefined,
+  path: string[],
+  { method }: ArmRequest,
+): ArmReply | undefined {
+  if (method !== "POST" || path.join("/").toLowerCase() !== "listsecrets") return undefined;
+  return { status: 200, body: { value: presentSecrets(holder) ?? [] } };
 }
 
 function presentConfiguration(app: App, domain: string): JsonObject {

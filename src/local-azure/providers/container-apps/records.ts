@@ -1,6 +1,8 @@
 import { idKey, lastName, parseId } from "../../../arm/id.ts";
+import { textAt } from "../../../arm/json.ts";
 import type { AppIngress, ContainerAppBody, Template } from "../../../arm/types/container-app/body.ts";
 import { containerAppType } from "../../../arm/types/container-app/type.ts";
+import { containerJobType } from "../../../arm/types/container-job.ts";
 import { type CertificateBody, environmentCertificateType } from "../../../arm/types/environment-certificate.ts";
 import { environmentStorageType, type StorageBody } from "../../../arm/types/environment-storage.ts";
 import { type EnvironmentBody, managedEnvironmentType } from "../../../arm/types/managed-environment.ts";
@@ -91,6 +93,13 @@ export class Records {
 
   appNames(matches: (app: App) => boolean): string[] {
     return this.apps().flatMap((app) => (matches(app) ? lastName(app.id) : []));
+  }
+
+  /** A job that an earlier release stored as a plain record may have any body. */
+  jobsIn(environmentId: string): StoredResource[] {
+    const isHere = ({ body }: StoredResource): boolean =>
+      idKey(textAt(body, "properties", "environmentId") ?? "") === idKey(environmentId);
+    return this.resources.list("", containerJobType.name).filter(isHere);
   }
 
   environment(id: string): Environment | undefined {

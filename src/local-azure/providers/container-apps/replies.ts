@@ -64,6 +64,21 @@ export const ENVIRONMENT_REPLIES: Pick<ResourceHandler, "inApiVersion" | "presen
   inApiVersion: (shown, apiVersion) => environmentFields(withNulls(shown, ENVIRONMENT_NULLS), apiVersion),
 };
 
+const JOB_NULLS = [
+  under(
+    "properties.configuration",
+    "secrets manualTriggerConfig scheduleTriggerConfig eventTriggerConfig registries dapr",
+  ),
+  under("properties.template", "initContainers volumes"),
+].join(" ");
+
+const jobFields = fieldsSince({ "2025-01-01": "properties.configuration.identitySettings" });
+
+export const JOB_REPLIES: Pick<ResourceHandler, "inApiVersion" | "presentOperation"> = {
+  presentOperation,
+  inApiVersion: (shown, apiVersion) => jobFields(withNulls(shown, JOB_NULLS), apiVersion),
+};
+
 type AppReplies = Pick<ResourceHandler<ContainerAppBody, AppState>, "inApiVersion" | "presentOperation" | "reply">;
 
 export const APP_REPLIES: AppReplies = {
