@@ -205,6 +205,134 @@
     - {"apiGroups":["operationalinsights.azure.m.upbound.io"],"resources":["workspaces"],"verbs":["get","list","watch"]}
   ownNamespace:
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: environmentcertificates.containerapp.azure.upbound.io
+  names: ["environmentcertificate.containerapp.azure.upbound.io","environmentcertificates.containerapp.azure.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["environmentcertificates.containerapp.azure.upbound.io"]}
+    - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["environmentcertificates"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["environmentcertificates/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["environments"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["managedidentity.azure.upbound.io"],"resources":["userassignedidentities"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["keyvault.azure.upbound.io"],"resources":["certificates"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: environmentcertificates.containerapp.azure.m.upbound.io
+  names: ["environmentcertificate.containerapp.azure.m.upbound.io","environmentcertificates.containerapp.azure.m.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["environmentcertificates.containerapp.azure.m.upbound.io"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":[""],"resources":["namespaces"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":["containerapp.azure.m.upbound.io"],"resources":["environmentcertificates"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["containerapp.azure.m.upbound.io"],"resources":["environmentcertificates/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["containerapp.azure.m.upbound.io"],"resources":["environments"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["managedidentity.azure.m.upbound.io"],"resources":["userassignedidentities"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["keyvault.azure.m.upbound.io"],"resources":["certificates"],"verbs":["get","list","watch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: environmentcustomdomains.containerapp.azure.upbound.io
+  names: ["environmentcustomdomain.containerapp.azure.upbound.io","environmentcustomdomains.containerapp.azure.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["environmentcustomdomains.containerapp.azure.upbound.io"]}
+    - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["environmentcustomdomains"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["environmentcustomdomains/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["environments"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: environmentcustomdomains.containerapp.azure.m.upbound.io
+  names: ["environmentcustomdomain.containerapp.azure.m.upbound.io","environmentcustomdomains.containerapp.azure.m.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["environmentcustomdomains.containerapp.azure.m.upbound.io"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":[""],"resources":["namespaces"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":["containerapp.azure.m.upbound.io"],"resources":["environmentcustomdomains"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["containerapp.azure.m.upbound.io"],"resources":["environmentcustomdomains/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["containerapp.azure.m.upbound.io"],"resources":["environments"],"verbs":["get","list","watch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: environmentdaprcomponents.containerapp.azure.upbound.io
+  names: ["environmentdaprcomponent.containerapp.azure.upbound.io","environmentdaprcomponents.containerapp.azure.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["environmentdaprcomponents.containerapp.azure.upbound.io"]}
+    - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["environmentdaprcomponents"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["environmentdaprcomponents/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["environments"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: environmentdaprcomponents.containerapp.azure.m.upbound.io
+  names: ["environmentdaprcomponent.containerapp.azure.m.upbound.io","environmentdaprcomponents.containerapp.azure.m.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["environmentdaprcomponents.containerapp.azure.m.upbound.io"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":[""],"resources":["namespaces"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":["containerapp.azure.m.upbound.io"],"resources":["environmentdaprcomponents"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["containerapp.azure.m.upbound.io"],"resources":["environmentdaprcomponents/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["containerapp.azure.m.upbound.io"],"resources":["environments"],"verbs":["get","list","watch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: environmentstorages.containerapp.azure.upbound.io
+  names: ["environmentstorage.containerapp.azure.upbound.io","environmentstorages.containerapp.azure.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["environmentstorages.containerapp.azure.upbound.io"]}
+    - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["environmentstorages"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["environmentstorages/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["environments"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["storage.azure.upbound.io"],"resources":["accounts"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["storage.azure.upbound.io"],"resources":["shares"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: environmentstorages.containerapp.azure.m.upbound.io
+  names: ["environmentstorage.containerapp.azure.m.upbound.io","environmentstorages.containerapp.azure.m.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["environmentstorages.containerapp.azure.m.upbound.io"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":[""],"resources":["namespaces"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":["containerapp.azure.m.upbound.io"],"resources":["environmentstorages"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["containerapp.azure.m.upbound.io"],"resources":["environmentstorages/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["containerapp.azure.m.upbound.io"],"resources":["environments"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["storage.azure.m.upbound.io"],"resources":["accounts"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["storage.azure.m.upbound.io"],"resources":["shares"],"verbs":["get","list","watch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
 - crd: containerapps.containerapp.azure.upbound.io
   names: ["crossplane","containerapp","containerapp.containerapp.azure.upbound.io","containerapps","containerapps.containerapp.azure.upbound.io"]
   cluster:
@@ -233,6 +361,74 @@
     - {"apiGroups":["azure.m.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
     - {"apiGroups":["azure.m.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch"]}
     - {"apiGroups":["containerapp.azure.m.upbound.io"],"resources":["environments"],"verbs":["get","list","watch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: customdomains.containerapp.azure.upbound.io
+  names: ["customdomain.containerapp.azure.upbound.io","customdomains.containerapp.azure.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["customdomains.containerapp.azure.upbound.io"]}
+    - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["customdomains"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["customdomains/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["containerapps"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["environmentcertificates"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: customdomains.containerapp.azure.m.upbound.io
+  names: ["customdomain.containerapp.azure.m.upbound.io","customdomains.containerapp.azure.m.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["customdomains.containerapp.azure.m.upbound.io"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":[""],"resources":["namespaces"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":["containerapp.azure.m.upbound.io"],"resources":["customdomains"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["containerapp.azure.m.upbound.io"],"resources":["customdomains/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["containerapp.azure.m.upbound.io"],"resources":["containerapps"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["containerapp.azure.m.upbound.io"],"resources":["environmentcertificates"],"verbs":["get","list","watch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: containerjobs.containerapp.azure.upbound.io
+  names: ["containerjob.containerapp.azure.upbound.io","containerjobs.containerapp.azure.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["containerjobs.containerapp.azure.upbound.io"]}
+    - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["containerjobs"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["containerjobs/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["environments"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["managedidentity.azure.upbound.io"],"resources":["userassignedidentities"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["keyvault.azure.upbound.io"],"resources":["secrets"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: containerjobs.containerapp.azure.m.upbound.io
+  names: ["containerjob.containerapp.azure.m.upbound.io","containerjobs.containerapp.azure.m.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["containerjobs.containerapp.azure.m.upbound.io"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":[""],"resources":["namespaces"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":["containerapp.azure.m.upbound.io"],"resources":["containerjobs"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["containerapp.azure.m.upbound.io"],"resources":["containerjobs/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["containerapp.azure.m.upbound.io"],"resources":["environments"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["managedidentity.azure.m.upbound.io"],"resources":["userassignedidentities"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["keyvault.azure.m.upbound.io"],"resources":["secrets"],"verbs":["get","list","watch"]}
   ownNamespace:
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
 - crd: providerconfigs.azure.upbound.io

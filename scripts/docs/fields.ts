@@ -56,7 +56,9 @@ function fieldOf(name: string, schema: Schema, required: boolean): Field {
 function unwrapped(schema: Schema): { suffix: string; type: string; inner: Schema } {
   const held = schema.type === "array" ? schema.items : schema.properties ? undefined : schema.additionalProperties;
   if (!held) {
-    const type = schema["x-kubernetes-int-or-string"] ? "quantity" : (schema.type ?? "any");
+    // A block that an older version has as a list of one has members and no type.
+    const untyped = schema.properties ? "object" : "any";
+    const type = schema["x-kubernetes-int-or-string"] ? "quantity" : (schema.type ?? untyped);
     return { suffix: "", type, inner: schema };
   }
   const { suffix, type, inner } = unwrapped(held);

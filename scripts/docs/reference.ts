@@ -1,4 +1,5 @@
 import { azureKinds, handWrittenKinds } from "../../src/apis/families.ts";
+import { partOfType } from "../../src/arm/parts.ts";
 import type { ServedKind } from "../../src/kind/crd.ts";
 import { aksRuleBlocks } from "./aks-rules.ts";
 import { code, type Field, fieldFrom, less, memberAt, only } from "./fields.ts";
@@ -66,7 +67,7 @@ function kindBlocks(page: string, kind: ServedKind, others: ServedKind[]): strin
   });
   return [
     table(["Kind", "Group", "Versions", "Scope"], [kind, ...others].map(identityRow)),
-    ...(azure?.apiVersion ? [`In Azure it is a ${code(azure.type.name)}, at api-version ${azure.apiVersion}.`] : []),
+    ...(azure?.apiVersion ? [`In Azure it is ${inAzure(azure.type.name)}, at api-version ${azure.apiVersion}.`] : []),
     ...(common ? [`It also has ${link("the common fields", page, `${common.page}#common-fields`)}.`] : []),
     "### spec",
     ...tablesOf(spec),
@@ -75,6 +76,10 @@ function kindBlocks(page: string, kind: ServedKind, others: ServedKind[]): strin
     ...(common ? [`It shows what Azure has for the fields of the spec, less any secret${adds}.`] : []),
     ...tablesOf(status),
   ];
+}
+
+function inAzure(type: string): string {
+  return partOfType(type) ? `a part of a ${code(type.slice(0, type.lastIndexOf("/")))}` : `a ${code(type)}`;
 }
 
 function commonBlocks(page: string, common: CommonFields): string[] {

@@ -37,9 +37,9 @@ export interface WriteResult {
 export type PollResult =
   { state: "running"; retryAfterMs?: number } | { state: "over" } | { state: "failed"; error: ArmError };
 
-type Method = "GET" | "HEAD" | "PUT" | "PATCH" | "POST" | "DELETE";
+export type Method = "GET" | "HEAD" | "PUT" | "PATCH" | "POST" | "DELETE";
 
-interface RequestContent {
+export interface RequestContent {
   body?: JsonObject;
   /** ARM refuses the write unless the resource still has this etag. */
   ifMatch?: string;

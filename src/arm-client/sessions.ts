@@ -3,9 +3,10 @@ import type { Dispatcher } from "undici";
 import type { Cloud, Credential } from "../arm/credential.ts";
 import { canonical } from "../arm/json.ts";
 import { RequestBudget } from "./budget.ts";
-import { ArmClient } from "./client.ts";
+import type { ArmClient } from "./client.ts";
 import { IssuedCredentials } from "./issued.ts";
 import { ListCache } from "./list-cache.ts";
+import { PartAwareClient } from "./parts.ts";
 import { RecentReads } from "./recent-reads.ts";
 import { ResponseCache } from "./response-cache.ts";
 import { type TokenSource, tokenSource } from "./tokens.ts";
@@ -65,7 +66,13 @@ export class Sessions {
     const budget = this.#budgets.get(subscription) ?? new RequestBudget();
     this.#budgets.set(subscription, budget);
     const tokens = this.signIn(credential, cloud, federatedTokenFile);
-    const client = new ArmClient({ endpoint: cloud.endpoint, tokens, budget, dispatcher: this.dispatcher, userAgent });
+    const client = new PartAwareClient({
+      endpoint: cloud.endpoint,
+      tokens,
+      budget,
+      dispatcher: this.dispatcher,
+      userAgent,
+    });
     return {
       client,
       tokens,

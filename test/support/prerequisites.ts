@@ -11,6 +11,7 @@ export const REFERENCE = resolve(process.env.SLIPWAY_TEST_REFERENCE || "../share
 /** This folder holds other projects' programs, built from their source. CONTRIBUTING.md lists its files. */
 export const PEERS = process.env.SLIPWAY_PEERS ? resolve(process.env.SLIPWAY_PEERS) : "";
 const PEER_FILES = ["cluster-api/manager", "cluster-api/clusterctl", "cluster-api/config"];
+const UPJET_FOLDERS = ["provider-upjet-azure/examples/containerapp", "provider-upjet-azure/package/crds"];
 
 /** This release wrote format 1 of the stored state. */
 export const OLD_RELEASE = "7e45a7d";
@@ -23,6 +24,10 @@ const PREREQUISITES = {
   peers: [
     () => PEERS !== "" && PEER_FILES.every((file) => existsSync(resolve(PEERS, file))),
     `SLIPWAY_PEERS names no folder that holds ${PEER_FILES.join(", ")}`,
+  ],
+  upjet: [
+    () => PEERS !== "" && UPJET_FOLDERS.every((folder) => existsSync(resolve(PEERS, folder))),
+    `SLIPWAY_PEERS names no folder that holds ${UPJET_FOLDERS.join(", ")}`,
   ],
   root: [isRealRoot, "the tests are not run as root"],
   linux: [() => process.platform === "linux", "this is not Linux"],

@@ -47,8 +47,7 @@ test("upstream's manifests have no error, once their variables are filled in", a
     found.push(...(await errors(text)).map(({ message }) => `${file}: ${message}`));
   }
   expect(files.length).toBeGreaterThan(40);
-  // The list-shaped ContainerApp is not served.
-  expect(found.filter((line) => !/v1beta1-containerapp.*served at v1beta2 alone/.test(line))).toEqual([]);
+  expect(found).toEqual([]);
 });
 
 describe("a planted fault is found at its line, which is marked # here", () => {

@@ -55,7 +55,9 @@ test.for(kindPages)("the example of %s has its kind, and passes check", async (p
   expect(findings.filter(({ severity }) => severity === "error")).toEqual([]);
   // Cluster API's kinds are shown one at a time, so what they refer to is on another page.
   const [kind] = kindsOn(read(page));
-  if (kind.api !== "capz") expect(findings).toEqual([]);
+  // Upstream's field for a certificate's file takes no Secret, so the warning about it cannot be avoided.
+  const avoidable = findings.filter(({ line }) => !example.split("\n")[line - 1].includes("certificateBlobBase64"));
+  if (kind.api !== "capz") expect(avoidable).toEqual([]);
   expect(entries.map((entry) => entry.kind)).toContain(kind);
 });
 

@@ -7,8 +7,14 @@ import type { ApiFamily } from "../family.ts";
 import { crossplaneCheck } from "./kinds/check.ts";
 import { causeOf } from "./kinds/conditions.ts";
 import { crossplaneContainerApps } from "./kinds/container-app/kind.ts";
+import { crossplaneContainerJobs } from "./kinds/container-job/kind.ts";
+import { crossplaneCustomDomains } from "./kinds/custom-domain.ts";
 import type { ManagedResourceKind } from "./kinds/define.ts";
 import { crossplaneEnvironments } from "./kinds/environment.ts";
+import { crossplaneEnvironmentCertificates } from "./kinds/environment-certificate.ts";
+import { crossplaneEnvironmentCustomDomains } from "./kinds/environment-custom-domain.ts";
+import { crossplaneDaprComponents } from "./kinds/environment-dapr-component.ts";
+import { crossplaneEnvironmentStorages } from "./kinds/environment-storage.ts";
 import { providerConfigKinds } from "./kinds/provider-config.ts";
 import { crossplaneResourceGroups } from "./kinds/resource-group.ts";
 import { groupOf } from "./kinds/scope.ts";
@@ -19,7 +25,13 @@ export const crossplane: ApiFamily = {
     ...crossplaneResourceGroups,
     ...crossplaneWorkspaces,
     ...crossplaneEnvironments,
+    ...crossplaneEnvironmentCertificates,
+    ...crossplaneEnvironmentCustomDomains,
+    ...crossplaneDaprComponents,
+    ...crossplaneEnvironmentStorages,
     ...crossplaneContainerApps,
+    ...crossplaneCustomDomains,
+    ...crossplaneContainerJobs,
     ...providerConfigKinds,
   ],
   rbac: (kind) => (isManagedResource(kind) ? managedResourceRules(kind) : {}),

@@ -4,6 +4,9 @@ import { open } from "../shape.ts";
 import { agentPoolType } from "./agent-pool/type.ts";
 import { containerAppType } from "./container-app/type.ts";
 import { containerGroupType } from "./container-group/type.ts";
+import { containerJobType } from "./container-job.ts";
+import { appDomainType, environmentDomainType } from "./custom-domains.ts";
+import { daprComponentType } from "./dapr-component.ts";
 import { environmentCertificateType } from "./environment-certificate.ts";
 import { environmentStorageType } from "./environment-storage.ts";
 import { hybridAgentPoolType } from "./hybrid/agent-pool.ts";
@@ -32,7 +35,11 @@ const CATALOGUE: ResourceType[] = [
   managedEnvironmentType,
   environmentCertificateType,
   environmentStorageType,
+  environmentDomainType,
+  daprComponentType,
   containerAppType,
+  appDomainType,
+  containerJobType,
   managedClusterType,
   agentPoolType,
   provisionedClusterType,

@@ -3,6 +3,7 @@ import { childId, groupId, idKey, nameOf, parseId, type ResourceId } from "../..
 import { at, isUnset, type Json, type JsonObject, objectOrEmpty, textAt } from "../../../arm/json.ts";
 import { type Shape, shapeOf } from "../../../arm/shape.ts";
 import type { AzureKind, ObservedResource } from "../../../kind/azure-kind.ts";
+import { andThen } from "../../../kind/lookup.ts";
 import { fatalError, ReconcileError } from "../../../kind/reconcile-error.ts";
 import { storedStateOf } from "../../../kind/stored-state.ts";
 import { connectionSecrets } from "./connection.ts";
@@ -78,7 +79,7 @@ function defineFor<Parameters>(scope: Scope, kind: ManagedKind<Parameters>): Man
     fieldNames,
     id: (object, subscription) =>
       kind.id
-        ? requireSameId(object, kind.id(parametersOf(object), object, subscription))
+        ? andThen(kind.id(parametersOf(object), object, subscription), (id) => requireSameId(object, id))
         : requireUnmoved(object, idOf(object, subscription, inGroup ? type.name : undefined)),
     body: (object, observed) => kind.body(paramsFor(object, observed), object, observed),
     additions: (object, write) => kind.additions?.(paramsFor(object, write), write) ?? {},

@@ -1,3 +1,4 @@
+import { parentOf } from "../../../arm/id.ts";
 import type { Dialect, ObjectPatch, PatchInput, StatusInput } from "../../../kind/azure-kind.ts";
 import { timestamp } from "../../../kind/conditions.ts";
 import { andThen } from "../../../kind/lookup.ts";
@@ -29,7 +30,7 @@ const EVENT_REASONS = {
 
 interface DialectOptions {
   targets: Record<string, ReferenceTarget>;
-  namedById?: true;
+  namedById?: true | "parent";
   notActedOn: (object: Managed) => string[];
 }
 
@@ -53,7 +54,7 @@ export function crossplaneDialect({ targets, namedById, notActedOn }: DialectOpt
       const patch = creationAnnotations(input);
       const { id } = input.stored;
       if (!namedById || !id || object.metadata.annotations?.[EXTERNAL_NAME]) return patch;
-      return { annotations: { ...patch.annotations, [EXTERNAL_NAME]: id } };
+      return { annotations: { ...patch.annotations, [EXTERNAL_NAME]: namedById === "parent" ? parentOf(id) : id } };
     },
     status: (object, input) => ({
       conditions: conditionsOf(object, withNotActedOn(input, notActedOn(object))),

@@ -24,9 +24,9 @@ export interface ManagedKind<Parameters> extends Pick<KindDefinition, "kind" | "
   /** These parameters must be set if the policy allows a create or an update. */
   required: string[];
   /** Returns the ARM id. A kind without this lies directly in a resource group, and gets `resourceGroupName`. */
-  id?(params: Parameters, object: Managed, subscription: string): string;
-  /** The external name is the whole ARM id, which is written once the resource exists. */
-  namedById?: true;
+  id?(params: Parameters, object: Managed, subscription: string): Resolvable<string>;
+  /** The external name is the whole ARM id, or that of its parent, and is written once the resource exists. */
+  namedById?: true | "parent";
   /** These parameters say where the resource is, so every body needs them even if they were late-initialised. */
   locatedBy?: string[];
   /** `initProvider` lacks these parameters. */

@@ -10,6 +10,8 @@ import {
   textAt,
 } from "../../../arm/json.ts";
 import { fields } from "../../../arm/shape.ts";
+import { isPlaceholder } from "../../../arm/types/neighbours.ts";
+import { UNKNOWN } from "../../../arm/validation-context.ts";
 import { conditionOf } from "../../../kind/conditions.ts";
 import { all, andThen, fromList, fromObject, type Resolvable } from "../../../kind/lookup.ts";
 import { type AnyObject, describeRef, type ObjectRef } from "../../../kind/object.ts";
@@ -18,11 +20,11 @@ import { block, flag, text, textMap } from "../../../kind/schema-fields.ts";
 import { groupOf, type Scope, scopeOf } from "./scope.ts";
 import { externalName, type Managed, resolutionPolicy } from "./spec.ts";
 
-/** A parameter may take its value from an object of this kind: either its external name or its ARM id. */
+/** A parameter may take its value from an object of this kind: its external name, or a field of its status. */
 export interface ReferenceTarget {
   service: string;
   kind: string;
-  value: "name" | "id";
+  value: "name" | "id" | "versionlessSecretId";
   /** This is the kind's plural, if that is not its name in lower case with an s. */
   plural?: string;
   /** The parameter is a list, which has Refs in place of a Ref, and whose Selector takes every match. */
@@ -188,7 +190,9 @@ function targetScope({ object, target, path }: Field, { namespace: named }: RefO
 function valueOf(found: AnyObject, { value }: ReferenceTarget): string | undefined {
   if (value === "name") return externalName(found);
   // Azure returns the id at once, but refuses to use the resource until it has been created.
-  return conditionOf(found, "Ready")?.reason === "Creating" ? undefined : textAt(found.status, "atProvider", "id");
+  if (conditionOf(found, "Ready")?.reason === "Creating") return undefined;
+  const isMadeUp = isPlaceholder(textAt(found.status, "atProvider", "id") ?? "");
+  return textAt(found.status, "atProvider", value) ?? (isMadeUp ? UNKNOWN : undefined);
 }
 
 function controllerOf({ metadata }: AnyObject): string | undefined {

@@ -27,16 +27,17 @@ export function observeApp(resource: JsonObject): JsonObject {
     maxInactiveRevisions: configuration.maxInactiveRevisions,
     dapr: dapr?.enabled ? { appId: dapr.appId, appPort: dapr.appPort, appProtocol: dapr.appProtocol } : undefined,
     ingress: ingress && { ...observeIngress(ingress), fqdn },
-    registry: configuration.registries?.map(({ passwordSecretRef, ...rest }) => ({
-      ...rest,
-      passwordSecretName: passwordSecretRef,
-    })),
+    registry: observeRegistries(configuration.registries),
     secret: configuration.secrets?.map(({ identity, keyVaultUrl }) => ({ identity, keyVaultSecretId: keyVaultUrl })),
     template: template && observeTemplate(template),
     latestRevisionName: textAt(resource, "properties", "latestRevisionName"),
     latestRevisionFqdn: textAt(resource, "properties", "latestRevisionFqdn"),
     outboundIpAddresses: at(resource, "properties", "outboundIpAddresses") ?? undefined,
   };
+}
+
+export function observeRegistries(registries: JsonObject[] | undefined): JsonObject[] | undefined {
+  return registries?.map(({ passwordSecretRef, ...rest }) => ({ ...rest, passwordSecretName: passwordSecretRef }));
 }
 
 function observeIngress(ingress: Reply<AppIngress>): JsonObject {
@@ -70,7 +71,7 @@ function observeIngress(ingress: Reply<AppIngress>): JsonObject {
   };
 }
 
-function observeTemplate({ scale = {}, ...template }: Reply<Template>): JsonObject {
+export function observeTemplate({ scale = {}, ...template }: Reply<Template>): JsonObject {
   return {
     revisionSuffix: template.revisionSuffix,
     terminationGracePeriodSeconds: template.terminationGracePeriodSeconds,

@@ -46,7 +46,7 @@ const ingress = block(INGRESS, {
   customDomain: block("A host name of your own. Any that were bound by other means are kept.", customDomain),
 });
 
-const common = {
+export const common = {
   containerAppEnvironmentId: text("The ARM id of its environment, which also decides its region."),
   revisionMode: text("Single, where a new revision replaces the old, or Multiple."),
   maxInactiveRevisions: number("How many old revisions are kept."),
@@ -66,7 +66,7 @@ const common = {
 };
 
 const SECRETS = "The secrets that its variables, registries and scale rules may name.";
-const vault = {
+export const vault = {
   keyVaultSecretId: text("The URL of a Key Vault secret, in place of a value."),
   identity: text("The managed identity that reads it, or System."),
 };

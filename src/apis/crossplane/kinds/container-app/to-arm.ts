@@ -112,13 +112,17 @@ export function armConfiguration(params: AppParameters, appName: string): JsonOb
       appPort: dapr.appPort || undefined,
       appProtocol: dapr.appProtocol || undefined,
     },
-    registries: params.registry?.map(({ server, username, passwordSecretName, identity }) => ({
-      server,
-      username: username || undefined,
-      passwordSecretRef: passwordSecretName || undefined,
-      identity: identity || undefined,
-    })),
+    registries: armRegistries(params),
   };
+}
+
+export function armRegistries({ registry }: Pick<AppParameters, "registry">): JsonObject[] | undefined {
+  return registry?.map(({ server, username, passwordSecretName, identity }) => ({
+    server,
+    username: username || undefined,
+    passwordSecretRef: passwordSecretName || undefined,
+    identity: identity || undefined,
+  }));
 }
 
 function armIngress(params: IngressParameters, appName: string): JsonObject {
