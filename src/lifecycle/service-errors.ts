@@ -16,6 +16,9 @@ const RETRYABLE: Rule[] = [
   // This is how a lack of quota is reported.
   [/^Microsoft\.Compute\/virtualMachine(s|ScaleSets)$/i, /^OperationNotAllowed:/],
   [/^Microsoft\.ContainerService\/fleets\/members$/i, /^DependentResourceNotFound:/],
+  [/^Microsoft\.ContainerService\/managedClusters$/i, /^CustomKubeletIdentityMissingPermissionError:/],
+  // The cluster may be about to be upgraded.
+  [/^Microsoft\.ContainerService\/managedClusters\/agentPools$/i, /^NodePoolMcVersionIncompatible:/],
   [/^Microsoft\.DocumentDB\/cassandraClusters$/i, /^BadRequest: .*service principal/s],
   [/^Microsoft\.DocumentDB\/databaseAccounts\/(mongodb|sql)Databases$/i, /^BadRequest:/],
   [/^Microsoft\.DocumentDB\/databaseAccounts\/sqlRoleAssignments$/i, /^BadRequest: .*not found in the AAD tenant/s],
