@@ -86,6 +86,7 @@ const workspace: Answer = (holder) => {
   );
   return {
     userStorageKey: holder.key("userStorageKey"),
+    userStorageArmId: textAt(holder.properties, "storageAccount") ?? null,
     appInsightsInstrumentationKey: insights ? stableGuid("instrumentation", idKey(insights)) : null,
     containerRegistryCredentials: registry ? registryCredentials({ ...holder, name: lastName(registry) }) : null,
     notebookAccessKeys: keys("primaryAccessKey secondaryAccessKey")(holder),
