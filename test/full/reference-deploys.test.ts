@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
-import { allKinds } from "../../src/apis/families.ts";
+import { defaultKinds } from "../../src/apis/families.ts";
 import { directTo } from "../support/direct.ts";
 import { localAzure } from "../support/local-azure.ts";
 import { recordings } from "../support/recordings.ts";
@@ -27,7 +27,7 @@ function objectsIn(path) {
 }
 
 const definitionOf = ({ apiVersion, kind }) =>
-  allKinds.find(({ definition }) => definition.kind === kind && apiVersion.startsWith(`${definition.group}/`))
+  defaultKinds.find(({ definition }) => definition.kind === kind && apiVersion.startsWith(`${definition.group}/`))
     ?.definition;
 const isServed = (object) => definitionOf(object)?.versions.includes(object.apiVersion.split("/")[1]);
 
@@ -41,7 +41,7 @@ async function expectToDeploy(name, objects) {
   return steps.length;
 }
 
-test("the served kinds in each folder of ASO's samples deploy", async (context) => {
+test("the default kinds in each folder of ASO's samples deploy", async (context) => {
   const [group] = objectsIn(reference(context, "aso/samples/v1api20200601_resourcegroup.yaml"));
   let resources = 0;
   for (const { name, manifests } of recordings(context)) {
