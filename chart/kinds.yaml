@@ -431,6 +431,260 @@
     - {"apiGroups":["keyvault.azure.m.upbound.io"],"resources":["secrets"],"verbs":["get","list","watch"]}
   ownNamespace:
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: registries.containerregistry.azure.upbound.io
+  names: ["registry.containerregistry.azure.upbound.io","registries.containerregistry.azure.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["registries.containerregistry.azure.upbound.io"]}
+    - {"apiGroups":["containerregistry.azure.upbound.io"],"resources":["registries"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["containerregistry.azure.upbound.io"],"resources":["registries/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["managedidentity.azure.upbound.io"],"resources":["userassignedidentities"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: registries.containerregistry.azure.m.upbound.io
+  names: ["registry.containerregistry.azure.m.upbound.io","registries.containerregistry.azure.m.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["registries.containerregistry.azure.m.upbound.io"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":[""],"resources":["namespaces"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":["containerregistry.azure.m.upbound.io"],"resources":["registries"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["containerregistry.azure.m.upbound.io"],"resources":["registries/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["managedidentity.azure.m.upbound.io"],"resources":["userassignedidentities"],"verbs":["get","list","watch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: userassignedidentities.managedidentity.azure.upbound.io
+  names: ["userassignedidentity.managedidentity.azure.upbound.io","userassignedidentities.managedidentity.azure.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["userassignedidentities.managedidentity.azure.upbound.io"]}
+    - {"apiGroups":["managedidentity.azure.upbound.io"],"resources":["userassignedidentities"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["managedidentity.azure.upbound.io"],"resources":["userassignedidentities/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: userassignedidentities.managedidentity.azure.m.upbound.io
+  names: ["userassignedidentity.managedidentity.azure.m.upbound.io","userassignedidentities.managedidentity.azure.m.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["userassignedidentities.managedidentity.azure.m.upbound.io"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":[""],"resources":["namespaces"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":["managedidentity.azure.m.upbound.io"],"resources":["userassignedidentities"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["managedidentity.azure.m.upbound.io"],"resources":["userassignedidentities/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: federatedidentitycredentials.managedidentity.azure.upbound.io
+  names: ["federatedidentitycredential.managedidentity.azure.upbound.io","federatedidentitycredentials.managedidentity.azure.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["federatedidentitycredentials.managedidentity.azure.upbound.io"]}
+    - {"apiGroups":["managedidentity.azure.upbound.io"],"resources":["federatedidentitycredentials"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["managedidentity.azure.upbound.io"],"resources":["federatedidentitycredentials/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["managedidentity.azure.upbound.io"],"resources":["userassignedidentities"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: federatedidentitycredentials.managedidentity.azure.m.upbound.io
+  names: ["federatedidentitycredential.managedidentity.azure.m.upbound.io","federatedidentitycredentials.managedidentity.azure.m.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["federatedidentitycredentials.managedidentity.azure.m.upbound.io"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":[""],"resources":["namespaces"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":["managedidentity.azure.m.upbound.io"],"resources":["federatedidentitycredentials"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["managedidentity.azure.m.upbound.io"],"resources":["federatedidentitycredentials/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["managedidentity.azure.m.upbound.io"],"resources":["userassignedidentities"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: roleassignments.authorization.azure.upbound.io
+  names: ["roleassignment.authorization.azure.upbound.io","roleassignments.authorization.azure.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["roleassignments.authorization.azure.upbound.io"]}
+    - {"apiGroups":["authorization.azure.upbound.io"],"resources":["roleassignments"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["authorization.azure.upbound.io"],"resources":["roleassignments/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["authorization.azure.upbound.io"],"resources":["roledefinitions"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: roleassignments.authorization.azure.m.upbound.io
+  names: ["roleassignment.authorization.azure.m.upbound.io","roleassignments.authorization.azure.m.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["roleassignments.authorization.azure.m.upbound.io"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":[""],"resources":["namespaces"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":["authorization.azure.m.upbound.io"],"resources":["roleassignments"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["authorization.azure.m.upbound.io"],"resources":["roleassignments/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["authorization.azure.m.upbound.io"],"resources":["roledefinitions"],"verbs":["get","list","watch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: virtualnetworks.network.azure.upbound.io
+  names: ["virtualnetwork.network.azure.upbound.io","virtualnetworks.network.azure.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["virtualnetworks.network.azure.upbound.io"]}
+    - {"apiGroups":["network.azure.upbound.io"],"resources":["virtualnetworks"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["network.azure.upbound.io"],"resources":["virtualnetworks/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: virtualnetworks.network.azure.m.upbound.io
+  names: ["virtualnetwork.network.azure.m.upbound.io","virtualnetworks.network.azure.m.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["virtualnetworks.network.azure.m.upbound.io"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":[""],"resources":["namespaces"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":["network.azure.m.upbound.io"],"resources":["virtualnetworks"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["network.azure.m.upbound.io"],"resources":["virtualnetworks/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: subnets.network.azure.upbound.io
+  names: ["subnet.network.azure.upbound.io","subnets.network.azure.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["subnets.network.azure.upbound.io"]}
+    - {"apiGroups":["network.azure.upbound.io"],"resources":["subnets"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["network.azure.upbound.io"],"resources":["subnets/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["network.azure.upbound.io"],"resources":["virtualnetworks"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: subnets.network.azure.m.upbound.io
+  names: ["subnet.network.azure.m.upbound.io","subnets.network.azure.m.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["subnets.network.azure.m.upbound.io"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":[""],"resources":["namespaces"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":["network.azure.m.upbound.io"],"resources":["subnets"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["network.azure.m.upbound.io"],"resources":["subnets/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["network.azure.m.upbound.io"],"resources":["virtualnetworks"],"verbs":["get","list","watch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: kubernetesclusters.containerservice.azure.upbound.io
+  names: ["kubernetescluster.containerservice.azure.upbound.io","kubernetesclusters.containerservice.azure.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["kubernetesclusters.containerservice.azure.upbound.io"]}
+    - {"apiGroups":["containerservice.azure.upbound.io"],"resources":["kubernetesclusters"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["containerservice.azure.upbound.io"],"resources":["kubernetesclusters/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["network.azure.upbound.io"],"resources":["privatednszones"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["network.azure.upbound.io"],"resources":["subnets"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["managedidentity.azure.upbound.io"],"resources":["userassignedidentities"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: kubernetesclusters.containerservice.azure.m.upbound.io
+  names: ["kubernetescluster.containerservice.azure.m.upbound.io","kubernetesclusters.containerservice.azure.m.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["kubernetesclusters.containerservice.azure.m.upbound.io"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":[""],"resources":["namespaces"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":["containerservice.azure.m.upbound.io"],"resources":["kubernetesclusters"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["containerservice.azure.m.upbound.io"],"resources":["kubernetesclusters/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["network.azure.m.upbound.io"],"resources":["privatednszones"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["network.azure.m.upbound.io"],"resources":["subnets"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["managedidentity.azure.m.upbound.io"],"resources":["userassignedidentities"],"verbs":["get","list","watch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: kubernetesclusternodepools.containerservice.azure.upbound.io
+  names: ["kubernetesclusternodepool.containerservice.azure.upbound.io","kubernetesclusternodepools.containerservice.azure.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["kubernetesclusternodepools.containerservice.azure.upbound.io"]}
+    - {"apiGroups":["containerservice.azure.upbound.io"],"resources":["kubernetesclusternodepools"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["containerservice.azure.upbound.io"],"resources":["kubernetesclusternodepools/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["containerservice.azure.upbound.io"],"resources":["kubernetesclusters"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["network.azure.upbound.io"],"resources":["subnets"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: kubernetesclusternodepools.containerservice.azure.m.upbound.io
+  names: ["kubernetesclusternodepool.containerservice.azure.m.upbound.io","kubernetesclusternodepools.containerservice.azure.m.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["kubernetesclusternodepools.containerservice.azure.m.upbound.io"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":[""],"resources":["namespaces"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":["containerservice.azure.m.upbound.io"],"resources":["kubernetesclusternodepools"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["containerservice.azure.m.upbound.io"],"resources":["kubernetesclusternodepools/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["containerservice.azure.m.upbound.io"],"resources":["kubernetesclusters"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["network.azure.m.upbound.io"],"resources":["subnets"],"verbs":["get","list","watch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
 - crd: providerconfigs.azure.upbound.io
   names: ["crossplane","providerconfig","providerconfig.azure.upbound.io","providerconfigs","providerconfigs.azure.upbound.io"]
   cluster:

@@ -2,6 +2,7 @@ import { idKey } from "../arm/id.ts";
 import { type JsonObject, own, stringsIn } from "../arm/json.ts";
 import type { Change } from "../arm/merge.ts";
 import { outcomeOf, type PendingChild, provisioningState } from "../arm/resource-type.ts";
+import { withoutEnvelope } from "../arm/writable.ts";
 import type { Session } from "../arm-client/sessions.ts";
 import {
   type AzureKind,
@@ -30,6 +31,7 @@ import { listFields } from "../lifecycle/events.ts";
 import type { LifecycleSettings } from "../lifecycle/interfaces.ts";
 import { parentForMerge } from "../lifecycle/parent.ts";
 import { requestFor } from "../lifecycle/request.ts";
+import { childWrites } from "../lifecycle/separate-children.ts";
 import { askAzure } from "../lifecycle/sources.ts";
 import { type CheckResult, DEFAULT_SETTINGS } from "../manifests/check.ts";
 import { type DesiredResource, dependencyIds, desiredResource, predictedResponse } from "../manifests/desired.ts";
@@ -200,11 +202,24 @@ async function stepFor(context: StepContext, entry: AzureEntry): Promise<Step> {
   const { body, changes: differences, ignored } = mergeWithActual(state);
   if (depth === "ids") return { ...step, request: {}, action: "none", changes: differences.filter(isKnown) };
 
-  const { action, changes, decision } = compare(step, state);
-  if (action === "none") return { ...step, action, ignored, request: body };
+  const { action, changes: own, decision } = compare(step, state);
+  const changes = [...own, ...(await childChanges({ ...step, action }, sources))];
+  if (action === "none")
+    return { ...step, action: changes.length > 0 ? "update" : action, changes, ignored, request: body };
   const basis = action === "replace" ? { ...state, desired: await desiredGiven(undefined) } : state;
   const request = await requestFor({ kind, object, sources, id, apiVersion }, basis, decision);
   return { ...step, action, changes, ignored, request: request.body, children: pendingChildren(state) };
+}
+
+async function childChanges(step: Draft & Pick<Step, "action">, sources: LookupSources): Promise<Change[]> {
+  const children = step.exists && step.action !== "replace" ? step.kind.separateChildren?.(step.object) : undefined;
+  const writes = await childWrites(children, { ...step, known: step.record?.children }, sources);
+  return writes.map(({ field, actual, body }) => ({
+    path: field,
+    from: actual && withoutEnvelope(actual),
+    to: body,
+    immutable: false,
+  }));
 }
 
 /** Reads the resource and its record. The step has no body yet. */

@@ -39,6 +39,8 @@ export interface AzureKind<Spec = unknown> extends ServedKind<Spec> {
     observed: Required<ObservedResource>,
     settings: DialectSettings,
   ): Resolvable<ExportedObject[]>;
+  /** Returns the children that the manifest declares and that the resource's own body has no place for. */
+  separateChildren?(object: CustomObject<Spec>): SeparateChildren | undefined;
   /** Returns the paths of the fields that the object sets and that have no effect. */
   notActedOn?(object: CustomObject<Spec>): string[];
   /** Messages use these names from the manifest for the body's fields whose ARM names would mislead. */
@@ -51,6 +53,14 @@ export interface FieldFinding {
   path: (string | number)[];
   severity: "error" | "warning";
   message: string;
+}
+
+/** Each of these children is written whole with a PUT of its own, once its parent is up to date. */
+export interface SeparateChildren {
+  /** The collection's path is relative to the parent's id. */
+  collection: string;
+  /** The field is where the manifest declares the child. */
+  wanted: { name: string; field: string; body: JsonObject }[];
 }
 
 export interface ObservedResource {

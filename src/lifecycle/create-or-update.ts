@@ -29,6 +29,7 @@ import { parentForMerge, requireNoObstacle, requireParentReady } from "./parent.
 import { requestFor, withListedSecrets } from "./request.ts";
 import type { RequeueSchedule } from "./requeue-schedule.ts";
 import { isOverdue, overdueError } from "./retry.ts";
+import { reconcileChildren } from "./separate-children.ts";
 import type { StatusWriter } from "./status-writer.ts";
 
 interface UpdateContext extends ReconcileContext, Pick<ObservedState, "creationFields"> {
@@ -52,7 +53,7 @@ export async function createOrUpdate(initial: UpdateContext): Promise<ReconcileO
   }
 
   const confirmed = wasSettled ? await confirmedWithoutGet(context) : undefined;
-  if (confirmed) return recordUpToDate(context, confirmed);
+  if (confirmed) return settle(context, confirmed);
 
   const actual = await external.read();
   if (actual) context.policy = policyForExisting(context);
@@ -190,8 +191,8 @@ async function act(context: UpdateContext, observed: ObservedState): Promise<Rec
   const { external, schedule } = context;
   const decision = decide(observed);
   if (decision.action === "busy") return waitWhileBusy(schedule, provisioningState(observed.actual ?? {}));
+  if (decision.action === "none") return settle(context, observed);
   schedule.busySince = undefined;
-  if (decision.action === "none") return recordUpToDate(context, observed);
   if (decision.action === "missing") {
     const message = `Azure has no ${external.address.id}, and the object's policy forbids creating it.`;
     throw new ReconcileError("waiting", "AzureResourceNotFound", message);
@@ -281,7 +282,15 @@ async function write(context: UpdateContext, observed: ObservedState, decision: 
   status.recordEvent(event);
 
   if (status.stored.operation || replacing) return { state: "working", purpose: observed.actual ? "update" : "create" };
+  return afterImmediateWrite(context, observed);
+}
+
+/** Finishes a write that Azure completed with no operation. */
+async function afterImmediateWrite(context: UpdateContext, observed: ObservedState): Promise<ReconcileOutcome> {
+  const { kind, status } = context;
   status.store({ failure: undefined });
+  const working = await reconcileChildren(context);
+  if (working) return working;
   const actual = (await readBack(context, observed)) ?? status.resource ?? undefined;
   const { ignored } = mergeWithActual({ ...observed, actual, stored: status.stored });
   return { state: "settled", notApplied: notAppliedMessage(kind, ignored) };
@@ -302,6 +311,14 @@ async function readBack(context: UpdateContext, observed: ObservedState): Promis
   const hidden = overriddenByAzure(observed, actual).filter(({ from }) => from === undefined);
   recordOverrides(status, hidden);
   return actual;
+}
+
+/** The children come first, because recording that the resource is up to date forgets their last failure. */
+async function settle(context: UpdateContext, observed: ObservedState): Promise<ReconcileOutcome> {
+  const working = context.priorClaimant ? undefined : await reconcileChildren(context);
+  if (working) return working;
+  context.schedule.busySince = undefined;
+  return recordUpToDate(context, { ...observed, stored: context.status.stored });
 }
 
 /** Handles a resource that needs no write, by taking the claim and storing the desired state as applied. */

@@ -2,14 +2,7 @@ import { declaredChildren } from "../arm/children.ts";
 import { ArmError } from "../arm/errors.ts";
 import { idKey } from "../arm/id.ts";
 import { type JsonObject, stringsIn, textAt } from "../arm/json.ts";
-import {
-  type Action,
-  type Health,
-  outcomeOf,
-  type PendingChild,
-  provisioningState,
-  type ResourceType,
-} from "../arm/resource-type.ts";
+import { type Action, type Health, outcomeOf, provisioningState, type ResourceType } from "../arm/resource-type.ts";
 import { type PollResult, TIMEOUT_MS, type WriteResult } from "../arm-client/client.ts";
 import type { ListUse } from "../arm-client/list-cache.ts";
 import type { Session } from "../arm-client/sessions.ts";
@@ -185,13 +178,13 @@ export class ExternalResource {
     this.#recordAccepted(accepted, purpose, attempt);
   }
 
-  /** Writes a child that the body declares. The parent's reply shows whether that took effect, so no intent is saved. */
-  async writeChild({ path, body }: PendingChild, attempt: string): Promise<void> {
+  /** Writes a declared child, or with no body deletes it. The next read shows the effect, so no intent is saved. */
+  async writeChild({ path, body }: { path: string; body?: JsonObject }, attempt: string): Promise<void> {
     const { status, address } = this;
     status.stored = withChildren(withClaim(status.stored, new Date()), [idKey(path)]);
     await status.save({ state: "working", purpose: "update" });
     const accepted = await this.session.client
-      .send("PUT", `${address.id}/${path}`, address.apiVersion, { body })
+      .send(body ? "PUT" : "DELETE", `${address.id}/${path}`, address.apiVersion, { body })
       .catch((error: unknown) => this.#fail(error, attempt, "update"));
     this.#recordAccepted(accepted, "update", attempt);
   }

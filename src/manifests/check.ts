@@ -133,6 +133,8 @@ async function checkResource(
   // The names of a resource's secrets may come from a Secret that the files lack, so errors about them are dropped.
   const lacksSecret = manifests.unresolved.slice(unresolvedBefore).some(({ target }) => target.kind === "Secret");
   const request = await createRequest(desired, sources);
+  // This throws for a child that cannot be written as the manifest has it.
+  desired.kind.separateChildren?.(desired.object);
   requests.push({ desired, body: request, creates: policy.create, lacksSecret });
   findings.push(...notActedOnWarnings(manifest, desired.kind.notActedOn?.(entry.object)));
   const warning = "This looks like a secret in plain text. Keep it in a Secret, if the field allows that.";

@@ -15,8 +15,15 @@ import { crossplaneEnvironmentCertificates } from "./kinds/environment-certifica
 import { crossplaneEnvironmentCustomDomains } from "./kinds/environment-custom-domain.ts";
 import { crossplaneDaprComponents } from "./kinds/environment-dapr-component.ts";
 import { crossplaneEnvironmentStorages } from "./kinds/environment-storage.ts";
+import { crossplaneKubernetesClusters } from "./kinds/kubernetes-cluster/kind.ts";
+import { crossplaneNodePools } from "./kinds/kubernetes-cluster/node-pool.ts";
+import { crossplaneFederatedCredentials, crossplaneIdentities } from "./kinds/managed-identity.ts";
+import { crossplaneSubnets } from "./kinds/network/subnet.ts";
+import { crossplaneVirtualNetworks } from "./kinds/network/virtual-network.ts";
 import { providerConfigKinds } from "./kinds/provider-config.ts";
+import { crossplaneRegistries } from "./kinds/registry.ts";
 import { crossplaneResourceGroups } from "./kinds/resource-group.ts";
+import { crossplaneRoleAssignments } from "./kinds/role-assignment.ts";
 import { groupOf } from "./kinds/scope.ts";
 import { crossplaneWorkspaces } from "./kinds/workspace.ts";
 
@@ -32,6 +39,14 @@ export const crossplane: ApiFamily = {
     ...crossplaneContainerApps,
     ...crossplaneCustomDomains,
     ...crossplaneContainerJobs,
+    ...crossplaneRegistries,
+    ...crossplaneIdentities,
+    ...crossplaneFederatedCredentials,
+    ...crossplaneRoleAssignments,
+    ...crossplaneVirtualNetworks,
+    ...crossplaneSubnets,
+    ...crossplaneKubernetesClusters,
+    ...crossplaneNodePools,
     ...providerConfigKinds,
   ],
   rbac: (kind) => (isManagedResource(kind) ? managedResourceRules(kind) : {}),

@@ -3,6 +3,7 @@ import { at, type JsonObject, objectOrEmpty, omit, textAt } from "../../../arm/j
 import type { ResourceType } from "../../../arm/resource-type.ts";
 import { typeNamed } from "../../../arm/types/catalogue.ts";
 import { type AzureKind, apiVersionOf } from "../../../kind/azure-kind.ts";
+import { builtInRoleId } from "../../../kind/built-in-roles.ts";
 import type { KindDefinition } from "../../../kind/crd.ts";
 import { idWithin } from "../../../kind/id-within.ts";
 import { andThen, configValue, type Resolvable } from "../../../kind/lookup.ts";
@@ -14,7 +15,6 @@ import { type Version, versionOf } from "../table/table.ts";
 import { hasEveryField, toArm } from "../table/to-arm.ts";
 import { aliasId, LEFT_BY_ALIAS, scopeOfOwner } from "./alias.ts";
 import { appliedVersion } from "./applied-version.ts";
-import { builtInRoleId } from "./built-in-roles.ts";
 import { asoDialect, azureNameOf } from "./dialect.ts";
 import { resolversFor } from "./field-resolvers.ts";
 import type { AsoSpec } from "./fields.ts";

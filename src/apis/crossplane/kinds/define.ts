@@ -76,13 +76,16 @@ function defineFor<Parameters>(scope: Scope, kind: ManagedKind<Parameters>): Man
     notActedOn,
     type,
     apiVersion,
-    fieldNames,
+    get fieldNames() {
+      return typeof fieldNames === "function" ? fieldNames() : fieldNames;
+    },
     id: (object, subscription) =>
       kind.id
         ? andThen(kind.id(parametersOf(object), object, subscription), (id) => requireSameId(object, id))
         : requireUnmoved(object, idOf(object, subscription, inGroup ? type.name : undefined)),
     body: (object, observed) => kind.body(paramsFor(object, observed), object, observed),
     additions: (object, write) => kind.additions?.(paramsFor(object, write), write) ?? {},
+    separateChildren: (object) => kind.separateChildren?.(parametersOf(object)),
     status(resource, object) {
       const id = textAt(resource, "id");
       const group = inGroup ? parseId(id ?? "")?.resourceGroup : undefined;

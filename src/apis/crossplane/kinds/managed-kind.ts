@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import type { JsonObject } from "../../../arm/json.ts";
 import type { ResourceType } from "../../../arm/resource-type.ts";
-import type { ObservedResource, PendingWrite } from "../../../kind/azure-kind.ts";
+import type { ObservedResource, PendingWrite, SeparateChildren } from "../../../kind/azure-kind.ts";
 import type { KindDefinition } from "../../../kind/crd.ts";
 import type { Resolvable, ResolvableJson } from "../../../kind/lookup.ts";
 import type { ConnectionDetails } from "./connection.ts";
@@ -45,12 +45,13 @@ export interface ManagedKind<Parameters> extends Pick<KindDefinition, "kind" | "
   body(params: Parameters, object: Managed, observed: ObservedResource): ResolvableJson;
   /** Upstream's defaults belong here, for a new resource only, so that they never undo what someone else has set. */
   additions?(params: Parameters, write: PendingWrite): ResolvableJson;
+  separateChildren?(params: Parameters): SeparateChildren;
   connectionDetails?(
     params: Parameters,
     object: Managed,
     observed: Required<ObservedResource>,
   ): Resolvable<ConnectionDetails>;
-  fieldNames?: Record<string, string>;
+  fieldNames?: Record<string, string> | (() => Record<string, string>);
 }
 
 export function isInGroup<Parameters>(kind: ManagedKind<Parameters>): boolean {

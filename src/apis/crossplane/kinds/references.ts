@@ -24,7 +24,8 @@ import { externalName, type Managed, resolutionPolicy } from "./spec.ts";
 export interface ReferenceTarget {
   service: string;
   kind: string;
-  value: "name" | "id" | "versionlessSecretId";
+  /** Only in a cluster does a status have the `clientId`. So it is never waited for, and the kind's body asks Azure. */
+  value: "name" | "id" | "clientId" | "versionlessSecretId";
   /** This is the kind's plural, if that is not its name in lower case with an s. */
   plural?: string;
   /** The parameter is a list, which has Refs in place of a Ref, and whose Selector takes every match. */
@@ -143,7 +144,7 @@ function byRef(field: Field, ref: RefOrSelector): Resolvable<string | undefined>
   return fromObject(desired, (found) => {
     const value = found && valueOf(found, field.target);
     const missing = `${field.path}${refSuffix(field)} names ${describeRef(desired)}, which does not exist. Create it.`;
-    if (!value) requireOptional(ref, found ? notCreatedYet(field, found) : missing);
+    if (!value) requireOptional(field, ref, found ? notCreatedYet(field, found) : missing);
     return value;
   });
 }
@@ -162,7 +163,7 @@ function bySelector(field: Field, selector: RefOrSelector): Resolvable<JsonObjec
       const values = chosen.flatMap((found) => valueOf(found, field.target) ?? []);
       const pending = chosen.find((found) => !valueOf(found, field.target));
       if (pending || chosen.length === 0) {
-        requireOptional(selector, pending ? notCreatedYet(field, pending) : noMatch(field, selector));
+        requireOptional(field, selector, pending ? notCreatedYet(field, pending) : noMatch(field, selector));
         return {};
       }
       const refs = chosen.map(({ metadata: { name, namespace } }) => ({ name, namespace }));
@@ -192,7 +193,8 @@ function valueOf(found: AnyObject, { value }: ReferenceTarget): string | undefin
   // Azure returns the id at once, but refuses to use the resource until it has been created.
   if (conditionOf(found, "Ready")?.reason === "Creating") return undefined;
   const isMadeUp = isPlaceholder(textAt(found.status, "atProvider", "id") ?? "");
-  return textAt(found.status, "atProvider", value) ?? (isMadeUp ? UNKNOWN : undefined);
+  // Terraform's id of a role definition has its scope after a bar.
+  return textAt(found.status, "atProvider", value)?.split("|")[0] ?? (isMadeUp ? UNKNOWN : undefined);
 }
 
 function controllerOf({ metadata }: AnyObject): string | undefined {
@@ -203,6 +205,7 @@ function notCreatedYet({ path }: Field, { kind, metadata }: AnyObject): string {
   return `${path} comes from ${describeRef({ group: "", kind, ...metadata })}, which is not in Azure yet.`;
 }
 
-function requireOptional({ policy }: RefOrSelector, message: string): void {
-  if (policy?.resolution !== "Optional") throw new ReconcileError("waiting", "ReferenceNotFound", message);
+function requireOptional({ target }: Field, { policy }: RefOrSelector, message: string): void {
+  if (policy?.resolution !== "Optional" && target.value !== "clientId")
+    throw new ReconcileError("waiting", "ReferenceNotFound", message);
 }

@@ -14,7 +14,9 @@ import { checkBody } from "../write.ts";
 import { checkApiVersion } from "./api-version.ts";
 import { Lists } from "./lists.ts";
 import type { Locks } from "./locks.ts";
+import { registryNameAvailability } from "./name-availability.ts";
 import type { ResourceProviders } from "./resource-providers.ts";
+import { builtInRoleReply } from "./role-definitions.ts";
 import type { Throttle } from "./throttle.ts";
 import { groupNotFound, locate, Verbs } from "./verbs.ts";
 
@@ -112,6 +114,8 @@ export class Router {
       displayName: "Slipway",
       state: "Enabled",
     };
+    const role = builtInRoleReply(request, () => this.deps.builtInRoles());
+    if (role) return ok(role);
     const routes: [RegExp, () => ArmReply][] = [
       [/^GET \/tenants$/i, () => ok({ value: [{ id: `/tenants/${tenant}`, tenantId: tenant }] })],
       [/^GET \/providers\/Microsoft\.Authorization\/roleDefinitions$/i, () => ok({ value: this.deps.builtInRoles() })],
@@ -134,6 +138,10 @@ export class Router {
       [
         /^GET \/subscriptions\/[^/]+\/providers\/[^/]+\/locations\/[^/]+\/(\w+OperationResults|asyncoperations)\/[^/]+$/i,
         () => operationResult(resources, request, (id) => this.#operationOutcome(id, request)),
+      ],
+      [
+        /^POST \/subscriptions\/[^/]+\/providers\/Microsoft\.ContainerRegistry\/checkNameAvailability$/i,
+        () => ok(registryNameAvailability(resources, subscription, request.body)),
       ],
       // Terraform looks here before it creates a workspace. A deleted one is never kept for recovery.
       [/^GET \/.*\/providers\/Microsoft\.OperationalInsights\/deletedWorkspaces$/i, () => ok({ value: [] })],
