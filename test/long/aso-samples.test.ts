@@ -26,6 +26,26 @@ describe("with all of ASO's kinds", needs("reference"), () => {
     await context.annotate(`${kinds.length} CRDs and ${objects.length} objects`);
   });
 
+  test("a write through any other version loses no field", { timeout: 600_000 }, async (context) => {
+    const { admin } = environment();
+    let writes = 0;
+    for (const { apiVersion, kind, metadata, spec } of objects) {
+      const { definition } = kinds.find(
+        (it) => it.definition.kind === kind && apiVersion.startsWith(`${it.definition.group}/`),
+      );
+      const own = { ...resourceOf(definition), apiVersion };
+      const before = await admin.get(own, metadata);
+      expect(before.spec).toMatchObject(JSON.parse(JSON.stringify(spec, (_key, value) => value ?? undefined)));
+      for (const version of definition.versions) {
+        const other = { ...own, apiVersion: `${definition.group}/${version}` };
+        await admin.patch(other, metadata, { metadata: { labels: { through: version } } });
+        writes += 1;
+      }
+      expect.soft((await admin.get(own, metadata)).spec, `${metadata.namespace}/${metadata.name}`).toEqual(before.spec);
+    }
+    await context.annotate(`${writes} writes`);
+  });
+
   test("the samples become Ready against the local Azure", { timeout: 600_000 }, async () => {
     const { admin } = environment();
     await operator.start({ flags: ["--credential-override", "--apis", "*"] });
