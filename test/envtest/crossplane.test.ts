@@ -46,7 +46,7 @@ beforeAll(async () => {
 describe.concurrent("at kubectl apply", () => {
   test.for([
     ["a misspelt field", app("no", { revisionMod: "Single" }), 'unknown field "spec.forProvider.revisionMod"'],
-    ["a missing template", app("no", { template: undefined }), "spec.forProvider.template is a required parameter"],
+    ["a missing mode", app("no", { revisionMode: undefined }), "spec.forProvider.revisionMode is a required parameter"],
     [
       "a secret with no name",
       app("no", { secret: [{ keyVaultSecretId: "x" }] }),
@@ -59,6 +59,17 @@ describe.concurrent("at kubectl apply", () => {
 });
 
 describe.concurrent("a managed resource", () => {
+  // These blocks are lists in v1beta1, so the schema that both versions share cannot check them.
+  test.for([
+    ["no-template", { template: undefined }, "spec.forProvider.template is a required parameter"],
+    ["misspelt-block", { ingress: { targetPrt: 80 } }, "spec.forProvider.ingress.targetPrt is not a field"],
+  ])("is not sent to Azure with %s", async ([name, parameters, message], { expect }) => {
+    const object = app(name, { ...inGroup, containerAppEnvironmentIdRef: { name: "xp" }, ...parameters });
+    await stack.apply(object);
+    await unsynced(expect, object, message);
+    expect(await stack.writes(name)).toEqual([]);
+  });
+
   test("gets upstream's annotations, columns and Events, and its references and defaults in its spec", async ({
     expect,
   }) => {

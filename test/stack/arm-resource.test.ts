@@ -49,7 +49,10 @@ test.concurrent("an ArmResource manages any type, with values from Secrets and o
   const configMap = async (name) => (await stack.api(`/api/v1/namespaces/default/configmaps/${name}`)).data;
   const { id, clientId } = (await stack.get(identity)).status;
   expect([await configMap("identity"), await configMap("vault")]).toEqual([{ id: clientId }, { user: id }]);
-  expect((await stack.status("vault")).warnings).toEqual([expect.stringContaining("record")]);
+  expect((await stack.status("vault")).warnings).toEqual([
+    expect.stringContaining('has no field "size"'),
+    expect.stringContaining("record"),
+  ]);
   await stack.apply(secret("vault", { password: "second-hunter2" }));
   await expect.poll(() => stack.writes("vault")).toEqual(["PUT", "PUT"]);
   expect(JSON.stringify((await stack.get(vault)).status)).not.toContain("hunter2");
