@@ -27,6 +27,14 @@ test.for([
   [["capz", "slipway"]],
   [["keyvault.azure.com/*", "network.azure.com/Virtual*", "Redis.cache.azure.com"]],
   [["*"]],
+  [["crossplane"]],
+  [
+    [
+      "crossplane",
+      "kubernetesclusters.containerservice.azure.upbound.io",
+      "Registry.containerregistry.azure.m.upbound.io",
+    ],
+  ],
 ])("the roles for %j are what those kinds need, and a Lease", async ([apis]) => {
   const objects = await rendered({ apis });
   const roles = [...lasting(objects, "ClusterRole"), ...lasting(objects, "Role")];
