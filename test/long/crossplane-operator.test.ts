@@ -1,7 +1,7 @@
 import { beforeAll, describe, test } from "vitest";
-import { applyUntilReady } from "../../support/crossplane.ts";
-import { managed, PRINCIPAL, serveInfrastructure } from "../../support/crossplane-infrastructure.ts";
-import { envtest } from "../../support/envtest.ts";
+import { applyUntilReady } from "../support/crossplane.ts";
+import { managed, PRINCIPAL, serveInfrastructure } from "../support/crossplane-infrastructure.ts";
+import { envtest } from "../support/envtest.ts";
 
 // The external names and the resolved fields are those of provider-upjet-azure's config/externalname.go and its CRDs.
 
