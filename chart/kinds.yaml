@@ -121,6 +121,7 @@
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
 - crd: resourcegroups.azure.upbound.io
   names: ["crossplane","resourcegroup","resourcegroup.azure.upbound.io","resourcegroups","resourcegroups.azure.upbound.io"]
+  pattern: azure.upbound.io/resourcegroup
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["resourcegroups.azure.upbound.io"]}
     - {"apiGroups":["azure.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch","patch"]}
@@ -133,6 +134,7 @@
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
 - crd: resourcegroups.azure.m.upbound.io
   names: ["crossplane","resourcegroup","resourcegroup.azure.m.upbound.io","resourcegroups","resourcegroups.azure.m.upbound.io"]
+  pattern: azure.m.upbound.io/resourcegroup
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["resourcegroups.azure.m.upbound.io"]}
     - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
@@ -147,6 +149,7 @@
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
 - crd: workspaces.operationalinsights.azure.upbound.io
   names: ["crossplane","workspace","workspace.operationalinsights.azure.upbound.io","workspaces","workspaces.operationalinsights.azure.upbound.io"]
+  pattern: operationalinsights.azure.upbound.io/workspace
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["workspaces.operationalinsights.azure.upbound.io"]}
     - {"apiGroups":["operationalinsights.azure.upbound.io"],"resources":["workspaces"],"verbs":["get","list","watch","patch"]}
@@ -160,6 +163,7 @@
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
 - crd: workspaces.operationalinsights.azure.m.upbound.io
   names: ["crossplane","workspace","workspace.operationalinsights.azure.m.upbound.io","workspaces","workspaces.operationalinsights.azure.m.upbound.io"]
+  pattern: operationalinsights.azure.m.upbound.io/workspace
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["workspaces.operationalinsights.azure.m.upbound.io"]}
     - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
@@ -175,6 +179,7 @@
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
 - crd: environments.containerapp.azure.upbound.io
   names: ["crossplane","environment","environment.containerapp.azure.upbound.io","environments","environments.containerapp.azure.upbound.io"]
+  pattern: containerapp.azure.upbound.io/environment
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["environments.containerapp.azure.upbound.io"]}
     - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["environments"],"verbs":["get","list","watch","patch"]}
@@ -190,6 +195,7 @@
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
 - crd: environments.containerapp.azure.m.upbound.io
   names: ["crossplane","environment","environment.containerapp.azure.m.upbound.io","environments","environments.containerapp.azure.m.upbound.io"]
+  pattern: containerapp.azure.m.upbound.io/environment
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["environments.containerapp.azure.m.upbound.io"]}
     - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
@@ -208,6 +214,7 @@
 - crd: environmentcertificates.containerapp.azure.upbound.io
   names: ["environmentcertificate.containerapp.azure.upbound.io","environmentcertificates.containerapp.azure.upbound.io"]
   onRequest: true
+  pattern: containerapp.azure.upbound.io/environmentcertificate
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["environmentcertificates.containerapp.azure.upbound.io"]}
     - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["environmentcertificates"],"verbs":["get","list","watch","patch"]}
@@ -224,6 +231,7 @@
 - crd: environmentcertificates.containerapp.azure.m.upbound.io
   names: ["environmentcertificate.containerapp.azure.m.upbound.io","environmentcertificates.containerapp.azure.m.upbound.io"]
   onRequest: true
+  pattern: containerapp.azure.m.upbound.io/environmentcertificate
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["environmentcertificates.containerapp.azure.m.upbound.io"]}
     - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
@@ -242,6 +250,7 @@
 - crd: environmentcustomdomains.containerapp.azure.upbound.io
   names: ["environmentcustomdomain.containerapp.azure.upbound.io","environmentcustomdomains.containerapp.azure.upbound.io"]
   onRequest: true
+  pattern: containerapp.azure.upbound.io/environmentcustomdomain
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["environmentcustomdomains.containerapp.azure.upbound.io"]}
     - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["environmentcustomdomains"],"verbs":["get","list","watch","patch"]}
@@ -256,6 +265,7 @@
 - crd: environmentcustomdomains.containerapp.azure.m.upbound.io
   names: ["environmentcustomdomain.containerapp.azure.m.upbound.io","environmentcustomdomains.containerapp.azure.m.upbound.io"]
   onRequest: true
+  pattern: containerapp.azure.m.upbound.io/environmentcustomdomain
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["environmentcustomdomains.containerapp.azure.m.upbound.io"]}
     - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
@@ -272,6 +282,7 @@
 - crd: environmentdaprcomponents.containerapp.azure.upbound.io
   names: ["environmentdaprcomponent.containerapp.azure.upbound.io","environmentdaprcomponents.containerapp.azure.upbound.io"]
   onRequest: true
+  pattern: containerapp.azure.upbound.io/environmentdaprcomponent
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["environmentdaprcomponents.containerapp.azure.upbound.io"]}
     - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["environmentdaprcomponents"],"verbs":["get","list","watch","patch"]}
@@ -286,6 +297,7 @@
 - crd: environmentdaprcomponents.containerapp.azure.m.upbound.io
   names: ["environmentdaprcomponent.containerapp.azure.m.upbound.io","environmentdaprcomponents.containerapp.azure.m.upbound.io"]
   onRequest: true
+  pattern: containerapp.azure.m.upbound.io/environmentdaprcomponent
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["environmentdaprcomponents.containerapp.azure.m.upbound.io"]}
     - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
@@ -302,6 +314,7 @@
 - crd: environmentstorages.containerapp.azure.upbound.io
   names: ["environmentstorage.containerapp.azure.upbound.io","environmentstorages.containerapp.azure.upbound.io"]
   onRequest: true
+  pattern: containerapp.azure.upbound.io/environmentstorage
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["environmentstorages.containerapp.azure.upbound.io"]}
     - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["environmentstorages"],"verbs":["get","list","watch","patch"]}
@@ -318,6 +331,7 @@
 - crd: environmentstorages.containerapp.azure.m.upbound.io
   names: ["environmentstorage.containerapp.azure.m.upbound.io","environmentstorages.containerapp.azure.m.upbound.io"]
   onRequest: true
+  pattern: containerapp.azure.m.upbound.io/environmentstorage
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["environmentstorages.containerapp.azure.m.upbound.io"]}
     - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
@@ -335,6 +349,7 @@
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
 - crd: containerapps.containerapp.azure.upbound.io
   names: ["crossplane","containerapp","containerapp.containerapp.azure.upbound.io","containerapps","containerapps.containerapp.azure.upbound.io"]
+  pattern: containerapp.azure.upbound.io/containerapp
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["containerapps.containerapp.azure.upbound.io"]}
     - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["containerapps"],"verbs":["get","list","watch","patch"]}
@@ -349,6 +364,7 @@
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
 - crd: containerapps.containerapp.azure.m.upbound.io
   names: ["crossplane","containerapp","containerapp.containerapp.azure.m.upbound.io","containerapps","containerapps.containerapp.azure.m.upbound.io"]
+  pattern: containerapp.azure.m.upbound.io/containerapp
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["containerapps.containerapp.azure.m.upbound.io"]}
     - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
@@ -366,6 +382,7 @@
 - crd: customdomains.containerapp.azure.upbound.io
   names: ["customdomain.containerapp.azure.upbound.io","customdomains.containerapp.azure.upbound.io"]
   onRequest: true
+  pattern: containerapp.azure.upbound.io/customdomain
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["customdomains.containerapp.azure.upbound.io"]}
     - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["customdomains"],"verbs":["get","list","watch","patch"]}
@@ -381,6 +398,7 @@
 - crd: customdomains.containerapp.azure.m.upbound.io
   names: ["customdomain.containerapp.azure.m.upbound.io","customdomains.containerapp.azure.m.upbound.io"]
   onRequest: true
+  pattern: containerapp.azure.m.upbound.io/customdomain
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["customdomains.containerapp.azure.m.upbound.io"]}
     - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
@@ -398,6 +416,7 @@
 - crd: containerjobs.containerapp.azure.upbound.io
   names: ["containerjob.containerapp.azure.upbound.io","containerjobs.containerapp.azure.upbound.io"]
   onRequest: true
+  pattern: containerapp.azure.upbound.io/containerjob
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["containerjobs.containerapp.azure.upbound.io"]}
     - {"apiGroups":["containerapp.azure.upbound.io"],"resources":["containerjobs"],"verbs":["get","list","watch","patch"]}
@@ -415,6 +434,7 @@
 - crd: containerjobs.containerapp.azure.m.upbound.io
   names: ["containerjob.containerapp.azure.m.upbound.io","containerjobs.containerapp.azure.m.upbound.io"]
   onRequest: true
+  pattern: containerapp.azure.m.upbound.io/containerjob
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["containerjobs.containerapp.azure.m.upbound.io"]}
     - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
@@ -434,6 +454,7 @@
 - crd: registries.containerregistry.azure.upbound.io
   names: ["registry.containerregistry.azure.upbound.io","registries.containerregistry.azure.upbound.io"]
   onRequest: true
+  pattern: containerregistry.azure.upbound.io/registry
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["registries.containerregistry.azure.upbound.io"]}
     - {"apiGroups":["containerregistry.azure.upbound.io"],"resources":["registries"],"verbs":["get","list","watch","patch"]}
@@ -449,6 +470,7 @@
 - crd: registries.containerregistry.azure.m.upbound.io
   names: ["registry.containerregistry.azure.m.upbound.io","registries.containerregistry.azure.m.upbound.io"]
   onRequest: true
+  pattern: containerregistry.azure.m.upbound.io/registry
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["registries.containerregistry.azure.m.upbound.io"]}
     - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
@@ -466,6 +488,7 @@
 - crd: userassignedidentities.managedidentity.azure.upbound.io
   names: ["userassignedidentity.managedidentity.azure.upbound.io","userassignedidentities.managedidentity.azure.upbound.io"]
   onRequest: true
+  pattern: managedidentity.azure.upbound.io/userassignedidentity
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["userassignedidentities.managedidentity.azure.upbound.io"]}
     - {"apiGroups":["managedidentity.azure.upbound.io"],"resources":["userassignedidentities"],"verbs":["get","list","watch","patch"]}
@@ -480,6 +503,7 @@
 - crd: userassignedidentities.managedidentity.azure.m.upbound.io
   names: ["userassignedidentity.managedidentity.azure.m.upbound.io","userassignedidentities.managedidentity.azure.m.upbound.io"]
   onRequest: true
+  pattern: managedidentity.azure.m.upbound.io/userassignedidentity
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["userassignedidentities.managedidentity.azure.m.upbound.io"]}
     - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
@@ -496,6 +520,7 @@
 - crd: federatedidentitycredentials.managedidentity.azure.upbound.io
   names: ["federatedidentitycredential.managedidentity.azure.upbound.io","federatedidentitycredentials.managedidentity.azure.upbound.io"]
   onRequest: true
+  pattern: managedidentity.azure.upbound.io/federatedidentitycredential
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["federatedidentitycredentials.managedidentity.azure.upbound.io"]}
     - {"apiGroups":["managedidentity.azure.upbound.io"],"resources":["federatedidentitycredentials"],"verbs":["get","list","watch","patch"]}
@@ -511,6 +536,7 @@
 - crd: federatedidentitycredentials.managedidentity.azure.m.upbound.io
   names: ["federatedidentitycredential.managedidentity.azure.m.upbound.io","federatedidentitycredentials.managedidentity.azure.m.upbound.io"]
   onRequest: true
+  pattern: managedidentity.azure.m.upbound.io/federatedidentitycredential
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["federatedidentitycredentials.managedidentity.azure.m.upbound.io"]}
     - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
@@ -528,6 +554,7 @@
 - crd: roleassignments.authorization.azure.upbound.io
   names: ["roleassignment.authorization.azure.upbound.io","roleassignments.authorization.azure.upbound.io"]
   onRequest: true
+  pattern: authorization.azure.upbound.io/roleassignment
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["roleassignments.authorization.azure.upbound.io"]}
     - {"apiGroups":["authorization.azure.upbound.io"],"resources":["roleassignments"],"verbs":["get","list","watch","patch"]}
@@ -542,6 +569,7 @@
 - crd: roleassignments.authorization.azure.m.upbound.io
   names: ["roleassignment.authorization.azure.m.upbound.io","roleassignments.authorization.azure.m.upbound.io"]
   onRequest: true
+  pattern: authorization.azure.m.upbound.io/roleassignment
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["roleassignments.authorization.azure.m.upbound.io"]}
     - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
@@ -558,6 +586,7 @@
 - crd: virtualnetworks.network.azure.upbound.io
   names: ["virtualnetwork.network.azure.upbound.io","virtualnetworks.network.azure.upbound.io"]
   onRequest: true
+  pattern: network.azure.upbound.io/virtualnetwork
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["virtualnetworks.network.azure.upbound.io"]}
     - {"apiGroups":["network.azure.upbound.io"],"resources":["virtualnetworks"],"verbs":["get","list","watch","patch"]}
@@ -572,6 +601,7 @@
 - crd: virtualnetworks.network.azure.m.upbound.io
   names: ["virtualnetwork.network.azure.m.upbound.io","virtualnetworks.network.azure.m.upbound.io"]
   onRequest: true
+  pattern: network.azure.m.upbound.io/virtualnetwork
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["virtualnetworks.network.azure.m.upbound.io"]}
     - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
@@ -588,6 +618,7 @@
 - crd: subnets.network.azure.upbound.io
   names: ["subnet.network.azure.upbound.io","subnets.network.azure.upbound.io"]
   onRequest: true
+  pattern: network.azure.upbound.io/subnet
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["subnets.network.azure.upbound.io"]}
     - {"apiGroups":["network.azure.upbound.io"],"resources":["subnets"],"verbs":["get","list","watch","patch"]}
@@ -603,6 +634,7 @@
 - crd: subnets.network.azure.m.upbound.io
   names: ["subnet.network.azure.m.upbound.io","subnets.network.azure.m.upbound.io"]
   onRequest: true
+  pattern: network.azure.m.upbound.io/subnet
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["subnets.network.azure.m.upbound.io"]}
     - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
@@ -620,6 +652,7 @@
 - crd: kubernetesclusters.containerservice.azure.upbound.io
   names: ["kubernetescluster.containerservice.azure.upbound.io","kubernetesclusters.containerservice.azure.upbound.io"]
   onRequest: true
+  pattern: containerservice.azure.upbound.io/kubernetescluster
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["kubernetesclusters.containerservice.azure.upbound.io"]}
     - {"apiGroups":["containerservice.azure.upbound.io"],"resources":["kubernetesclusters"],"verbs":["get","list","watch","patch"]}
@@ -637,6 +670,7 @@
 - crd: kubernetesclusters.containerservice.azure.m.upbound.io
   names: ["kubernetescluster.containerservice.azure.m.upbound.io","kubernetesclusters.containerservice.azure.m.upbound.io"]
   onRequest: true
+  pattern: containerservice.azure.m.upbound.io/kubernetescluster
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["kubernetesclusters.containerservice.azure.m.upbound.io"]}
     - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
@@ -656,6 +690,7 @@
 - crd: kubernetesclusternodepools.containerservice.azure.upbound.io
   names: ["kubernetesclusternodepool.containerservice.azure.upbound.io","kubernetesclusternodepools.containerservice.azure.upbound.io"]
   onRequest: true
+  pattern: containerservice.azure.upbound.io/kubernetesclusternodepool
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["kubernetesclusternodepools.containerservice.azure.upbound.io"]}
     - {"apiGroups":["containerservice.azure.upbound.io"],"resources":["kubernetesclusternodepools"],"verbs":["get","list","watch","patch"]}
@@ -671,6 +706,7 @@
 - crd: kubernetesclusternodepools.containerservice.azure.m.upbound.io
   names: ["kubernetesclusternodepool.containerservice.azure.m.upbound.io","kubernetesclusternodepools.containerservice.azure.m.upbound.io"]
   onRequest: true
+  pattern: containerservice.azure.m.upbound.io/kubernetesclusternodepool
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["kubernetesclusternodepools.containerservice.azure.m.upbound.io"]}
     - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
@@ -687,6 +723,7 @@
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
 - crd: providerconfigs.azure.upbound.io
   names: ["crossplane","providerconfig","providerconfig.azure.upbound.io","providerconfigs","providerconfigs.azure.upbound.io"]
+  pattern: azure.upbound.io/providerconfig
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["providerconfigs.azure.upbound.io"]}
     - {"apiGroups":["azure.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch","patch"]}
@@ -696,6 +733,7 @@
   ownNamespace: []
 - crd: clusterproviderconfigs.azure.m.upbound.io
   names: ["crossplane","clusterproviderconfig","clusterproviderconfig.azure.m.upbound.io","clusterproviderconfigs","clusterproviderconfigs.azure.m.upbound.io"]
+  pattern: azure.m.upbound.io/clusterproviderconfig
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["clusterproviderconfigs.azure.m.upbound.io"]}
     - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch","patch"]}
@@ -705,6 +743,7 @@
   ownNamespace: []
 - crd: providerconfigs.azure.m.upbound.io
   names: ["crossplane","providerconfig","providerconfig.azure.m.upbound.io","providerconfigs","providerconfigs.azure.m.upbound.io"]
+  pattern: azure.m.upbound.io/providerconfig
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["providerconfigs.azure.m.upbound.io"]}
   watchedNamespaces:

@@ -33,7 +33,8 @@ app.kubernetes.io/managed-by: {{ (first .).Release.Service }}
   {{- $isPattern := regexMatch "^[\\w.*]+/[\\w*]+$|^\\*$" $api }}
   {{- $pattern := ternary (printf "^%s$" (lower $api | replace "." "\\." | replace "*" ".*")) "^$" $isPattern }}
   {{- range $all }}
-    {{- if or (has (lower $api) .names) (and .pattern (regexMatch $pattern .pattern)) }}{{ $found = append $found . }}{{ end }}
+    {{- $isOfFamily := eq (contains "upbound.io/" (lower $api)) (contains "upbound.io/" (.pattern | default "")) }}
+    {{- if or (has (lower $api) .names) (and .pattern $isOfFamily (regexMatch $pattern .pattern)) }}{{ $found = append $found . }}{{ end }}
   {{- end }}
   {{- range $name, $plural := $onRequest.plurals }}
     {{- $group := dir $name }}

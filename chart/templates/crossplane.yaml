@@ -1,7 +1,7 @@
 {{- /* Crossplane gets its rights to a provider's kinds from a role that is deleted with the provider. This replaces it. */}}
 {{- $rules := list }}
 {{- range include "slipway.kinds" . | fromJsonArray }}
-  {{- if has "crossplane" .names }}
+  {{- if hasSuffix ".upbound.io" (.crd | default "") }}
     {{- $crd := splitn "." 2 .crd }}
     {{- $resources := list $crd._0 (printf "%s/status" $crd._0) }}
     {{- $rules = append $rules (dict "apiGroups" (list $crd._1) "resources" $resources "verbs" (list "*")) }}

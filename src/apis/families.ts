@@ -41,9 +41,13 @@ export function answersTo(kind: NamedKind, name: string): boolean {
 
 export class UnknownApiError extends Error {}
 
-/** A pattern is GROUP/KIND, as in ASO's `crdPattern`. In it `*` stands for any text, and alone for all of ASO's kinds. */
+/**
+ * A pattern is GROUP/KIND, as in ASO's `crdPattern`. In it `*` stands for any text, and alone for all of ASO's kinds.
+ * It is for Crossplane's kinds only if it spells their domain out, so that one copied from ASO takes none of them.
+ */
 function matchesPattern({ api, definition: { group, kind } }: NamedKind, pattern: string): boolean {
-  if (api !== "aso" || !/^[\w.*]+\/[\w*]+$|^\*$/.test(pattern)) return false;
+  if (api !== (pattern.toLowerCase().includes("upbound.io/") ? "crossplane" : "aso")) return false;
+  if (!/^[\w.*]+\/[\w*]+$|^\*$/.test(pattern)) return false;
   return new RegExp(`^${pattern.replaceAll(".", "\\.").replaceAll("*", ".*")}$`, "i").test(`${group}/${kind}`);
 }
 

@@ -27,6 +27,7 @@ test.for([
   [["capz", "slipway"]],
   [["keyvault.azure.com/*", "network.azure.com/Virtual*", "Redis.cache.azure.com"]],
   [["*"]],
+  [["crossplane", "containerapp.*.upbound.io/*"]],
   [["crossplane"]],
   [
     [
@@ -48,6 +49,7 @@ test.for([
 test.for([
   [undefined, "crossplane"],
   [["aso", "containerapps.containerapp.azure.upbound.io"], "containerapps.containerapp.azure.upbound.io"],
+  [["keyvault.azure.com/*", "*.upbound.io/Registry"], "*.upbound.io/Registry"],
   [["aso", "ray"], undefined],
 ])("with %j, a role that nothing binds gives Crossplane every verb on %s", async ([apis, chosen]) => {
   const objects = await rendered({ apis });

@@ -196,9 +196,9 @@ describe.concurrent("against the local Azure", () => {
       roleDefinitionId: roleDefinitionId.replace("/subscriptions/s", ""),
     };
     expect(await direct.plan([group, assignment(byId)])).toMatchObject({ pull: { action: "none" } });
-    expect(await direct.plan([group, assignment({ name, principalId: ACR_PULL })])).toMatchObject({
-      pull: { action: "replace" },
-    });
+    // A second assignment would leave the first one in force.
+    for (const edit of [{ principalId: ACR_PULL }, { roleDefinitionName: "Reader" }])
+      expect(await direct.plan([group, assignment(edit)])).toMatchObject({ pull: { action: "replace" } });
     await expect(direct.plan([group, assignment({ roleDefinitionName: "Nobody" })])).rejects.toThrow(
       'no role named "Nobody"',
     );

@@ -68,6 +68,11 @@ describe("--apis", () => {
     expect(names(["managedidentity.azure.com/*"])).toHaveLength(2);
     expect(names(["dbfor*.azure.com/FlexibleServer"])).toHaveLength(2);
     expect(names(["*"])).toHaveLength(290);
+    expect(names(["*/Registry"]).join()).not.toContain("upbound");
+    expect(names(["*.upbound.io/Registry"])).toEqual([
+      "registries.containerregistry.azure.upbound.io",
+      "registries.containerregistry.azure.m.upbound.io",
+    ]);
     expect(() => selectKinds(["keyvaultXazure.com/*"])).toThrow("is not a dialect or kind");
   });
 });

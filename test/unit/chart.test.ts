@@ -19,7 +19,7 @@ test("the chart's roles are those that the code asks for", async () => {
     `- crd: ${crdName(kind.definition)}`,
     `  names: ${JSON.stringify([kind.api, ...namesOf(kind)].filter((name) => !kind.onRequest || name.includes(".")))}`,
     ...(kind.onRequest ? ["  onRequest: true"] : []),
-    ...(kind.api === "aso" ? [`  pattern: ${patternName(kind)}`] : []),
+    ...(["aso", "crossplane"].includes(kind.api) ? [`  pattern: ${patternName(kind)}`] : []),
     ...lists(rbacFor(kind), "  "),
   ]);
   await expect(`${header("src/operator/rbac.ts")}${kinds.join("\n")}\n`).toMatchFileSnapshot("../../chart/kinds.yaml");

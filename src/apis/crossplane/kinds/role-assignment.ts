@@ -42,7 +42,7 @@ const assignmentType = defineType({
 const mapping = {
   name: text(
     undefined,
-    "Its name in Azure, which is a GUID. By default it is derived from the scope, principal and role.",
+    "Its name in Azure, which is a GUID. By default it is derived from the scope and the object's name.",
   ),
   scope: text(undefined, "The ARM id of the subscription, group or resource in which the role applies."),
   principalId: text("properties.principalId", "The object id of the user, group or identity that gets the role."),
@@ -95,14 +95,16 @@ export const crossplaneRoleAssignments = defineMappedKinds({
 /** Generated names are derived in this namespace, so it must never change. */
 const NAMESPACE = "5f0c6b0e7a1d4c39b8e2d47a9c31f6a4";
 
-/** Upstream picks a random name. One that is derived is the same after a crash, and in every run of `deploy`. */
+/**
+ * Upstream picks a random name. One that is derived is the same after a crash, and in every run of `deploy`. It does not
+ * depend on the role or the principal, since an edit of those would then leave the old grant in force.
+ */
 function idOf(params: JsonObject, object: Managed): string {
   const external = idInExternalName(object, assignmentType.name);
   const scope = textAt(params, "scope");
   if (!scope && external) return external;
   if (!scope) throw fatalError("spec.forProvider.scope is missing. Set it, or give the ARM id as the external name.");
-  const role = textAt(params, "roleDefinitionName") || lastName(textAt(params, "roleDefinitionId") ?? "");
-  const seed = [scope, textAt(params, "principalId"), role].join(" ").toLowerCase();
+  const seed = [scope.toLowerCase(), object.metadata.namespace ?? "", object.metadata.name].join(" ");
   const known = external ?? storedStateOf(object).id;
   const name = textAt(params, "name") || (known ? lastName(known) : uuid5(NAMESPACE, seed));
   return requireAgreement(external, idWithin(scope, assignmentType.name, name));
