@@ -721,6 +721,130 @@
     - {"apiGroups":["network.azure.m.upbound.io"],"resources":["subnets"],"verbs":["get","list","watch"]}
   ownNamespace:
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: dnszones.network.azure.upbound.io
+  names: ["dnszone.network.azure.upbound.io","dnszones.network.azure.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["dnszones.network.azure.upbound.io"]}
+    - {"apiGroups":["network.azure.upbound.io"],"resources":["dnszones"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["network.azure.upbound.io"],"resources":["dnszones/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: dnszones.network.azure.m.upbound.io
+  names: ["dnszone.network.azure.m.upbound.io","dnszones.network.azure.m.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["dnszones.network.azure.m.upbound.io"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":[""],"resources":["namespaces"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":["network.azure.m.upbound.io"],"resources":["dnszones"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["network.azure.m.upbound.io"],"resources":["dnszones/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: dnstxtrecords.network.azure.upbound.io
+  names: ["dnstxtrecord.network.azure.upbound.io","dnstxtrecords.network.azure.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["dnstxtrecords.network.azure.upbound.io"]}
+    - {"apiGroups":["network.azure.upbound.io"],"resources":["dnstxtrecords"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["network.azure.upbound.io"],"resources":["dnstxtrecords/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["network.azure.upbound.io"],"resources":["dnszones"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: dnstxtrecords.network.azure.m.upbound.io
+  names: ["dnstxtrecord.network.azure.m.upbound.io","dnstxtrecords.network.azure.m.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["dnstxtrecords.network.azure.m.upbound.io"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":[""],"resources":["namespaces"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":["network.azure.m.upbound.io"],"resources":["dnstxtrecords"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["network.azure.m.upbound.io"],"resources":["dnstxtrecords/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["network.azure.m.upbound.io"],"resources":["dnszones"],"verbs":["get","list","watch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: accounts.storage.azure.upbound.io
+  names: ["account.storage.azure.upbound.io","accounts.storage.azure.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["accounts.storage.azure.upbound.io"]}
+    - {"apiGroups":["storage.azure.upbound.io"],"resources":["accounts"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["storage.azure.upbound.io"],"resources":["accounts/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["network.azure.upbound.io"],"resources":["subnets"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: accounts.storage.azure.m.upbound.io
+  names: ["account.storage.azure.m.upbound.io","accounts.storage.azure.m.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["accounts.storage.azure.m.upbound.io"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":[""],"resources":["namespaces"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":["storage.azure.m.upbound.io"],"resources":["accounts"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["storage.azure.m.upbound.io"],"resources":["accounts/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["resourcegroups"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["network.azure.m.upbound.io"],"resources":["subnets"],"verbs":["get","list","watch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: shares.storage.azure.upbound.io
+  names: ["share.storage.azure.upbound.io","shares.storage.azure.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["shares.storage.azure.upbound.io"]}
+    - {"apiGroups":["storage.azure.upbound.io"],"resources":["shares"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["storage.azure.upbound.io"],"resources":["shares/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":["azure.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["storage.azure.upbound.io"],"resources":["accounts"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
+- crd: shares.storage.azure.m.upbound.io
+  names: ["share.storage.azure.m.upbound.io","shares.storage.azure.m.upbound.io"]
+  onRequest: true
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["shares.storage.azure.m.upbound.io"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":[""],"resources":["namespaces"],"verbs":["get","list","watch"]}
+  watchedNamespaces:
+    - {"apiGroups":["storage.azure.m.upbound.io"],"resources":["shares"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["storage.azure.m.upbound.io"],"resources":["shares/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create","patch"]}
+    - {"apiGroups":["azure.m.upbound.io"],"resources":["providerconfigs"],"verbs":["get","list","watch"]}
+    - {"apiGroups":["storage.azure.m.upbound.io"],"resources":["accounts"],"verbs":["get","list","watch"]}
+  ownNamespace:
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","list","watch","create"]}
 - crd: providerconfigs.azure.upbound.io
   names: ["crossplane","providerconfig","providerconfig.azure.upbound.io","providerconfigs","providerconfigs.azure.upbound.io"]
   pattern: azure.upbound.io/providerconfig

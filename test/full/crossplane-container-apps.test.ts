@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { selectKinds } from "../../src/apis/families.ts";
 import { app, environment, group, template, WEB } from "../support/crossplane.ts";
 import { directTo } from "../support/direct.ts";
 import { localAzure, outcome } from "../support/local-azure.ts";
@@ -217,4 +218,75 @@ test("a ContainerApp is the same in v1beta1, where its blocks are lists of one",
   const lists = { ingress: [{ ...WEB, cors: [cors] }], template: [template()], identity: [objects.identity] };
   await direct.deploy([keys(), ...base, { ...web(lists), apiVersion: "containerapp.azure.upbound.io/v1beta1" }]);
   await expectSettled([keys(), ...base, web(objects)]);
+});
+
+describe("the kinds that upstream's examples have beside these", () => {
+  const inService = (service, ...rest) => ({ ...managed(...rest), apiVersion: `${service}.azure.upbound.io/v1beta1` });
+  const read = async (path) => (await arm("GET", `/subscriptions/s/resourceGroups/beside/providers/${path}`)).body;
+  const account = (more) =>
+    inService("storage", "Account", "uploads", {
+      resourceGroupName: "beside",
+      location: "West Europe",
+      accountTier: "Standard",
+      accountReplicationType: "LRS",
+      ...more,
+    });
+
+  test("are created with azurerm's defaults, updated, and deleted", async () => {
+    const acl = [{ id: "readers", accessPolicy: [{ permissions: "rl" }] }];
+    const record = [{ value: "x".repeat(300) }];
+    const others = [
+      group("beside"),
+      inService("storage", "Share", "files", { storageAccountNameRef: { name: "uploads" }, quota: 5, acl }),
+      inService("network", "DNSZone", "example.com", { resourceGroupName: "beside" }),
+      inService("network", "DNSTXTRecord", "asuid", {
+        resourceGroupName: "beside",
+        zoneName: "example.com",
+        ttl: 300,
+        record,
+      }),
+    ];
+    await direct.deploy([...others, account()]);
+    const networkRules = [{ defaultAction: "Deny", bypass: ["Logging", "Metrics"], ipRules: ["192.0.2.0/24"] }];
+    const files = [...others, account({ accountReplicationType: "GRS", networkRules })];
+    await direct.deploy(files);
+    await expectSettled(files);
+
+    expect(await read("Microsoft.Storage/storageAccounts/uploads")).toMatchObject({
+      kind: "StorageV2",
+      sku: { name: "Standard_GRS" },
+      properties: {
+        allowSharedKeyAccess: true,
+        minimumTlsVersion: "TLS1_2",
+        publicNetworkAccess: "Enabled",
+        networkAcls: { defaultAction: "Deny", bypass: "Logging, Metrics", ipRules: [{ value: "192.0.2.0/24" }] },
+      },
+    });
+    expect(
+      (await read("Microsoft.Storage/storageAccounts/uploads/fileServices/default/shares/files")).properties,
+    ).toMatchObject({
+      shareQuota: 5,
+      enabledProtocols: "SMB",
+      signedIdentifiers: [{ id: "readers", accessPolicy: { permission: "rl" } }],
+    });
+    expect((await read("Microsoft.Network/dnsZones/example.com/TXT/asuid")).properties).toMatchObject({
+      TTL: 300,
+      TXTRecords: [{ value: ["x".repeat(254), "x".repeat(46)] }],
+      fqdn: "asuid.example.com.",
+    });
+    expect(await direct.destroy(files)).toEqual({});
+    expect((await arm("GET", "/subscriptions/s/resourceGroups/beside")).status).toBe(404);
+  });
+
+  test("refuse an account's own encryption key, which they cannot set", async () => {
+    const customerManagedKey = { keyVaultKeyId: "https://v.vault.azure.net/keys/k" };
+    await expect(direct.plan([account({ customerManagedKey })])).rejects.toThrow("cannot set customerManagedKey");
+  });
+});
+
+test("--apis crossplane chooses only the kinds that release 0.1.0 served", () => {
+  const managedKinds = selectKinds(["crossplane"]).filter((kind) => "dialect" in kind);
+  expect(new Set(managedKinds.map(({ definition }) => definition.kind))).toEqual(
+    new Set(["ResourceGroup", "Workspace", "Environment", "ContainerApp"]),
+  );
 });

@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { isUnset } from "../../src/arm/json.ts";
 import { check } from "../../src/manifests/check.ts";
 import { createRequest } from "../../src/manifests/desired.ts";
+import { hcl, meaning, putsIn } from "../support/azurerm.ts";
 import { installTerraform } from "../support/client-tools.ts";
 import { infrastructure, managed } from "../support/crossplane-infrastructure.ts";
 import { needs } from "../support/prerequisites.ts";
@@ -21,28 +21,6 @@ const TYPES = {
   KubernetesCluster: "kubernetes_cluster",
   KubernetesClusterNodePool: "kubernetes_cluster_node_pool",
 };
-const MAPS = ["tags", "nodeLabels", "nodePublicIpTags"];
-/** These parameters have their present names only in a later azurerm than the one that is installed here. */
-const EARLIER_NAMES = { containerLogMaxFiles: "container_log_max_line" };
-
-function hcl(parameters) {
-  const lines = Object.entries(parameters).flatMap(([name, value]) => {
-    const key = EARLIER_NAMES[name] ?? name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
-    const items = [value].flat();
-    const isBlock = typeof items[0] === "object" && !MAPS.includes(name);
-    return isBlock ? items.map((item) => `${key} {\n${hcl(item)}\n}`) : `${key} = ${JSON.stringify(value)}`;
-  });
-  return lines.join("\n");
-}
-
-/** Leaves out what ARM does not tell from an absent value. An identity's id is a key whose value is empty, and counts. */
-function meaning(value, key = "") {
-  if (key === "userAssignedIdentities") return Object.keys(value ?? {});
-  if (Array.isArray(value)) return value.map((item) => meaning(item));
-  if (typeof value !== "object" || value === null) return value;
-  const members = Object.entries(value).map(([name, member]) => [name, meaning(member, name)]);
-  return Object.fromEntries(members.filter(([, member]) => !isUnset(member)));
-}
 
 /** ARM ignores the name in a body, and the tier of a registry's sku is read-only. */
 function comparable(id, { name, ...body }) {
@@ -86,8 +64,9 @@ test(
     );
 
     const log = readFileSync(join(shell.folder, "log"), "utf8");
-    const puts = [...log.matchAll(/PUT (\/subscriptions\/\S+\/providers\/[^?\s]+)\?[\s\S]*?(\{".*)/g)];
-    const theirs = puts.reverse().map(([, id, body]) => [id.toLowerCase(), comparable(id, JSON.parse(body))]);
+    const theirs = putsIn(log)
+      .reverse()
+      .map(([id, body]) => [id.toLowerCase(), comparable(id, body)]);
     expect(await ourBodies(rows, subscription)).toEqual(Object.fromEntries(theirs));
   },
   900_000,

@@ -18,6 +18,7 @@ import { crossplaneEnvironmentStorages } from "./kinds/environment-storage.ts";
 import { crossplaneKubernetesClusters } from "./kinds/kubernetes-cluster/kind.ts";
 import { crossplaneNodePools } from "./kinds/kubernetes-cluster/node-pool.ts";
 import { crossplaneFederatedCredentials, crossplaneIdentities } from "./kinds/managed-identity.ts";
+import { crossplaneDnsZones, crossplaneTxtRecords } from "./kinds/network/dns.ts";
 import { crossplaneSubnets } from "./kinds/network/subnet.ts";
 import { crossplaneVirtualNetworks } from "./kinds/network/virtual-network.ts";
 import { providerConfigKinds } from "./kinds/provider-config.ts";
@@ -25,6 +26,8 @@ import { crossplaneRegistries } from "./kinds/registry.ts";
 import { crossplaneResourceGroups } from "./kinds/resource-group.ts";
 import { crossplaneRoleAssignments } from "./kinds/role-assignment.ts";
 import { groupOf } from "./kinds/scope.ts";
+import { crossplaneStorageAccounts } from "./kinds/storage/account.ts";
+import { crossplaneShares } from "./kinds/storage/share.ts";
 import { crossplaneWorkspaces } from "./kinds/workspace.ts";
 
 export const crossplane: ApiFamily = {
@@ -47,6 +50,10 @@ export const crossplane: ApiFamily = {
     ...crossplaneSubnets,
     ...crossplaneKubernetesClusters,
     ...crossplaneNodePools,
+    ...crossplaneDnsZones,
+    ...crossplaneTxtRecords,
+    ...crossplaneStorageAccounts,
+    ...crossplaneShares,
     ...providerConfigKinds,
   ],
   rbac: (kind) => (isManagedResource(kind) ? managedResourceRules(kind) : {}),

@@ -188,7 +188,7 @@ function targetScope({ object, target, path }: Field, { namespace: named }: RefO
   return { group: groupOf(target.service, scopeOf(object)), kind: target.kind, namespace };
 }
 
-function valueOf(found: AnyObject, { value }: ReferenceTarget): string | undefined {
+export function valueOf(found: AnyObject, { value }: ReferenceTarget): string | undefined {
   if (value === "name") return externalName(found);
   // Azure returns the id at once, but refuses to use the resource until it has been created.
   if (conditionOf(found, "Ready")?.reason === "Creating") return undefined;

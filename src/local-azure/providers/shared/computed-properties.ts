@@ -1,4 +1,4 @@
-import { idKey, lastName, normalLocation } from "../../../arm/id.ts";
+import { idKey, lastName, normalLocation, parentOf } from "../../../arm/id.ts";
 import { at, type Json, type JsonObject, mergePatch, objectOrEmpty, own, textAt } from "../../../arm/json.ts";
 import { principalOf, stableGuid } from "../../arm/identities.ts";
 
@@ -74,6 +74,10 @@ const FILLED: Record<string, Compute> = {
   "microsoft.machinelearningservices/registries": ({ id, name, region }) => ({
     discoveryUrl: `https://${region}.api.azureml.invalid/registrymanagement/v1.0/registries/${name}/discovery`,
     mlFlowRegistryUri: `azureml://${region}.api.azureml.invalid/mlflow/v1.0${id}`,
+  }),
+  "microsoft.network/dnszones": () => ({ nameServers: [1, 2, 3, 4].map((n) => `ns${n}-01.azure-dns.invalid.`) }),
+  "microsoft.network/dnszones/txt": ({ id, name }) => ({
+    fqdn: `${name === "@" ? "" : `${name}.`}${lastName(parentOf(id))}.`,
   }),
   "microsoft.network/privateendpoints": ({ properties }) => ({
     privateLinkServiceConnections: approved(properties.privateLinkServiceConnections),
