@@ -61,7 +61,8 @@ describe("provider-upjet-azure's examples of the group containerapp", needs("upj
     const writes = async () => (await stack.requests()).filter(({ method }) => /PUT|PATCH|DELETE/.test(method)).length;
     try {
       // The example of a CustomDomain names a port that its image does not listen on, so its app is never Healthy.
-      if (text.includes("targetPort: 5000")) await stack.cli(["up", "--offline", "--timeout", "5s", "-f", path]);
+      if (text.includes("targetPort: 5000"))
+        expect((await stack.cli(["up", "--offline", "--timeout", "10s", "-f", path])).stderr).toContain("Time ran out");
       else await stack.slipway("up", "--offline", "--timeout", "120s", "-f", path);
       await expect
         .poll(states, { timeout: 120_000 })
@@ -74,7 +75,7 @@ describe("provider-upjet-azure's examples of the group containerapp", needs("upj
         .toEqual([]);
       expect(await writes()).toBe(before);
     } finally {
-      await stack.kubectl("delete", "-f", path, "--timeout=120s");
+      await stack.kubectl("delete", "-f", path, "--ignore-not-found", "--timeout=120s");
     }
     expect(JSON.parse(await stack.slipway("status", "--json"))).toEqual([]);
   });

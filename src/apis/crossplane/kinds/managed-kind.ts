@@ -21,6 +21,8 @@ export interface ManagedKind<Parameters> extends Pick<KindDefinition, "kind" | "
   parameters(scope: Scope): z.ZodObject & z.ZodType<Parameters>;
   /** In the cluster-scoped v1beta1, each block is a list of one. The kind's functions get objects all the same. */
   listsInV1beta1?: true;
+  /** The namespaced twin takes such lists too. */
+  listsInTwin?: true;
   /** These parameters must be set if the policy allows a create or an update. */
   required: string[];
   /** Returns the ARM id. A kind without this lies directly in a resource group, and gets `resourceGroupName`. */
@@ -59,7 +61,7 @@ export function isInGroup<Parameters>(kind: ManagedKind<Parameters>): boolean {
 }
 
 export function hasListsOfOne<Parameters>(scope: Scope, kind: ManagedKind<Parameters>): boolean {
-  return scope === "cluster" && kind.listsInV1beta1 === true;
+  return (scope === "cluster" ? kind.listsInV1beta1 : kind.listsInTwin) === true;
 }
 
 export function referencesOf<Parameters>(kind: ManagedKind<Parameters>): Record<string, ReferenceTarget> {

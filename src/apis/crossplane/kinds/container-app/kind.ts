@@ -22,6 +22,8 @@ export const crossplaneContainerApps = defineManagedKinds<AppParameters>({
   plural: "containerapps",
   versions: ["v1beta2", "v1beta1"],
   listsInV1beta1: true,
+  // Upstream's own example of a namespaced CustomDomain has them, although its CRD does not.
+  listsInTwin: true,
   description: "An Azure Container App.",
   type: containerAppType,
   apiVersion: APP_API_VERSION,
