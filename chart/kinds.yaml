@@ -724,6 +724,7 @@
 - crd: dnszones.network.azure.upbound.io
   names: ["dnszone.network.azure.upbound.io","dnszones.network.azure.upbound.io"]
   onRequest: true
+  pattern: network.azure.upbound.io/dnszone
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["dnszones.network.azure.upbound.io"]}
     - {"apiGroups":["network.azure.upbound.io"],"resources":["dnszones"],"verbs":["get","list","watch","patch"]}
@@ -738,6 +739,7 @@
 - crd: dnszones.network.azure.m.upbound.io
   names: ["dnszone.network.azure.m.upbound.io","dnszones.network.azure.m.upbound.io"]
   onRequest: true
+  pattern: network.azure.m.upbound.io/dnszone
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["dnszones.network.azure.m.upbound.io"]}
     - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
@@ -754,6 +756,7 @@
 - crd: dnstxtrecords.network.azure.upbound.io
   names: ["dnstxtrecord.network.azure.upbound.io","dnstxtrecords.network.azure.upbound.io"]
   onRequest: true
+  pattern: network.azure.upbound.io/dnstxtrecord
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["dnstxtrecords.network.azure.upbound.io"]}
     - {"apiGroups":["network.azure.upbound.io"],"resources":["dnstxtrecords"],"verbs":["get","list","watch","patch"]}
@@ -769,6 +772,7 @@
 - crd: dnstxtrecords.network.azure.m.upbound.io
   names: ["dnstxtrecord.network.azure.m.upbound.io","dnstxtrecords.network.azure.m.upbound.io"]
   onRequest: true
+  pattern: network.azure.m.upbound.io/dnstxtrecord
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["dnstxtrecords.network.azure.m.upbound.io"]}
     - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
@@ -786,6 +790,7 @@
 - crd: accounts.storage.azure.upbound.io
   names: ["account.storage.azure.upbound.io","accounts.storage.azure.upbound.io"]
   onRequest: true
+  pattern: storage.azure.upbound.io/account
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["accounts.storage.azure.upbound.io"]}
     - {"apiGroups":["storage.azure.upbound.io"],"resources":["accounts"],"verbs":["get","list","watch","patch"]}
@@ -801,6 +806,7 @@
 - crd: accounts.storage.azure.m.upbound.io
   names: ["account.storage.azure.m.upbound.io","accounts.storage.azure.m.upbound.io"]
   onRequest: true
+  pattern: storage.azure.m.upbound.io/account
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["accounts.storage.azure.m.upbound.io"]}
     - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
@@ -818,6 +824,7 @@
 - crd: shares.storage.azure.upbound.io
   names: ["share.storage.azure.upbound.io","shares.storage.azure.upbound.io"]
   onRequest: true
+  pattern: storage.azure.upbound.io/share
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["shares.storage.azure.upbound.io"]}
     - {"apiGroups":["storage.azure.upbound.io"],"resources":["shares"],"verbs":["get","list","watch","patch"]}
@@ -832,6 +839,7 @@
 - crd: shares.storage.azure.m.upbound.io
   names: ["share.storage.azure.m.upbound.io","shares.storage.azure.m.upbound.io"]
   onRequest: true
+  pattern: storage.azure.m.upbound.io/share
   cluster:
     - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["shares.storage.azure.m.upbound.io"]}
     - {"apiGroups":["azure.m.upbound.io"],"resources":["clusterproviderconfigs"],"verbs":["get","list","watch"]}
