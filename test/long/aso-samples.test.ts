@@ -1,10 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { selectKinds } from "../../src/apis/families.ts";
 import { resourceOf } from "../../src/kind/crd.ts";
-import { configMaps, secrets } from "../../src/kube/api/object.ts";
+import { configMaps, pathOf, secrets } from "../../src/kube/api/object.ts";
 import { REFUSED_SAMPLES } from "../support/aso-samples.ts";
 import { completeSamples, selectorsIn } from "../support/complete-samples.ts";
 import { envtest } from "../support/envtest.ts";
+import { resourceGroup } from "../support/manifests.ts";
 import { needs } from "../support/prerequisites.ts";
 
 const kinds = selectKinds(["*"]);
@@ -73,5 +74,22 @@ describe("with all of ASO's kinds", needs("reference"), () => {
     await context.annotate(`${asked.length} values`);
     expect(asked.length).toBeGreaterThan(100);
     expect(asked.filter((value) => !written.includes(value))).toEqual([]);
+  });
+
+  test("an object that was created without an apply keeps its version through an edit in another", async () => {
+    const { admin } = environment();
+    const resource = resourceOf(selectKinds(["registries.containerregistry.azure.com"])[0].definition);
+    const old = { ...resource, apiVersion: "containerregistry.azure.com/v1api20210901" };
+    const metadata = { name: "helmimages", namespace: "default" };
+    const spec = { owner: { name: "helm" }, location: "westeurope", sku: { name: "Basic" } };
+    await admin.json("POST", pathOf(old, { namespace: "default" }), {
+      body: { apiVersion: old.apiVersion, kind: old.kind, metadata, spec },
+      query: { fieldManager: "helm" },
+    });
+    await admin.patch(resource, metadata, { spec: { tags: { edited: "yes" } } });
+    await stack.apply(resourceGroup("helm"));
+    await expect
+      .poll(async () => (await admin.get(resource, metadata)).status)
+      .toMatchObject({ armApiVersion: "2021-09-01", tags: { edited: "yes" } });
   });
 });

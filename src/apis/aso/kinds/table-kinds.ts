@@ -14,7 +14,7 @@ import { fromArm } from "../table/from-arm.ts";
 import { type Version, versionOf } from "../table/table.ts";
 import { hasEveryField, toArm } from "../table/to-arm.ts";
 import { aliasId, LEFT_BY_ALIAS, scopeOfOwner } from "./alias.ts";
-import { appliedVersion } from "./applied-version.ts";
+import { appliedVersion, creatorsVersion } from "./applied-version.ts";
 import { asoDialect, azureNameOf } from "./dialect.ts";
 import { resolversFor } from "./field-resolvers.ts";
 import type { AsoSpec } from "./fields.ts";
@@ -59,7 +59,8 @@ export function tableKind(entry: KindEntry): AzureKind<AsoSpec> {
 
 /** The version that was applied counts, unless an edit through another has since set a field that it lacks. */
 function versionFor(entry: KindEntry, object: AsoObject): string | undefined {
-  const applied = entry.versions.filter((name) => name === appliedVersion(object));
+  const named = appliedVersion(object) ?? creatorsVersion(object);
+  const applied = entry.versions.filter((name) => name === named);
   const fits = (name: string): boolean => hasEveryField(versionOf(entry, name).spec, fieldsForArm(object));
   return [...applied, ...entry.versions].find(fits) ?? applied[0];
 }
