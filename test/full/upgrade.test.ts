@@ -8,6 +8,31 @@ import { buildRelease } from "../support/released.ts";
 import { NAMESPACE, team } from "../support/soak-resources.ts";
 import { exec, Stack, succeeds } from "../support/stack.ts";
 
+/** The release kept these types as plain records, which the local Azure now knows more of. */
+function plainRecords(group) {
+  const location = "westeurope";
+  const environment = `${group}/providers/Microsoft.App/managedEnvironments/records`;
+  const routes = `${group}/providers/Microsoft.Network/routeTables/t`;
+  const route = { properties: { addressPrefix: "10.0.0.0/8", nextHopType: "None" } };
+  const job = {
+    environmentId: environment,
+    configuration: { triggerType: "Manual", replicaTimeout: 60 },
+    template: { containers: [{ name: "main", image: "busybox", resources: { cpu: 1, memory: "2Gi" } }] },
+  };
+  return [
+    [`${group}?api-version=2021-04-01`, { location }],
+    [`${environment}?api-version=2024-03-01`, { location, properties: {} }],
+    [`${environment}/daprComponents/d?api-version=2024-03-01`, { properties: { componentType: "state.redis" } }],
+    [`${group}/providers/Microsoft.App/jobs/whole?api-version=2024-03-01`, { location, properties: job }],
+    [
+      `${group}/providers/Microsoft.App/jobs/odd?api-version=2024-03-01`,
+      { location, properties: { size: 1, template: { containers: "x" } } },
+    ],
+    [`${routes}?api-version=2024-03-01`, { location, properties: { routes: [{ name: "inline", ...route }] } }],
+    [`${routes}/routes/separate?api-version=2024-03-01`, route],
+  ];
+}
+
 test(
   `the home, objects and status of ${OLD_RELEASE} open with no write to Azure, and can be deleted`,
   needs("history"),
@@ -52,6 +77,8 @@ test(
     const inGroup = { resourceGroupNameRef: { name: "deployed" } };
     const deployed = save("deployed.json", [crossplane.group("deployed"), crossplane.workspace("deployed", inGroup)]);
     await old("deploy", deployed);
+    const records = plainRecords(`/subscriptions/${subscription}/resourceGroups/records`);
+    for (const [path, body] of records) expect((await stack.arm("PUT", path, body)).body.error, path).toBeUndefined();
     await old("down");
 
     const upgradedAt = new Date().toISOString();
@@ -74,6 +101,13 @@ test(
     expect((await stack.cli(["plan", deployed, "--detailed-exitcode"])).code).toBe(0);
     await stack.kubectl("delete", ...nameArguments(twin));
     expect(await writes()).toEqual([]);
+
+    for (const [path, { properties: { routes, ...properties } = {} }] of records) {
+      const { status, body } = await stack.arm("GET", path);
+      expect([status, body.properties], path).toMatchObject([200, properties]);
+      if (routes) expect(body.properties.routes.map(({ name }) => name).sort()).toEqual(["inline", "separate"]);
+    }
+    await stack.arm("DELETE", records[0][0]);
 
     await stack.slipway("destroy", deployed, "--yes");
     await stack.kubectl("delete", "-f", save("objects.json", objects), "--timeout=180s");

@@ -6,6 +6,7 @@ import { presentIdentity } from "../../arm/identities.ts";
 import { endOperationsAtOnce } from "../../arm/reconcile.ts";
 import { nextTimestamps, systemData, type Timestamps } from "../../arm/system-data.ts";
 import type { StoredResource } from "../../store/resources.ts";
+import { withOlderRecords } from "../shared/records.ts";
 import type { HandlerDependencies } from "./actions.ts";
 import { admit } from "./admission.ts";
 import { eventStreamEndpoint, HOST_ADDRESS, listSecrets, presentSecrets } from "./present.ts";
@@ -15,7 +16,7 @@ import { displayLocation, JOB_REPLIES } from "./replies.ts";
 /** Handles jobs, which are checked and kept, and never started. */
 export function jobs(deps: HandlerDependencies): ResourceHandler<JobBody, Timestamps> {
   endOperationsAtOnce(deps, containerJobType.name);
-  return {
+  return withOlderRecords<JobBody>(deps.directory, {
     type: containerJobType,
     ...JOB_REPLIES,
     busyCode: "ContainerAppsJobOperationInProgress",
@@ -33,10 +34,10 @@ export function jobs(deps: HandlerDependencies): ResourceHandler<JobBody, Timest
     action: ({ body }, path, request) =>
       listSecrets(readReply(containerJobType, body as JsonObject).properties?.configuration, path, request),
     report: () => ({ warnings: ["It is only a record: no execution of a job is started."] }),
-  };
+  });
 }
 
-/** A job that an earlier release stored as a plain record may lack any field, so its body is read as a reply is. */
+/** A job that an earlier release stored as a plain record may spell its fields in any case, so its body is read as a reply is. */
 function presentJob(
   { id, body, state }: StoredResource<JobBody, Timestamps>,
   { directory, records }: HandlerDependencies,

@@ -1,5 +1,6 @@
 import { normalLocation, parseId } from "../../../arm/id.ts";
 import { type JsonObject, objectOrEmpty, own } from "../../../arm/json.ts";
+import { readReply } from "../../../arm/read-body.ts";
 import type { ResourceType } from "../../../arm/resource-type.ts";
 import { genericType } from "../../../arm/types/catalogue.ts";
 import type { ResourceHandler } from "../../arm/handler.ts";
@@ -41,6 +42,23 @@ export function recordHandler<Body extends Envelope>(
     accept: (_id, _body, previous) => ({ provisioningState: "Succeeded", state: nextTimestamps(previous?.state) }),
     present: (resource) => ({ ...presentEnvelope(resource, directory), type: parseId(resource.id)?.type }),
     report: () => ({ warnings: [`It is only a record: ${limit}.`] }),
+  };
+}
+
+/** An earlier release kept the type as plain records. One that does not fit its schema is still shown as it was stored. */
+export function withOlderRecords<Body>(
+  directory: Directory,
+  handler: ResourceHandler<Body, Timestamps>,
+): ResourceHandler<Body, Timestamps> {
+  const fits = ({ body }: StoredResource<Body, Timestamps>): boolean =>
+    handler.type.body.safeParse(readReply(handler.type, objectOrEmpty(body))).success;
+  return {
+    ...handler,
+    present: (resource, detailed) =>
+      fits(resource)
+        ? handler.present(resource, detailed)
+        : presentEnvelope({ ...resource, body: objectOrEmpty(resource.body) }, directory),
+    action: (resource, ...rest) => (fits(resource) ? handler.action?.(resource, ...rest) : undefined),
   };
 }
 
