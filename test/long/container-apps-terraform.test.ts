@@ -1,13 +1,9 @@
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
-import { hcl, meaning, putsIn } from "../support/azurerm.ts";
-import { installTerraform } from "../support/client-tools.ts";
+import { expect, test } from "vitest";
+import { applyWithAzurerm, hcl, meaning, putsIn } from "../support/azurerm.ts";
 import { group, template, WEB } from "../support/crossplane.ts";
 import { directTo } from "../support/direct.ts";
 import { localAzure } from "../support/local-azure.ts";
 import { needs } from "../support/prerequisites.ts";
-import { sealedShell } from "../support/sealed-shell.ts";
 
 // Crossplane's provider hands its parameters to Terraform's azurerm, so the bodies that azurerm sends are the reference.
 
@@ -164,17 +160,10 @@ test(
   "Container Apps' kinds send the bodies that azurerm sends for the same parameters",
   needs("root", "x64"),
   async () => {
-    const shell = await sealedShell([await installTerraform()]);
-    onTestFinished(shell.close);
-    await shell.up("--no-cluster");
-    const subscription = (await shell.run("echo $ARM_SUBSCRIPTION_ID")).trim();
-    writeFileSync(join(shell.folder, "main.tf"), configuration(subscription));
-    await shell.run(
-      "terraform init -no-color && TF_LOG_PROVIDER=DEBUG TF_LOG_PATH=log terraform apply -auto-approve -no-color",
+    const { subscription, log } = await applyWithAzurerm(configuration);
+    expect(comparable(await ourBodies())).toEqual(
+      comparable(withDomainsApart(putsIn(log.replaceAll(subscription, "s")))),
     );
-
-    const log = readFileSync(join(shell.folder, "log"), "utf8").replaceAll(subscription, "s");
-    expect(comparable(await ourBodies())).toEqual(comparable(withDomainsApart(putsIn(log))));
   },
   900_000,
 );

@@ -1,13 +1,9 @@
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { check } from "../../src/manifests/check.ts";
 import { createRequest } from "../../src/manifests/desired.ts";
-import { hcl, meaning, putsIn } from "../support/azurerm.ts";
-import { installTerraform } from "../support/client-tools.ts";
+import { applyWithAzurerm, hcl, meaning, putsIn } from "../support/azurerm.ts";
 import { infrastructure, managed } from "../support/crossplane-infrastructure.ts";
 import { needs } from "../support/prerequisites.ts";
-import { sealedShell } from "../support/sealed-shell.ts";
 
 // Crossplane's provider hands its parameters to Terraform's azurerm, so the bodies that azurerm sends are the reference.
 
@@ -41,33 +37,30 @@ async function ourBodies(rows, subscription) {
   return bodies;
 }
 
+const rowsFor = (subscription) => infrastructure(`/subscriptions/${subscription}/resourceGroups/shop`);
+
+function configuration(subscription) {
+  const rows = rowsFor(subscription);
+  const all = [
+    ["resource_group", "shop", { location: "westeurope" }],
+    ...rows.map(([kind, ...rest]) => [TYPES[kind], ...rest]),
+  ];
+  const resources = all.map(([type, name, parameters], index) => {
+    const after = index > 0 ? `depends_on = [azurerm_${all[index - 1].slice(0, 2).join(".")}]` : "";
+    return `resource "azurerm_${type}" "${name}" {\n${hcl({ name, ...parameters })}\n${after}\n}`;
+  });
+  return ['provider "azurerm" {\n  features {}\n}', ...resources].join("\n");
+}
+
 test(
   "Crossplane's kinds send the bodies that azurerm sends for the same parameters",
   needs("root", "x64"),
   async () => {
-    const shell = await sealedShell([await installTerraform()]);
-    onTestFinished(shell.close);
-    await shell.up("--no-cluster");
-    const subscription = (await shell.run("echo $ARM_SUBSCRIPTION_ID")).trim();
-    const rows = infrastructure(`/subscriptions/${subscription}/resourceGroups/shop`);
-    const all = [
-      ["resource_group", "shop", { location: "westeurope" }],
-      ...rows.map(([kind, ...rest]) => [TYPES[kind], ...rest]),
-    ];
-    const resources = all.map(([type, name, parameters], index) => {
-      const after = index > 0 ? `depends_on = [azurerm_${all[index - 1].slice(0, 2).join(".")}]` : "";
-      return `resource "azurerm_${type}" "${name}" {\n${hcl({ name, ...parameters })}\n${after}\n}`;
-    });
-    writeFileSync(join(shell.folder, "main.tf"), ['provider "azurerm" {\n  features {}\n}', ...resources].join("\n"));
-    await shell.run(
-      "terraform init -no-color && TF_LOG_PROVIDER=DEBUG TF_LOG_PATH=log terraform apply -auto-approve -no-color",
-    );
-
-    const log = readFileSync(join(shell.folder, "log"), "utf8");
+    const { subscription, log } = await applyWithAzurerm(configuration);
     const theirs = putsIn(log)
       .reverse()
       .map(([id, body]) => [id.toLowerCase(), comparable(id, body)]);
-    expect(await ourBodies(rows, subscription)).toEqual(Object.fromEntries(theirs));
+    expect(await ourBodies(rowsFor(subscription), subscription)).toEqual(Object.fromEntries(theirs));
   },
   900_000,
 );

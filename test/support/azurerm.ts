@@ -1,4 +1,9 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
 import { isUnset } from "../../src/arm/json.ts";
+import { installTerraform } from "./client-tools.ts";
+import { sealedShell } from "./sealed-shell.ts";
 
 const MAPS = ["tags", "nodeLabels", "nodePublicIpTags", "metadata"];
 /** These parameters have their present names only in a later azurerm than the one that is installed here. */
@@ -28,4 +33,17 @@ export function meaning(value, key = "") {
 export function putsIn(log: string) {
   const puts = log.matchAll(/PUT (\/subscriptions\/\S+\/providers\/[^?\s]+)\?[\s\S]*?(\{".*)/g);
   return [...puts].map(([, id, body]) => [id, JSON.parse(body)]);
+}
+
+/** Applies a configuration to a new local Azure. Returns the provider's debug log, which has every request. */
+export async function applyWithAzurerm(configurationFor) {
+  const shell = await sealedShell([await installTerraform()]);
+  onTestFinished(shell.close);
+  await shell.up("--no-cluster");
+  const subscription = (await shell.run("echo $ARM_SUBSCRIPTION_ID")).trim();
+  writeFileSync(join(shell.folder, "main.tf"), configurationFor(subscription));
+  await shell.run(
+    "terraform init -no-color && TF_LOG_PROVIDER=DEBUG TF_LOG_PATH=log terraform apply -auto-approve -no-color",
+  );
+  return { subscription, log: readFileSync(join(shell.folder, "log"), "utf8") };
 }
