@@ -1,12 +1,14 @@
 import type { Logger } from "pino";
+import { at } from "../../arm/json.ts";
 import { crdName, crdOf, type KindDefinition, type ServedKind } from "../../kind/crd.ts";
 import { type InstalledCrd, incompatibility, isSlipways, unknownFields } from "../../kind/foreign-crd.ts";
-import { crds, type KubeObject } from "../../kube/api/object.ts";
-import { type KubeClient, KubeError } from "../../kube/client.ts";
+import { crds, type KubeObject, pathOf } from "../../kube/api/object.ts";
+import { ignoreNotFound, type KubeClient, KubeError } from "../../kube/client.ts";
 import { until } from "../../kube/until.ts";
 
 /** The API server compiles each CRD's rules. A slow server that gets all the CRDs at once finishes none in time. */
 const INSTALLS_AT_ONCE = 4;
+const FIELD_MANAGER = "slipway";
 
 export interface CrdReport {
   definition: KindDefinition;
@@ -75,9 +77,9 @@ async function inspectCrds(kube: KubeClient, kinds: ServedKind[], keepCrds: bool
   const obstacles: string[] = [];
   // The CRDs are read one at a time, because upstream's are megabytes each.
   for (const { definition } of kinds) {
-    const crd = await kube.get<KubeObject & InstalledCrd>(crds, { name: crdName(definition) });
+    const crd = await readCrd(kube, crdName(definition));
     if (!crd) reports.push({ definition, state: "absent" });
-    else if (isSlipways(crd))
+    else if (!("spec" in crd) || isSlipways(crd))
       reports.push({ definition, state: "ours", resourceVersion: crd.metadata.resourceVersion });
     else if (definition.standIn) reports.push({ definition, state: "left" });
     else {
@@ -88,6 +90,17 @@ async function inspectCrds(kube: KubeClient, kinds: ServedKind[], keepCrds: bool
   }
   if (obstacles.length === 0) return reports;
   throw new ForeignCrdError(["Another operator installed these CRDs:", ...obstacles].join("\n"));
+}
+
+/** Returns only the metadata if that shows Slipway to have written the schemas, since all of them take megabytes. */
+async function readCrd(kube: KubeClient, name: string): Promise<KubeObject | (KubeObject & InstalledCrd) | undefined> {
+  const accept = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
+  const found = await ignoreNotFound(kube.json<KubeObject>("GET", pathOf(crds, { name }), { accept }));
+  // The list of versions is atomic, so whoever changes a schema takes the whole list from its managers.
+  const isOurs = found?.metadata.managedFields?.some(
+    (entry) => at(entry, "manager") === FIELD_MANAGER && at(entry, "fieldsV1", "f:spec", "f:versions"),
+  );
+  return !found || isOurs ? found : kube.get<KubeObject & InstalledCrd>(crds, { name });
 }
 
 function warningOf(crd: InstalledCrd, definition: KindDefinition): string | undefined {
@@ -101,7 +114,7 @@ async function install(kube: KubeClient, { definition, resourceVersion }: CrdRep
   const crd = crdOf(definition);
   // The apply fails if somebody wrote the CRD since it was read, by its resourceVersion or by a conflict of managers.
   const manifest = { ...crd, metadata: { ...crd.metadata, resourceVersion } };
-  await kube.apply(manifest, { resource: crds, force: resourceVersion !== undefined });
+  await kube.apply(manifest, { resource: crds, fieldManager: FIELD_MANAGER, force: resourceVersion !== undefined });
   const { group, kind } = definition;
   await until(`the kind ${kind}`, async () => (await kube.discover(group, kind)) !== undefined);
 }
