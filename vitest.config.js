@@ -13,6 +13,11 @@ function tier(name, groupOrder, options) {
   return { test: { name, include: [`test/${name}/**/*.test.ts`], sequence: { groupOrder }, ...options } };
 }
 
+const unit = { maxWorkers: Math.min(workers, 2), testTimeout: 30_000, expect: { poll: { timeout: 10_000 } } };
+
+/** Azure's SDK keeps the first managed identity endpoint that a process uses, so each file that uses one is listed. */
+const OWN_PROCESS = ["test/unit/arm-proxy.test.ts", "test/unit/container-apps-identity.test.ts"];
+
 const withCluster = {
   maxWorkers: workers,
   globalSetup: [INSTALL_TOOLS],
@@ -28,7 +33,14 @@ export default defineConfig({
     reporters: ["default", new SkipReporter()],
     sequence: { sequencer: SlowestFirst },
     projects: [
-      tier("unit", 1, { maxWorkers: Math.min(workers, 2), testTimeout: 30_000, expect: { poll: { timeout: 10_000 } } }),
+      // Loading the source anew for each file would take a third of this tier's time.
+      tier("unit", 1, {
+        ...unit,
+        isolate: false,
+        exclude: OWN_PROCESS,
+        setupFiles: ["test/support/restore-globals.ts"],
+      }),
+      tier("unit-isolated", 1, { ...unit, include: OWN_PROCESS }),
       tier("envtest", 2, withCluster),
       tier("stack", 2, { ...withCluster, globalSetup: ["test/support/shared-stack.ts"], testTimeout: 120_000 }),
       tier("full", 2, withCluster),

@@ -159,6 +159,29 @@ test("a PUT whose reply is lost, with the operator killed at that moment, is not
   expect(await stack.condition(object, "Ready")).toMatchObject(READY);
 });
 
+test("a kind that a file needs is turned on with no restart of a workload, and stays on", async () => {
+  const group = containerGroup("bystander", "restarts");
+  await succeeds(stack.up([group]));
+  const running = async () => [
+    (await stack.supervisor()).pid,
+    (await stack.pods("bystander")).map(({ status }) => status.containerStatuses[0].containerID),
+  ];
+  const before = await running();
+  const registry = (name) => ({
+    apiVersion: "containerregistry.azure.com/v1api20230701",
+    kind: "Registry",
+    metadata: { name },
+    spec: { owner: { name: "restarts" }, location: "westeurope", sku: { name: "Basic" } },
+  });
+  expect(await succeeds(stack.up([registry("firstimages")]))).toMatch(/Registry\/firstimages +default +yes/);
+  expect(await running()).toEqual(before);
+
+  await stack.slipway("down");
+  await stack.slipway("up", "--offline", "--registry-port", String(proxyPort));
+  await stack.apply(registry("secondimages"));
+  await expect.poll(() => stack.slipway("status")).toMatch(/Registry\/secondimages +default +yes/);
+});
+
 // This test comes last, because it leaves the local Azure with the kubeconfig of a proxy that has closed.
 test("the local Azure outlives watches that expire", async () => {
   const proxy = await apiProxy(stack, proxyPort);
@@ -181,27 +204,4 @@ test("the local Azure outlives watches that expire", async () => {
   await stack.arm("PUT", id, armGroup());
   await expect.poll(async () => (await stack.arm("GET", id)).body.properties.provisioningState).toBe("Succeeded");
   expect(await pid()).toBe(before);
-});
-
-test("a kind that a file needs is turned on with no restart of a workload, and stays on", async () => {
-  const group = containerGroup("bystander", "restarts");
-  await succeeds(stack.up([group]));
-  const running = async () => [
-    (await stack.supervisor()).pid,
-    (await stack.pods("bystander")).map(({ status }) => status.containerStatuses[0].containerID),
-  ];
-  const before = await running();
-  const registry = (name) => ({
-    apiVersion: "containerregistry.azure.com/v1api20230701",
-    kind: "Registry",
-    metadata: { name },
-    spec: { owner: { name: "restarts" }, location: "westeurope", sku: { name: "Basic" } },
-  });
-  expect(await succeeds(stack.up([registry("firstimages")]))).toMatch(/Registry\/firstimages +default +yes/);
-  expect(await running()).toEqual(before);
-
-  await stack.slipway("down");
-  await stack.slipway("up", "--offline", "--registry-port", String(proxyPort));
-  await stack.apply(registry("secondimages"));
-  await expect.poll(() => stack.slipway("status")).toMatch(/Registry\/secondimages +default +yes/);
 });
