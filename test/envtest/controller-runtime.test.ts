@@ -6,9 +6,9 @@ import { controller, specAndMetadata } from "../../src/controller/controller.ts"
 import { Manager } from "../../src/controller/manager.ts";
 import { Queues } from "../../src/controller/queues.ts";
 import { conditionsField } from "../../src/kind/conditions.ts";
-import { resourceOf } from "../../src/kind/crd.ts";
+import { crdOf, resourceOf } from "../../src/kind/crd.ts";
 import { ownedMetadata } from "../../src/kind/object.ts";
-import { configMaps, events } from "../../src/kube/api/object.ts";
+import { configMaps, crds, events } from "../../src/kube/api/object.ts";
 import { KubeClient } from "../../src/kube/client.ts";
 import { connectionFromKubeconfig } from "../../src/kube/connection.ts";
 import { installCrds } from "../../src/operator/crds/install.ts";
@@ -250,4 +250,13 @@ test("an object that is recreated during its reconcile gets new state, and none 
   release();
   await expect.poll(() => calls.slice(4)).toEqual(["delete old", "add new", "reconcile new 1"]);
   expect((await get(widgets, "one")).status).toBeUndefined();
+});
+
+test.for(["Applied", "Patched"])("a CRD whose schema another operator has %s is no longer Slipway's", async (how) => {
+  const [{ admin }, kind] = [environment(), kindNamed(how)];
+  await installCrds(admin, [kind], false);
+  const theirs = crdOf(kind.definition);
+  delete theirs.spec.versions[0].schema.openAPIV3Schema.title;
+  await (how === "Applied" ? admin.apply(theirs, { resource: crds }) : admin.patch(crds, theirs.metadata, theirs));
+  await expect(installCrds(admin, [kind], false)).rejects.toThrow("Another operator installed these CRDs");
 });
