@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
 import { allKinds } from "../src/apis/families.ts";
 import { crdName } from "../src/kind/crd.ts";
@@ -23,19 +24,30 @@ async function liveHeap({ admin }: Environment): Promise<number> {
   return Number(/^# HeapAlloc = (\d+)/m.exec(profile)?.[1]) / 2 ** 20;
 }
 
+/** The API server goes on publishing new CRDs' OpenAPI for a while, and what that work holds is not counted. */
+async function restingHeap(environment: Environment): Promise<number> {
+  let [last, steady] = [await liveHeap(environment), 0];
+  while (steady < 3) {
+    await sleep(3000);
+    const now = await liveHeap(environment);
+    [last, steady] = [now, Math.abs(now - last) < last / 100 ? steady + 1 : 0];
+  }
+  return last;
+}
+
 /** Measures how much a new API server grows when `install` has added CRDs, and each of their versions has been listed. */
 function growthBy(session: Session, install: (environment: Environment) => Promise<unknown>): Promise<number> {
   return session.teardown.after(async () => {
     const environment = await Environment.start({ ...session, network: "private", install: false });
     const { admin } = environment;
-    const before = await liveHeap(environment);
+    const before = await restingHeap(environment);
     await install(environment);
     for (const { spec } of await admin.list<Installed>(crdResource))
       for (const { name } of spec.versions.filter(({ served }) => served)) {
         const path = `/apis/${spec.group}/${name}/${spec.names.plural}`;
         await until(path, async () => "items" in (await admin.json<object>("GET", path)));
       }
-    return (await liveHeap(environment)) - before;
+    return (await restingHeap(environment)) - before;
   });
 }
 

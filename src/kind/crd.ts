@@ -79,7 +79,12 @@ export function resourceOf({ group, versions, kind, plural, namespaced }: KindDe
   return { apiVersion: `${group}/${versions[0]}`, kind, plural, namespaced };
 }
 
-export function openApiOf({ description, spec, status, rules }: KindDefinition): JsonObject {
+export function openApiOf({
+  description,
+  spec,
+  status,
+  rules,
+}: Pick<KindDefinition, "description" | "spec" | "status" | "rules">): JsonObject {
   return {
     type: "object",
     description,

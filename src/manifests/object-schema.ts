@@ -1,3 +1,4 @@
+import * as z from "zod";
 import { type KindDefinition, openApiOf } from "../kind/crd.ts";
 import type { Schema } from "./admission.ts";
 
@@ -56,7 +57,8 @@ const schemas = new WeakMap<KindDefinition, Schema>();
 export function objectSchema(definition: KindDefinition): Schema {
   let schema = schemas.get(definition);
   if (!schema) {
-    const own = openApiOf(definition) as Schema;
+    const { description, spec, rules } = definition;
+    const own = openApiOf({ description, spec, rules, status: z.unknown() }) as Schema;
     schema = { ...own, required: ["metadata", "spec"], properties: { ...own.properties, metadata, status: anything } };
     schemas.set(definition, schema);
   }
