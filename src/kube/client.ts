@@ -243,6 +243,12 @@ export class KubeClient {
   }
 }
 
+/** With these Accept headers, the API server sends only the metadata of an object, or of a list's items. */
+export const METADATA_ONLY = {
+  object: "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1",
+  list: "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1",
+};
+
 /** Returns `undefined` unless the text is a JSON object. The parser's error is dropped, because it quotes the text. */
 export function parseObject(text: string): Record<string, unknown> | undefined {
   try {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { type KubeObject, keyOf, type ObjectName, pathOf, type Resource } from "./api/object.ts";
-import { type KubeClient, KubeError, type ObjectList, parseObject, parseRetryAfter } from "./client.ts";
+import { type KubeClient, KubeError, METADATA_ONLY, type ObjectList, parseObject, parseRetryAfter } from "./client.ts";
 import { linesOf } from "./lines.ts";
 import { describeError, logError } from "./log-error.ts";
 import { specManagers } from "./managed-fields.ts";
@@ -133,7 +133,7 @@ export class Informer<T extends KubeObject = KubeObject> {
     let page: ObjectList<T> | undefined;
     do {
       page = await this.kube.json<ObjectList<T>>("GET", this.#path(), {
-        accept: this.#accept("PartialObjectMetadataList"),
+        accept: this.#accept("list"),
         query: { labelSelector: this.options.labelSelector, limit: PAGE_SIZE, continue: page?.metadata.continue },
         signal: this.signal,
       });
@@ -150,7 +150,7 @@ export class Informer<T extends KubeObject = KubeObject> {
   /** Follows changes until the server ends the watch. */
   async #watch(from: string): Promise<void> {
     const input = await this.kube.stream(this.#path(), {
-      accept: this.#accept("PartialObjectMetadata"),
+      accept: this.#accept("object"),
       query: {
         labelSelector: this.options.labelSelector,
         watch: true,
@@ -203,8 +203,8 @@ export class Informer<T extends KubeObject = KubeObject> {
     return pathOf(this.options.resource, { namespace: this.options.namespace });
   }
 
-  #accept(partialKind: string): string {
-    return this.options.namesOnly ? `application/json;as=${partialKind};g=meta.k8s.io;v=v1` : "application/json";
+  #accept(reply: keyof typeof METADATA_ONLY): string {
+    return this.options.namesOnly ? METADATA_ONLY[reply] : "application/json";
   }
 }
 

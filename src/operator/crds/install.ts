@@ -3,7 +3,7 @@ import { at } from "../../arm/json.ts";
 import { crdName, crdOf, type KindDefinition, type ServedKind } from "../../kind/crd.ts";
 import { type InstalledCrd, incompatibility, isSlipways, unknownFields } from "../../kind/foreign-crd.ts";
 import { crds, type KubeObject, pathOf } from "../../kube/api/object.ts";
-import { ignoreNotFound, type KubeClient, KubeError } from "../../kube/client.ts";
+import { ignoreNotFound, type KubeClient, KubeError, METADATA_ONLY } from "../../kube/client.ts";
 import { until } from "../../kube/until.ts";
 
 /** The API server compiles each CRD's rules. A slow server that gets all the CRDs at once finishes none in time. */
@@ -79,7 +79,7 @@ async function inspectCrds(kube: KubeClient, kinds: ServedKind[], keepCrds: bool
   for (const { definition } of kinds) {
     const crd = await readCrd(kube, crdName(definition));
     if (!crd) reports.push({ definition, state: "absent" });
-    else if (!("spec" in crd) || isSlipways(crd))
+    else if (!isForeign(crd))
       reports.push({ definition, state: "ours", resourceVersion: crd.metadata.resourceVersion });
     else if (definition.standIn) reports.push({ definition, state: "left" });
     else {
@@ -92,9 +92,19 @@ async function inspectCrds(kube: KubeClient, kinds: ServedKind[], keepCrds: bool
   throw new ForeignCrdError(["Another operator installed these CRDs:", ...obstacles].join("\n"));
 }
 
+/** Returns whether the cluster has Slipway's own CRD of this name. */
+export async function hasOwnCrd(kube: KubeClient, name: string): Promise<boolean> {
+  const crd = await readCrd(kube, name);
+  return crd !== undefined && !isForeign(crd);
+}
+
+function isForeign(crd: KubeObject | (KubeObject & InstalledCrd)): crd is KubeObject & InstalledCrd {
+  return "spec" in crd && !isSlipways(crd);
+}
+
 /** Returns only the metadata if that shows Slipway to have written the schemas, since all of them take megabytes. */
 async function readCrd(kube: KubeClient, name: string): Promise<KubeObject | (KubeObject & InstalledCrd) | undefined> {
-  const accept = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
+  const accept = METADATA_ONLY.object;
   const found = await ignoreNotFound(kube.json<KubeObject>("GET", pathOf(crds, { name }), { accept }));
   // The list of versions is atomic, so whoever changes a schema takes the whole list from its managers.
   const isOurs = found?.metadata.managedFields?.some(

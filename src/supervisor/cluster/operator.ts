@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { allKinds, selectKinds } from "../../apis/families.ts";
+import { selectKinds } from "../../apis/families.ts";
 import { crds } from "../../kube/api/object.ts";
 import { grant } from "../../kube/api/rbac.ts";
 import { Informer, type WatchScope } from "../../kube/informer.ts";
 import { retrying } from "../../kube/retry.ts";
 import { clusterWideRules } from "../../operator/rbac.ts";
 import type { StackOptions } from "../options.ts";
-import { apisOf, onRequestNames } from "../requested-kinds.ts";
+import { apisOf, ON_REQUEST_CRDS } from "../requested-kinds.ts";
 import { OPERATOR_USER } from "./install.ts";
 
 /** CRDs are installed in batches, and one restart should serve them all. */
@@ -23,7 +23,6 @@ export function followRequestedKinds(
   restart: (apis: string[] | undefined) => void,
 ): void {
   const { kube, log, signal } = scope;
-  const names = new Set(onRequestNames(allKinds));
   let [served, isQueued, last] = [initial, false, Promise.resolve()];
   const update = async (): Promise<void> => {
     await sleep(BATCH_MS, undefined, { signal });
@@ -34,7 +33,7 @@ export function followRequestedKinds(
     restart((served = apis));
   };
   const onChange = ({ name }: { name: string }): void => {
-    if (isQueued || !names.has(name)) return;
+    if (isQueued || !ON_REQUEST_CRDS.has(name)) return;
     isQueued = true;
     // `retrying` rejects only when the stack stops.
     last = last.then(() => retrying(scope, { kind: crds.kind }, update)).catch(() => undefined);

@@ -17,7 +17,7 @@ import { aliasId, LEFT_BY_ALIAS, scopeOfOwner } from "./alias.ts";
 import { appliedVersion, creatorsVersion } from "./applied-version.ts";
 import { asoDialect, azureNameOf } from "./dialect.ts";
 import { resolversFor } from "./field-resolvers.ts";
-import type { AsoSpec } from "./fields.ts";
+import { type AsoSpec, OPERATOR_FIELDS } from "./fields.ts";
 import { generatedName, NAMED_BY_GUID } from "./generated-names.ts";
 import { requireFittingName } from "./name-rules.ts";
 import { ownerIdAt, refTo } from "./references.ts";
@@ -66,7 +66,7 @@ function versionFor(entry: KindEntry, object: AsoObject): string | undefined {
 }
 
 function fieldsForArm({ spec }: AsoObject): JsonObject {
-  return omit(objectOrEmpty(spec), ["azureName", "azureNameFromConfig", "owner", "operatorSpec"]);
+  return omit(objectOrEmpty(spec), [...OPERATOR_FIELDS, "azureNameFromConfig"]);
 }
 
 function kindInVersion(entry: KindEntry, definition: KindDefinition<AsoSpec>, version: Version): AzureKind<AsoSpec> {
