@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { filledTemplate } from "../support/capz-templates.ts";
 import { BUSYBOX } from "../support/manifests.ts";
 import { ownStack } from "../support/own-stack.ts";
 import { readReference } from "../support/reference.ts";
@@ -25,19 +26,9 @@ test.for(["templates-v1alpha1", "templates"])(
   "CAPZ's %s end in a cluster that runs pods, scales, and is deleted whole",
   { timeout: 900_000 },
   async (templates, context) => {
-    const variables = {
-      CLUSTER_NAME: "capz",
-      AZURE_LOCATION: "eastus",
-      KUBERNETES_VERSION: "v1.33.2",
-      AZURE_NODE_MACHINE_TYPE: "Standard_D2s_v3",
-      ASO_CREDENTIAL_SECRET_NAME: "aso",
-    };
     const file = join(folder, "cluster.yaml");
     const text = readReference(context, `capz/${templates}/cluster-template-aks-aso.yaml`);
-    writeFileSync(
-      file,
-      text.replace(/\$\{(\w+)(?::=(\w+))?\}/g, (_, name, usual) => variables[name] ?? usual),
-    );
+    writeFileSync(file, filledTemplate(text));
     const [idle, earlier] = [await processes(), (await stack.writes("capz")).length];
     await stack.slipway("up", "--offline", "-f", file, "--timeout", "8m");
     expect((await json("get", "cluster", "capz")).status).toMatchObject({

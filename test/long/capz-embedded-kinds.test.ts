@@ -1,8 +1,10 @@
-import { writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { aksExample } from "../support/aks-example.ts";
+import { filledTemplate } from "../support/capz-templates.ts";
 import { ownStack } from "../support/own-stack.ts";
+import { CAPZ_TEMPLATES, needs, PEERS } from "../support/prerequisites.ts";
 
 const stack = ownStack();
 
@@ -28,3 +30,25 @@ test("up -f turns on a kind that its files only embed, and waits for its object"
   await stack.kubectl("delete", "cluster", "windows", "--timeout=3m");
   expect(await stack.get(window)).toBeUndefined();
 });
+
+test(
+  "each aks-aso template that CAPZ publishes, and that uses no ClusterClass, is provisioned",
+  needs("capz"),
+  async () => {
+    const folder = join(PEERS, CAPZ_TEMPLATES);
+    const names = readdirSync(folder).filter((name) =>
+      /^cluster-template-aks-aso(?!-clusterclass|-topology)/.test(name),
+    );
+    expect(names).toEqual(
+      expect.arrayContaining(["cluster-template-aks-aso.yaml", "cluster-template-aks-aso-maintenance.yaml"]),
+    );
+    for (const name of names) {
+      const file = join(dirname(stack.home), name);
+      writeFileSync(file, filledTemplate(readFileSync(join(folder, name), "utf8")));
+      await stack.slipway("up", "--offline", "-f", file, "--timeout", "3m");
+      expect(await stack.kubectl("get", "cluster", "capz", "-o", "jsonpath={.status.phase}"), name).toBe("Provisioned");
+      await stack.kubectl("delete", "cluster", "capz", "--timeout=3m");
+      await expect.poll(async () => JSON.parse(await stack.slipway("status", "--json"))).toEqual([]);
+    }
+  },
+);

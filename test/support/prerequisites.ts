@@ -12,6 +12,7 @@ export const REFERENCE = resolve(process.env.SLIPWAY_TEST_REFERENCE || "../share
 export const PEERS = process.env.SLIPWAY_PEERS ? resolve(process.env.SLIPWAY_PEERS) : "";
 const PEER_FILES = ["cluster-api/manager", "cluster-api/clusterctl", "cluster-api/config"];
 const UPJET_FOLDERS = ["provider-upjet-azure/examples/containerapp", "provider-upjet-azure/package/crds"];
+export const CAPZ_TEMPLATES = "cluster-api-provider-azure/templates";
 
 /** This release wrote format 1 of the stored state. */
 export const OLD_RELEASE = "7e45a7d";
@@ -24,6 +25,10 @@ const PREREQUISITES = {
   peers: [
     () => PEERS !== "" && PEER_FILES.every((file) => existsSync(resolve(PEERS, file))),
     `SLIPWAY_PEERS names no folder that holds ${PEER_FILES.join(", ")}`,
+  ],
+  capz: [
+    () => PEERS !== "" && existsSync(resolve(PEERS, CAPZ_TEMPLATES)),
+    `SLIPWAY_PEERS names no folder that holds ${CAPZ_TEMPLATES}`,
   ],
   upjet: [
     () => PEERS !== "" && UPJET_FOLDERS.every((folder) => existsSync(resolve(PEERS, folder))),
