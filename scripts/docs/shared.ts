@@ -4,7 +4,7 @@ import { secretKey as asoSecretKey, reference } from "../../src/apis/aso/kinds/f
 import { RESOURCE_GROUP, referenceFields } from "../../src/apis/crossplane/kinds/references.ts";
 import { crossplaneResourceGroups } from "../../src/apis/crossplane/kinds/resource-group.ts";
 import { SCOPES, secretKey } from "../../src/apis/crossplane/kinds/scope.ts";
-import { rayClusterKind } from "../../src/apis/ray/kinds/definitions.ts";
+import { rayClusterKind } from "../../src/apis/ray/kinds/cluster-definition.ts";
 import { conditionsField } from "../../src/kind/conditions.ts";
 import type { ServedKind } from "../../src/kind/crd.ts";
 

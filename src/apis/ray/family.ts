@@ -1,34 +1,20 @@
-import { resourceOf, type ServedKind } from "../../kind/crd.ts";
-import { rule } from "../../kind/family.ts";
-import { jobs, pods, secrets, services } from "../../kube/api/object.ts";
-import { MANAGE_VERBS, type PolicyRule, READ_VERBS } from "../../kube/api/rbac.ts";
+import type { ServedKind } from "../../kind/crd.ts";
+import type { PolicyRule } from "../../kube/api/rbac.ts";
 import type { ApiFamily } from "../family.ts";
-import { AUTOSCALER_RULES } from "./kinds/autoscaler.ts";
 import { rayCheck } from "./kinds/check.ts";
-import { OWNED_BY_CLUSTER, rayClusterKind, rayServiceKind } from "./kinds/definitions.ts";
+import { rayClusterKind } from "./kinds/cluster-definition.ts";
+import { CLUSTER_RULES } from "./kinds/cluster-rules.ts";
+import { rayServiceKind } from "./kinds/service-definition.ts";
+import { SERVICE_RULES } from "./kinds/service-rules.ts";
 import { rayStatus } from "./kinds/status-row.ts";
 
-const clusterRules = [
-  ...[pods, ...OWNED_BY_CLUSTER].map((resource) => rule(resource, MANAGE_VERBS)),
-  // These are for the Secret of a cluster's token, and the Job that cleans up Redis.
-  rule(secrets, ["create"]),
-  rule(jobs, ["get", "create"]),
-  ...AUTOSCALER_RULES,
-];
-
-const serviceRules = [
-  ...[resourceOf(rayClusterKind.definition), services].map((resource) => rule(resource, MANAGE_VERBS)),
-  rule(pods, [...READ_VERBS, "patch"]),
-  rule(secrets, ["get"]),
-];
-
 const rules = new Map<ServedKind, PolicyRule[]>([
-  [rayServiceKind, serviceRules],
-  [rayClusterKind, clusterRules],
+  [rayServiceKind, SERVICE_RULES],
+  [rayClusterKind, CLUSTER_RULES],
 ]);
 
 export const ray: ApiFamily = {
-  kinds: [rayServiceKind, rayClusterKind],
+  kinds: [...rules.keys()],
   rbac: (kind) => ({ watchedNamespaces: rules.get(kind) }),
   loadControllers: () => import("./controllers/controllers.ts"),
   status: rayStatus,

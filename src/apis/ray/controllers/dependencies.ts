@@ -1,7 +1,7 @@
 import { createHash, randomInt } from "node:crypto";
 import { resourceOf } from "../../../kind/crd.ts";
 import type { KubeClient } from "../../../kube/client.ts";
-import { type RayCluster, rayClusterKind } from "../kinds/definitions.ts";
+import { type RayCluster, rayClusterKind } from "../kinds/cluster-definition.ts";
 import type { PodCache } from "./pod-cache.ts";
 
 export const rayClusters = resourceOf(rayClusterKind.definition);

@@ -2,8 +2,9 @@ import { at, isObject } from "../../../arm/json.ts";
 import type { Result } from "../../../controller/controller.ts";
 import type { ReconcileRequest } from "../../../controller/request.ts";
 import { type Condition, withTransitionTimes } from "../../../kind/conditions.ts";
-import type { RayCluster, RayService } from "../kinds/definitions.ts";
+import type { RayCluster } from "../kinds/cluster-definition.ts";
 import { invalid } from "../kinds/kubernetes.ts";
+import type { RayService } from "../kinds/service-definition.ts";
 
 /** Returns the required field that an object lacks. KubeRay's CRDs, which may be kept, accept an object with no spec. */
 export function missingField(object: RayCluster | RayService): string | undefined {

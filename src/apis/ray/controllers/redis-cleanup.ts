@@ -5,7 +5,7 @@ import { ReconcileError } from "../../../kind/reconcile-error.ts";
 import { jobs } from "../../../kube/api/object.ts";
 import { KubeError } from "../../../kube/client.ts";
 import { usesRedis, validateCluster } from "../kinds/cluster.ts";
-import type { RayCluster } from "../kinds/definitions.ts";
+import type { RayCluster } from "../kinds/cluster-definition.ts";
 import { FINALIZERS } from "../kinds/names.ts";
 import type { PodSettings } from "../kinds/pod.ts";
 import { isTerminating } from "../kinds/pod-state.ts";

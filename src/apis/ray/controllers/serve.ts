@@ -4,7 +4,7 @@ import { pods, secrets } from "../../../kube/api/object.ts";
 import type { Pod } from "../../../kube/api/pod.ts";
 import { ignoreNotFound, type KubeClient } from "../../../kube/client.ts";
 import { servePort, type ValidatedCluster } from "../kinds/cluster.ts";
-import type { RayCluster } from "../kinds/definitions.ts";
+import type { RayCluster } from "../kinds/cluster-definition.ts";
 import { ANNOTATIONS, LABELS } from "../kinds/names.ts";
 import { isReady } from "../kinds/pod-state.ts";
 import type { ObservedCluster } from "../kinds/rollout.ts";

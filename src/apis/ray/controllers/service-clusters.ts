@@ -1,10 +1,11 @@
 import { ReconcileError } from "../../../kind/reconcile-error.ts";
 import { controllerOf } from "../../../kube/api/object.ts";
 import { KubeError } from "../../../kube/client.ts";
-import type { RayCluster, RayService } from "../kinds/definitions.ts";
+import type { RayCluster } from "../kinds/cluster-definition.ts";
 import { ANNOTATIONS } from "../kinds/names.ts";
 import { allowsNewCluster } from "../kinds/rollout.ts";
 import { clusterFor, type PatchStep, resizing, revisionOf, type ValidatedService } from "../kinds/service.ts";
+import type { RayService } from "../kinds/service-definition.ts";
 import { hash, type RayDependencies, rayClusters } from "./dependencies.ts";
 
 /** The RayClusters that belong to one service, for the length of one reconcile. */

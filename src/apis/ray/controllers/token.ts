@@ -3,7 +3,7 @@ import type { ReconcileRequest } from "../../../controller/request.ts";
 import { ownedMetadata } from "../../../kind/object.ts";
 import { secrets } from "../../../kube/api/object.ts";
 import { KubeError } from "../../../kube/client.ts";
-import type { RayCluster } from "../kinds/definitions.ts";
+import type { RayCluster } from "../kinds/cluster-definition.ts";
 import { LABELS } from "../kinds/names.ts";
 import { TOKEN_KEY, tokenSecretName } from "../kinds/variables.ts";
 import type { RayDependencies } from "./dependencies.ts";

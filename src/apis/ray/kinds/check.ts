@@ -1,9 +1,10 @@
 import type { CheckHooks } from "../../../kind/check-hooks.ts";
 import { validateCluster } from "./cluster.ts";
-import { type RayCluster, type RayService, rayClusterKind, rayServiceKind } from "./definitions.ts";
+import { type RayCluster, rayClusterKind } from "./cluster-definition.ts";
 import { clusterNotActedOn } from "./not-acted-on.ts";
 import { buildPod } from "./pod.ts";
 import { validateService } from "./service.ts";
+import { type RayService, rayServiceKind } from "./service-definition.ts";
 
 export const rayCheck: CheckHooks = {
   isUpstreamKind: (group) => group === rayClusterKind.definition.group,

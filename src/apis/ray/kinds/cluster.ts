@@ -1,7 +1,7 @@
 import type { ReconcileError } from "../../../kind/reconcile-error.ts";
 import { unreadableResources } from "./autoscaler-resources.ts";
+import type { RayCluster } from "./cluster-definition.ts";
 import { type ClusterSpec, NO_MAXIMUM, type WorkerGroup } from "./cluster-spec.ts";
-import type { RayCluster } from "./definitions.ts";
 import {
   type ContainerTemplate,
   invalid,

@@ -2,9 +2,10 @@ import { ownedMetadata } from "../../../kind/object.ts";
 import type { Manifest } from "../../../kube/api/object.ts";
 import type { ServicePort } from "../../../kube/api/service.ts";
 import { identityLabels, portOf, rayContainer, servePort, type ValidatedCluster } from "./cluster.ts";
-import type { RayCluster, RayService } from "./definitions.ts";
+import type { RayCluster } from "./cluster-definition.ts";
 import { parseKubernetesField, type ServiceTemplate, serviceTemplate } from "./kubernetes.ts";
 import { ANNOTATIONS, inheritedAnnotations, isTrue, KUBERAY_LABELS, LABELS, truncateName } from "./names.ts";
+import type { RayService } from "./service-definition.ts";
 
 interface ServiceIdentity {
   owner: RayCluster | RayService;

@@ -2,9 +2,10 @@ import type { Health } from "../../../arm/resource-type.ts";
 import { timestamp } from "../../../kind/conditions.ts";
 import type { Pod } from "../../../kube/api/pod.ts";
 import type { ValidatedCluster } from "./cluster.ts";
-import type { Drain, RayCluster, RayService } from "./definitions.ts";
+import type { RayCluster } from "./cluster-definition.ts";
 import { isEndpoint } from "./pod-state.ts";
 import type { ServeState } from "./serve-state.ts";
+import type { Drain, RayService } from "./service-definition.ts";
 
 /** One of a service's clusters, as a reconcile observed it. */
 export interface ObservedCluster {

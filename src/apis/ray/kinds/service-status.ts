@@ -10,10 +10,10 @@ import {
   withTransitionTimes,
 } from "../../../kind/conditions.ts";
 import type { ReconcileError } from "../../../kind/reconcile-error.ts";
-import type { RayService, ServiceClusterStatus, ServiceStatus, StoredServiceState } from "./definitions.ts";
 import { isEndpoint } from "./pod-state.ts";
 import type { ObservedCluster } from "./rollout.ts";
 import { withoutTraceback } from "./serve-state.ts";
+import type { RayService, ServiceClusterStatus, ServiceStatus, StoredServiceState } from "./service-definition.ts";
 
 export interface ObservedServiceState {
   active?: ObservedCluster;

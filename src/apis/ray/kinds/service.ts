@@ -2,8 +2,8 @@ import { canonical, type JsonObject } from "../../../arm/json.ts";
 import { parseDuration } from "../../../kind/duration.ts";
 import { ownedMetadata } from "../../../kind/object.ts";
 import { type ValidatedCluster, validateCluster } from "./cluster.ts";
+import type { RayCluster } from "./cluster-definition.ts";
 import type { ClusterSpec } from "./cluster-spec.ts";
-import type { RayCluster, RayService } from "./definitions.ts";
 import { invalid, parseKubernetesField, podTemplate } from "./kubernetes.ts";
 import { ANNOTATIONS, inheritedAnnotations, RAY_GROUP } from "./names.ts";
 import { customServeService, originLabels } from "./networking.ts";
@@ -11,6 +11,7 @@ import { clusterNotActedOn } from "./not-acted-on.ts";
 import { buildPod } from "./pod.ts";
 import { revisionText, SIZE_FIELDS } from "./revision.ts";
 import { type ServeConfig, serveConfigOf, serveFieldsNotActedOn, startupOptions } from "./serve-config.ts";
+import type { RayService } from "./service-definition.ts";
 import { STORAGE_VARIABLE } from "./variables.ts";
 
 export type Hash = (text: string) => string;

@@ -2,8 +2,8 @@ import { type Condition, currentCondition } from "../../../kind/conditions.ts";
 import type { AnyObject } from "../../../kind/object.ts";
 import { type LiveState, PENDING, type Row, rowOf, type StatusHooks, type Summary } from "../../../kind/status-row.ts";
 import { controllerOf } from "../../../kube/api/object.ts";
-import type { RayService } from "./definitions.ts";
 import { LABELS } from "./names.ts";
+import type { RayService } from "./service-definition.ts";
 
 const TRANSIENT_REASONS = ["Starting", "Deploying", "NotReady"];
 const FATAL_REASONS = ["ValidationFailed", "ServeConfigRefused", "InitializingTimeout", "UpgradeWaiting"];

@@ -1,5 +1,5 @@
 import { type NodeGroup, portOf, type ValidatedCluster } from "./cluster.ts";
-import type { RayCluster } from "./definitions.ts";
+import type { RayCluster } from "./cluster-definition.ts";
 import { type ContainerTemplate, type EnvVar, podTemplate, withoutNulls } from "./kubernetes.ts";
 import { ANNOTATIONS, accountName, LABELS } from "./names.ts";
 import { unquoted } from "./shell.ts";
