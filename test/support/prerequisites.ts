@@ -12,6 +12,8 @@ export const REFERENCE = resolve(process.env.SLIPWAY_TEST_REFERENCE || "../share
 export const PEERS = process.env.SLIPWAY_PEERS ? resolve(process.env.SLIPWAY_PEERS) : "";
 const PEER_FILES = ["cluster-api/manager", "cluster-api/clusterctl", "cluster-api/config"];
 const UPJET_FOLDERS = ["provider-upjet-azure/examples/containerapp", "provider-upjet-azure/package/crds"];
+/** This is KubeRay's source folder `ray-operator`, which has its samples and its CRDs. */
+export const KUBERAY_SOURCE = "kuberay/src/ray-operator";
 export const CAPZ_TEMPLATES = "cluster-api-provider-azure/templates";
 
 /** This release wrote format 1 of the stored state. */
@@ -29,6 +31,10 @@ const PREREQUISITES = {
   capz: [
     () => PEERS !== "" && existsSync(resolve(PEERS, CAPZ_TEMPLATES)),
     `SLIPWAY_PEERS names no folder that holds ${CAPZ_TEMPLATES}`,
+  ],
+  kuberay: [
+    () => PEERS !== "" && existsSync(resolve(PEERS, KUBERAY_SOURCE)),
+    `SLIPWAY_PEERS names no folder that holds ${KUBERAY_SOURCE}`,
   ],
   upjet: [
     () => PEERS !== "" && UPJET_FOLDERS.every((folder) => existsSync(resolve(PEERS, folder))),
