@@ -45,6 +45,8 @@ export default defineConfig({
       tier("stack", 2, { ...withCluster, globalSetup: ["test/support/shared-stack.ts"], testTimeout: 120_000 }),
       tier("full", 2, withCluster),
       tier("long", 3, { ...withCluster, maxWorkers: 1 }),
+      // These tests share one cluster, and each starts several Ray nodes.
+      tier("kuberay", 5, { ...withCluster, maxWorkers: 1, maxConcurrency: workers, testTimeout: 3_700_000 }),
       tier("hosts", 4, { ...withCluster, maxWorkers: 1, testTimeout: 1_800_000, hookTimeout: 1_800_000 }),
     ],
   },

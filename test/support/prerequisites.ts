@@ -14,6 +14,8 @@ const PEER_FILES = ["cluster-api/manager", "cluster-api/clusterctl", "cluster-ap
 const UPJET_FOLDERS = ["provider-upjet-azure/examples/containerapp", "provider-upjet-azure/package/crds"];
 /** This is KubeRay's source folder `ray-operator`, which has its samples and its CRDs. */
 export const KUBERAY_SOURCE = "kuberay/src/ray-operator";
+const KUBERAY_SUITES = ["e2e", "e2erayjob", "e2eraycronjob", "e2eautoscaler", "e2erayservice"];
+const KUBERAY_PROGRAMS = ["kuberay/manager", ...KUBERAY_SUITES.map((suite) => `kuberay/${suite}.test`)];
 export const CAPZ_TEMPLATES = "cluster-api-provider-azure/templates";
 
 /** This release wrote format 1 of the stored state. */
@@ -35,6 +37,10 @@ const PREREQUISITES = {
   kuberay: [
     () => PEERS !== "" && existsSync(resolve(PEERS, KUBERAY_SOURCE)),
     `SLIPWAY_PEERS names no folder that holds ${KUBERAY_SOURCE}`,
+  ],
+  kuberayBuilt: [
+    () => PEERS !== "" && KUBERAY_PROGRAMS.every((file) => existsSync(resolve(PEERS, file))),
+    `SLIPWAY_PEERS names no folder that holds ${KUBERAY_PROGRAMS.join(", ")}`,
   ],
   upjet: [
     () => PEERS !== "" && UPJET_FOLDERS.every((folder) => existsSync(resolve(PEERS, folder))),
