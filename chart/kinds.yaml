@@ -1028,3 +1028,28 @@
     - {"apiGroups":[""],"resources":["pods"],"verbs":["get","list","watch","patch"]}
     - {"apiGroups":[""],"resources":["pods/resize"],"verbs":["patch"]}
   ownNamespace: []
+- crd: rayjobs.ray.io
+  names: ["ray","rayjob","rayjob.ray.io","rayjobs","rayjobs.ray.io"]
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["rayjobs.ray.io"]}
+  watchedNamespaces:
+    - {"apiGroups":["ray.io"],"resources":["rayjobs"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["ray.io"],"resources":["rayjobs/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":["ray.io"],"resources":["rayclusters"],"verbs":["get","list","watch","create","patch","delete"]}
+    - {"apiGroups":["batch"],"resources":["jobs"],"verbs":["get","list","watch","create","patch","delete"]}
+    - {"apiGroups":[""],"resources":["services"],"verbs":["get","list","watch","create","patch","delete"]}
+    - {"apiGroups":["ray.io"],"resources":["rayjobs"],"verbs":["delete"]}
+    - {"apiGroups":[""],"resources":["pods"],"verbs":["get","list","watch"]}
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","create"]}
+  ownNamespace: []
+- crd: raycronjobs.ray.io
+  names: ["ray","raycronjob","raycronjob.ray.io","raycronjobs","raycronjobs.ray.io"]
+  cluster:
+    - {"apiGroups":["apiextensions.k8s.io"],"resources":["customresourcedefinitions"],"verbs":["get"],"resourceNames":["raycronjobs.ray.io"]}
+  watchedNamespaces:
+    - {"apiGroups":["ray.io"],"resources":["raycronjobs"],"verbs":["get","list","watch","patch"]}
+    - {"apiGroups":["ray.io"],"resources":["raycronjobs/status"],"verbs":["patch"]}
+    - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
+    - {"apiGroups":["ray.io"],"resources":["rayjobs"],"verbs":["get","create"]}
+  ownNamespace: []

@@ -5,6 +5,7 @@ import { RESOURCE_GROUP, referenceFields } from "../../src/apis/crossplane/kinds
 import { crossplaneResourceGroups } from "../../src/apis/crossplane/kinds/resource-group.ts";
 import { SCOPES, secretKey } from "../../src/apis/crossplane/kinds/scope.ts";
 import { rayClusterKind } from "../../src/apis/ray/kinds/cluster-definition.ts";
+import { rayJobKind } from "../../src/apis/ray/kinds/job-definition.ts";
 import { conditionsField } from "../../src/kind/conditions.ts";
 import type { ServedKind } from "../../src/kind/crd.ts";
 
@@ -29,6 +30,7 @@ export const SHARED_TYPES: SharedType[] = [
   { name: "SecretRef", place: "crossplane.md#secretref", schemas: SCOPES.map((scope) => secretKey(scope, "")) },
   { name: "RayCluster spec", place: "kinds/ray-cluster.md#spec", schemas: [rayClusterKind.definition.spec] },
   { name: "RayCluster status", place: "kinds/ray-cluster.md#status", schemas: [rayClusterKind.definition.status] },
+  { name: "RayJob spec", place: "kinds/ray-job.md#spec", schemas: [rayJobKind.definition.spec] },
 ];
 
 /** A dialect's kinds have these fields in common. Their descriptions are taken from the kinds in `from`. */

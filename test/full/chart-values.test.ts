@@ -93,7 +93,7 @@ test("values stay text, and the ServiceMonitor finds the metrics", async () => {
 });
 
 test.for([
-  [{ apis: ["RayJob"] }, /"RayJob" is not a dialect or kind/],
+  [{ apis: ["RayWidget"] }, /"RayWidget" is not a dialect or kind/],
   [{ namespace: ["a"] }, /additional properties 'namespace' not allowed/],
   [{ azure: { clientId: "c" } }, /no way to sign in/],
   [{ azure: { existingSecret: "real" }, localAzure: { enabled: true } }, /Take out the values under azure/],

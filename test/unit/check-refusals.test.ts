@@ -28,7 +28,7 @@ describe("a kind that Slipway does not serve", () => {
     ["storage.azure.com/v1api20230101", "StorageMover"],
     ["keyvault.azure.upbound.io/v1beta1", "Vault"],
     ["keyvault.azure.m.upbound.io/v1beta1", "Vault"],
-    ["ray.io/v1", "RayJob"],
+    ["ray.io/v1", "RayWidget"],
     ["infrastructure.cluster.x-k8s.io/v1beta1", "AzureManagedControlPlane"],
     ["azure.slipway.dev/v1alpha1", "Widget"],
   ])("is an error unless it is skipped: %s %s", async (apiVersion, kind) => {
@@ -69,21 +69,21 @@ describe("a kind that Slipway does not serve", () => {
   });
 
   const stack = new Stack("/nonexistent");
-  const input = yaml([resourceGroup("rg"), account, other("ray.io/v1", "RayJob")]);
+  const input = yaml([resourceGroup("rg"), account, other("ray.io/v1", "RayWidget")]);
 
   test.concurrent.for([["check"], ["plan"], ["deploy"], ["destroy"], ["up", "--offline", "-f"]])(
     "stops %s",
     async (command) => {
-      const { code, stdout, stderr } = await stack.cli([...command, "-", "--skip-kind", "RayJob"], { input });
+      const { code, stdout, stderr } = await stack.cli([...command, "-", "--skip-kind", "RayWidget"], { input });
       expect([code, (stdout + stderr).match(/does not serve \w+/g)]).toEqual([1, ["does not serve StorageMover"]]);
     },
   );
 
   test.concurrent("is named when it is skipped, by a list or by several flags", async () => {
-    const flags = ["--skip-kind", "Vault,StorageMover", "--skip-kind", "RayJob.ray.io"];
+    const flags = ["--skip-kind", "Vault,StorageMover", "--skip-kind", "RayWidget.ray.io"];
     expect(await stack.cli(["plan", "--offline", "-", ...flags], { input })).toMatchObject({
       code: 0,
-      stderr: "Skipped, as --skip-kind says: RayJob.ray.io, StorageMover.storage.azure.com.\n",
+      stderr: "Skipped, as --skip-kind says: RayWidget.ray.io, StorageMover.storage.azure.com.\n",
     });
   });
 
