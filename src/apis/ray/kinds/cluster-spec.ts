@@ -3,6 +3,7 @@ import { fields } from "../../../arm/shape.ts";
 import { withRules } from "../../../kind/crd.ts";
 import { block, blocks, flag, integer, rawObject, text, textMap, texts } from "../../../kind/schema-fields.ts";
 import { MANAGERS } from "./names.ts";
+import { networkPolicy, tlsOptions } from "./security-spec.ts";
 
 export const NO_MAXIMUM = 2 ** 31 - 1;
 
@@ -84,14 +85,43 @@ const credential = {
   valueFrom: rawObject("Where it is kept, as a Kubernetes EnvVarSource."),
 };
 
-const gcsFaultToleranceOptions = block("Keeps the cluster's state in Redis, so that it outlives the head.", {
-  redisAddress: text("Redis' host and port."),
-  redisUsername: block("The user in Redis.", credential),
-  redisPassword: block("Its password.", credential),
-  externalStorageNamespace: text("The cluster's own part of Redis. The default is its uid."),
-  backend: z.enum(["redis", "rocksdb"]).describe("Where the state is kept. Only redis is acted on."),
-  storage: rawObject("Not acted on: it is for rocksdb."),
+const storage = block("The volume that holds the state, for rocksdb.", {
+  claimName: text("A PersistentVolumeClaim of your own. Without it, one is made and named after the cluster."),
+  size: z.unknown().meta({
+    description: "The size of the claim that is made. The default is 1Gi.",
+    "x-kubernetes-int-or-string": true,
+  }) as z.ZodType<string | number>,
+  storageClassName: text("Its StorageClass. The default is Kubernetes' own."),
+  accessModes: texts("Its access modes. The default is ReadWriteOnce."),
+  deletionPolicy: z
+    .enum(["DeleteWithCluster", "Retain"])
+    .describe("Whether it goes with the cluster, which is the default."),
+  subPath: text("A folder of the volume to use in place of its root."),
 });
+
+const historyServerOptions = block("Keeps the cluster's logs and events for Ray's history server.", {
+  collectorOptions: block("The collector, which runs beside Ray in every pod.", {
+    image: text("Its image."),
+    imagePullPolicy: text("When that is pulled. The default is IfNotPresent."),
+    resources: rawObject("A Kubernetes ResourceRequirements."),
+    env: listOf("EnvVar", "Variables that say where to store them"),
+  }),
+});
+
+const gcsFaultToleranceOptions = block(
+  "Keeps the cluster's state in Redis or on a volume, so that it outlives the head.",
+  {
+    redisAddress: text("Redis' host and port."),
+    redisUsername: block("The user in Redis.", credential),
+    redisPassword: block("Its password.", credential),
+    externalStorageNamespace: text("The cluster's own part of Redis. The default is its uid."),
+    backend: withRules(z.enum(["redis", "rocksdb"]).describe("Where the state is kept. The default is redis."), {
+      rule: "self == oldSelf",
+      message: "gcsFaultToleranceOptions.backend is immutable",
+    }),
+    storage,
+  },
+);
 
 export const clusterSpec = fields(
   { headGroupSpec },
@@ -112,9 +142,9 @@ export const clusterSpec = fields(
       type: z.enum(["Recreate", "None"]).describe("Recreate replaces every pod. The default, None, leaves them."),
     }),
     managedBy,
-    tlsOptions: rawObject("Not supported: a cluster that enables it gets no new pods."),
-    networkPolicy: rawObject("Not supported: a cluster that has one gets no new pods."),
-    historyServerOptions: rawObject("Not acted on."),
+    tlsOptions,
+    networkPolicy,
+    historyServerOptions,
   },
 );
 
