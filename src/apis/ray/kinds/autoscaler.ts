@@ -3,7 +3,7 @@ import type { Manifest } from "../../../kube/api/object.ts";
 import { rayContainer, type ValidatedCluster } from "./cluster.ts";
 import { type ContainerTemplate, type EnvVar } from "./kubernetes.ts";
 import { accountName, KUBERAY_LABELS, LABELS, RAY_GROUP } from "./names.ts";
-import { authVariables, CLUSTER_VARIABLES, envVars, fromField, withVariables } from "./variables.ts";
+import { authVariables, CLUSTER_VARIABLES, envVars, fromField } from "./variables.ts";
 
 export const BASH = ["/bin/bash", "-c", "--"];
 
@@ -19,22 +19,24 @@ export const AUTOSCALER_RULES = [
 
 export function autoscalerContainer({ object, head }: ValidatedCluster): ContainerTemplate {
   const { version, idleTimeoutSeconds, upscalingMode, env = [], ...overrides } = object.spec.autoscalerOptions ?? {};
-  const container = {
-    name: "autoscaler",
-    image: rayContainer(head).image,
-    imagePullPolicy: "IfNotPresent",
-    command: BASH,
-    args: [COMMAND],
-    resources: { limits: RESOURCES, requests: RESOURCES },
-    ...(overrides as ContainerTemplate),
-    env: env as EnvVar[],
-  };
-  return withVariables(container, [
+  const own = env as EnvVar[];
+  const usual = [
     ...CLUSTER_VARIABLES,
     fromField("RAY_HEAD_POD_NAME", "metadata.name"),
     ...envVars({ KUBERAY_CRD_VER: "v1", KUBERAY_GEN_AUTOSCALER_START_CMD: COMMAND }),
     ...authVariables(object),
-  ]);
+  ];
+  return {
+    name: "autoscaler",
+    image: rayContainer(head).image,
+    imagePullPolicy: "IfNotPresent",
+    resources: { limits: RESOURCES, requests: RESOURCES },
+    ...(overrides as ContainerTemplate),
+    command: overrides.command?.length ? overrides.command : BASH,
+    args: overrides.args?.length ? overrides.args : [COMMAND],
+    // A variable can refer only to those before it. So the user's replace ours where they stand, and the rest follow.
+    env: [...new Map([...usual, ...own].map((variable) => [variable.name, variable])).values()],
+  };
 }
 
 export function headAccount({ object, head }: ValidatedCluster): string {

@@ -14,9 +14,11 @@ import type { Service } from "../../../kube/api/service.ts";
 import { type ValidatedCluster, type Workers } from "./cluster.ts";
 import type { ClusterStatus, RayCluster } from "./cluster-definition.ts";
 import { NO_MAXIMUM } from "./cluster-spec.ts";
+import { ANNOTATIONS } from "./names.ts";
 import { clusterNotActedOn } from "./not-acted-on.ts";
 import { isHead, isReady, isRunning, isTerminating, podFailure } from "./pod-state.ts";
 import { formatBytes, formatCount, parseQuantity } from "./quantity.ts";
+import { hasOnlyOneHead } from "./scaling.ts";
 import { isGpu } from "./start-command.ts";
 
 export interface ObservedClusterState {
@@ -89,6 +91,10 @@ function hasAll({ workers }: ValidatedCluster, pods: Pod[]): boolean {
 function healthOf({ cluster, pods, error }: ObservedClusterState, stopping: boolean): Health {
   if (error) return { healthy: false, reason: error.reason, message: error.message };
   if (stopping || !cluster) return { healthy: false, reason: "Suspended", message: "The cluster is suspended." };
+  if (!pods.some(isHead) && hasOnlyOneHead(cluster.object)) {
+    const message = `The head has gone, and the annotation ${ANNOTATIONS.noHeadRestart} forbids another.`;
+    return { healthy: false, reason: "HeadPodNotFound", message };
+  }
   const staying = pods.filter((pod) => !isTerminating(pod));
   const trouble = [...staying.filter(isHead), ...staying].map(podFailure).find(Boolean);
   if (trouble) return trouble;
@@ -106,21 +112,14 @@ function healthOf({ cluster, pods, error }: ObservedClusterState, stopping: bool
 }
 
 function progressConditions(object: RayCluster, { pods, error }: ObservedClusterState, isUp: boolean): Condition[] {
-  const head = pods.find(isHead);
   const stopping = isStopping(object, pods);
-  const headReady = head !== undefined && isReady(head);
-  const headReason = head ? (podFailure(head)?.reason ?? "ContainersNotReady") : "HeadPodNotFound";
   const provisioned = !stopping && (isUp || conditionOf(object, "RayClusterProvisioned")?.status === "True");
   const suspension = {
     RayClusterSuspending: stopping && pods.length > 0,
     RayClusterSuspended: stopping && pods.length === 0,
   };
   return [
-    {
-      type: "HeadPodReady",
-      status: conditionStatus(headReady),
-      reason: headReady ? "HeadPodRunningAndReady" : headReason,
-    },
+    headCondition(pods.find(isHead)),
     {
       type: "RayClusterProvisioned",
       status: conditionStatus(provisioned),
@@ -131,6 +130,14 @@ function progressConditions(object: RayCluster, { pods, error }: ObservedCluster
       ? [{ type: "ReplicaFailure", status: conditionStatus(true), reason: error.reason, message: error.message }]
       : []),
   ];
+}
+
+function headCondition(head: Pod | undefined): Condition {
+  const type = "HeadPodReady";
+  if (!head) return { type, status: "False", reason: "HeadPodNotFound" };
+  if (isReady(head)) return { type, status: "True", reason: "HeadPodRunningAndReady" };
+  const { reason = "ContainersNotReady", message } = podFailure(head) ?? {};
+  return { type, status: "False", reason, message };
 }
 
 function wanted({ head, workers }: ValidatedCluster): ClusterStatus {

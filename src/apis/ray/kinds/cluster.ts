@@ -38,6 +38,8 @@ export interface ValidatedCluster {
   headService?: ServiceTemplate;
   /** The workers reach this cluster's head, and no other cluster's, through this Service. */
   headServiceName: string;
+  /** This is the kind of the object that the user wrote. */
+  origin: "RayCluster" | "RayService" | "RayJob";
   /** This is true if the cluster belongs to a RayService. */
   serves: boolean;
   autoscales: boolean;
@@ -66,7 +68,8 @@ export function validateExistingCluster(object: RayCluster, path = "spec"): Vali
   if (metadata.name.length > LONGEST_NAME)
     throw invalid(`The name ${metadata.name} must fit in a label, which takes ${LONGEST_NAME} characters. Shorten it.`);
   const { template, headService: custom, ...head } = spec.headGroupSpec;
-  const serves = metadata.ownerReferences?.some(({ kind }) => kind === "RayService") ?? false;
+  const origin = originOf(object);
+  const serves = origin === "RayService";
   const headService = custom && parseKubernetesField(serviceTemplate, custom, `${path}.headGroupSpec.headService`);
   const cluster: ValidatedCluster = {
     object,
@@ -82,6 +85,7 @@ export function validateExistingCluster(object: RayCluster, path = "spec"): Vali
     headService,
     // Two clusters cannot share a name that the user chose, so a RayService owns the Service of that name itself.
     headServiceName: (serves ? undefined : headService?.metadata?.name) || truncateName(`${metadata.name}-head-svc`),
+    origin,
     serves,
     autoscales: spec.enableInTreeAutoscaling ?? false,
     usesRedis: usesRedis(object),
@@ -91,6 +95,11 @@ export function validateExistingCluster(object: RayCluster, path = "spec"): Vali
   if (twice !== undefined) throw invalid(`${path}.workerGroupSpecs has two groups named ${twice}. Rename one.`);
   checkRedis(cluster, spec, path);
   return cluster;
+}
+
+function originOf({ metadata: { ownerReferences = [] } }: RayCluster): ValidatedCluster["origin"] {
+  const owners = ["RayService", "RayJob"] as const;
+  return owners.find((owner) => ownerReferences.some(({ kind }) => kind === owner)) ?? "RayCluster";
 }
 
 function readWorkers(group: WorkerGroup, path: string): Workers {

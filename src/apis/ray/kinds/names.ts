@@ -29,6 +29,9 @@ export const ANNOTATIONS = {
   storageNamespace: "ray.io/external-storage-namespace",
   serveService: "ray.io/enable-serve-service",
   initializingTimeout: "ray.io/initializing-timeout",
+  noHeadRestart: "ray.io/disable-provisioned-head-restart",
+  recreateHash: "ray.io/upgrade-strategy-recreate-hash",
+  operatorVersion: "ray.io/kuberay-version",
   /** On a pod or a service's cluster, this holds the hash of the spec from which it was created. */
   revision: "slipway.dev/revision",
   /** On a service's cluster, this holds the Serve config that Ray last accepted. */

@@ -6,7 +6,7 @@ import { type ContainerTemplate, type EnvVar, type PodTemplate } from "./kuberne
 import { ANNOTATIONS, isTrue, KUBERAY_LABELS, LABELS } from "./names.ts";
 import { probesOf } from "./probes.ts";
 import { quote } from "./shell.ts";
-import { startCommand } from "./start-command.ts";
+import { START_VARIABLE, startCommand } from "./start-command.ts";
 import {
   authVariables,
   envVars,
@@ -46,6 +46,7 @@ const ACCOUNT_TOKEN: Volume = {
   mountPath: "/var/run/secrets/ray.io/serviceaccount",
   source: { projected: { sources: [{ serviceAccountToken: { path: "token" } }] } },
 };
+const WAIT_CONTAINER = "wait-gcs-ready";
 export const HELPER_RESOURCES = {
   limits: { cpu: "200m", memory: "256Mi" },
   requests: { cpu: "200m", memory: "256Mi" },
@@ -72,11 +73,23 @@ export function buildPod(cluster: ValidatedCluster, pod: NewPod, settings: PodSe
   const annotations = {
     ...given.annotations,
     [ANNOTATIONS.revision]: settings.revision,
-    ...(group.type === "head" && { [ANNOTATIONS.faultTolerant]: String(cluster.usesRedis) }),
-    ...(group.type === "head" && cluster.usesRedis && { [ANNOTATIONS.storageNamespace]: storageNamespace(object) }),
+    ...(isTrue(object.metadata.annotations, ANNOTATIONS.overwriteCommand) && {
+      [ANNOTATIONS.overwriteCommand]: "true",
+    }),
+    ...(group.type === "head" && headAnnotations(cluster, settings)),
   };
   const metadata = ownedMetadata(object, pod.name, { ...given, labels, annotations });
   return { ...group.template, apiVersion: "v1", kind: "Pod", metadata, spec };
+}
+
+function headAnnotations({ object, usesRedis }: ValidatedCluster, { revision }: PodSettings): Record<string, string> {
+  return {
+    [ANNOTATIONS.faultTolerant]: String(usesRedis),
+    ...(usesRedis && { [ANNOTATIONS.storageNamespace]: storageNamespace(object) }),
+    [ANNOTATIONS.recreateHash]: revision,
+    // KubeRay replaces the hash of another version with its own, so handing a cluster back to it restarts no pod.
+    [ANNOTATIONS.operatorVersion]: "slipway",
+  };
 }
 
 function podSpec(cluster: ValidatedCluster, group: NodeGroup, headHost: string): PodTemplate["spec"] {
@@ -97,7 +110,8 @@ function podSpec(cluster: ValidatedCluster, group: NodeGroup, headHost: string):
   const [, ...others] = spec.containers;
   const ray = mount(nodeContainer(cluster, group, headHost), [...sharedMemory(group), ...shared]);
   const sidecars = hasAutoscaler ? [mount(autoscalerContainer(cluster), shared)] : [];
-  const waits = group.type === "worker" ? [mount(waitForHead(cluster, group, headHost), token)] : [];
+  const needsWait = group.type === "worker" && !spec.initContainers?.some(({ name }) => name === WAIT_CONTAINER);
+  const waits = needsWait ? [mount(waitForHead(cluster, group, headHost), token)] : [];
   const initContainers = [...(spec.initContainers ?? []), ...waits].map((container) =>
     withVariables(container, headAddressVariables(cluster, headHost)),
   );
@@ -131,8 +145,8 @@ function nodeContainer(cluster: ValidatedCluster, group: NodeGroup, headHost: st
   );
   return {
     ...probesOf(cluster, group),
-    ...withVariables(container, envVars({ KUBERAY_GEN_RAY_START_CMD: start })),
-    ...commandOf(cluster, group, start),
+    ...withVariables(container, envVars({ [START_VARIABLE]: start.variable })),
+    ...commandOf(cluster, group, start.script),
     ports: hasMetrics ? ports : [...ports, metrics],
   };
 }
@@ -193,9 +207,20 @@ function waitForHead({ object, head }: ValidatedCluster, group: NodeGroup, headH
   const check = `ray health-check --address ${quote(`${headHost}:${portOf(head, "port")}`)}`;
   // The check's errors are expected at first, so they are shown only after two minutes.
   const script = `until ${check} >/dev/null 2>&1; do echo "Waiting for the head: $SECONDS s."; ((SECONDS < 120)) || ${check}; sleep 5; done`;
-  const container = { name: "wait-gcs-ready", image, imagePullPolicy, env, envFrom, volumeMounts, securityContext };
+  const container = { name: WAIT_CONTAINER, image, imagePullPolicy, env, envFrom, volumeMounts, securityContext };
   return withVariables(
-    { ...container, command: BASH, args: [script], resources: HELPER_RESOURCES },
+    { ...container, command: BASH, args: [script], resources: cpuAndMemory(group) },
     authVariables(object),
   );
+}
+
+/**
+ * The health check loads all of Ray, so it gets the CPU and memory of Ray's container. That costs nothing, because a
+ * pod reserves the larger of what its init containers and its other containers ask for.
+ */
+function cpuAndMemory(group: NodeGroup): ContainerTemplate["resources"] {
+  const { limits = {}, requests = {} } = rayContainer(group).resources ?? {};
+  const kept = (amounts: typeof limits): typeof limits =>
+    Object.fromEntries(Object.entries(amounts).filter(([name]) => name === "cpu" || name === "memory"));
+  return { limits: kept(limits), requests: kept(requests) };
 }

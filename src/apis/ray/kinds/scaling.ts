@@ -1,6 +1,8 @@
+import { conditionOf } from "../../../kind/conditions.ts";
 import type { Pod } from "../../../kube/api/pod.ts";
 import type { ValidatedCluster, Workers } from "./cluster.ts";
-import { ANNOTATIONS, LABELS, podName, truncateName } from "./names.ts";
+import type { RayCluster } from "./cluster-definition.ts";
+import { ANNOTATIONS, isTrue, LABELS, podName, truncateName } from "./names.ts";
 import type { NewPod } from "./pod.ts";
 import { isDead, isHead, isReady, isTerminating } from "./pod-state.ts";
 
@@ -25,15 +27,36 @@ export interface ScalingInput {
 /** A pod that dies at once is kept this long, so that its failure can be reported and is not repeated in a tight loop. */
 export const DEAD_POD_GRACE_MS = 10_000;
 
+/** A worker that outlasts its grace period by this long, as on a node that is down, is replaced before it has gone. */
+const STUCK_POD_MS = 30_000;
+
+/** Returns how soon the plan may change although no pod does, or `undefined` if it cannot. */
+export function replanAfter(pods: Pod[], now: number): number | undefined {
+  return pods.some((pod) => isDead(pod) || isLeaving(pod, now)) ? DEAD_POD_GRACE_MS / 2 : undefined;
+}
+
+function isLeaving({ metadata: { deletionTimestamp } }: Pod, now: number): boolean {
+  return deletionTimestamp !== undefined && now < Date.parse(deletionTimestamp) + STUCK_POD_MS;
+}
+
+/** A head that carries a job's submitter must not come back, because it would submit the job again. */
+export function hasOnlyOneHead(object: RayCluster): boolean {
+  return (
+    isTrue(object.metadata.annotations, ANNOTATIONS.noHeadRestart) &&
+    conditionOf(object, "RayClusterProvisioned")?.status === "True"
+  );
+}
+
 /** Returns the next pods to create and to delete. */
 export function planScaling(cluster: ValidatedCluster, input: ScalingInput): ScalingPlan {
   const staying = input.pods.filter((pod) => !isTerminating(pod));
   if (input.stopping || mustRecreate(cluster, input)) return { create: [], remove: staying };
 
   const plan = planHead(cluster, input);
-  const workers = staying.filter((pod) => !isHead(pod));
+  const workers = input.pods.filter((pod) => !isHead(pod));
   const groupOf = ({ metadata }: Pod): string | undefined => metadata.labels?.[LABELS.group];
-  plan.remove.push(...workers.filter((pod) => !cluster.workers.some(({ groupName }) => groupName === groupOf(pod))));
+  const hasGroup = (pod: Pod): boolean => cluster.workers.some(({ groupName }) => groupName === groupOf(pod));
+  plan.remove.push(...workers.filter((pod) => !isTerminating(pod) && !hasGroup(pod)));
   // Each group gets a share of the batch, so that a large or refused group does not starve the next.
   const batch = Math.ceil(input.batch / Math.max(cluster.workers.length, 1));
   for (const group of cluster.workers) {
@@ -46,8 +69,8 @@ export function planScaling(cluster: ValidatedCluster, input: ScalingInput): Sca
 }
 
 /** A pod that KubeRay created has no revision, and never causes the cluster to be recreated. */
-function mustRecreate({ object, serves }: ValidatedCluster, { pods, revision }: ScalingInput): boolean {
-  if (serves || object.spec.upgradeStrategy?.type !== "Recreate") return false;
+function mustRecreate({ object, origin }: ValidatedCluster, { pods, revision }: ScalingInput): boolean {
+  if (origin !== "RayCluster" || object.spec.upgradeStrategy?.type !== "Recreate") return false;
   return pods.some(({ metadata }) => (metadata.annotations?.[ANNOTATIONS.revision] ?? revision) !== revision);
 }
 
@@ -57,6 +80,7 @@ function isToBeReplaced(pod: Pod, now: number): boolean {
 
 function planHead({ object, head }: ValidatedCluster, input: ScalingInput): ScalingPlan {
   const heads = input.pods.filter(isHead);
+  if (heads.length === 0 && hasOnlyOneHead(object)) return { create: [], remove: [] };
   // A terminating head still counts, because two heads would share one address and perhaps one Redis.
   if (heads.length === 0)
     return { create: [{ name: podName(object.metadata.name, "head", input.suffix()), group: head }], remove: [] };
@@ -69,14 +93,22 @@ function planGroup({ object, autoscales }: ValidatedCluster, group: Workers, inp
     group.toDelete.includes(pod.metadata.name) || isToBeReplaced(pod, input.now);
   const isComplete = (replica: Pod[]): boolean =>
     !replica.some(isUnwanted) && (replica.length === group.hosts || !replica[0]?.metadata.labels?.[LABELS.replicaName]);
-  const replicas = replicasOf(input.pods, group.hosts);
+  const replicas = replicasOf(
+    input.pods.filter((pod) => !isTerminating(pod)),
+    group.hosts,
+  );
   const sound = replicas.filter(isComplete);
   // Only the autoscaler knows which workers are idle, so under it only the workers that it names are deleted.
   const kept = autoscales && !group.suspended ? sound : sound.slice(0, group.wanted);
   const keptSet = new Set(kept);
+  const remove = replicas.filter((replica) => !keptSet.has(replica)).flat();
 
-  const taken = new Set(kept.map(([pod]) => pod?.metadata.labels?.[LABELS.replicaIndex]));
-  const missing = Math.min(group.wanted - kept.length, Math.ceil(input.batch / group.hosts));
+  // As in KubeRay, a replica keeps its place until its pods have gone, so that no two hosts have the same indexes.
+  const holdsPlace = (pod: Pod): boolean => group.hosts > 1 || !group.toDelete.includes(pod.metadata.name);
+  const leaving = [...input.pods.filter((pod) => isLeaving(pod, input.now)), ...remove].filter(holdsPlace);
+  const present = [...kept, ...replicasOf(leaving, group.hosts)];
+  const taken = new Set(present.map(([pod]) => pod?.metadata.labels?.[LABELS.replicaIndex]));
+  const missing = Math.min(group.wanted - present.length, Math.ceil(input.batch / group.hosts));
   const newName = (): string => podName(`${object.metadata.name}-${group.groupName}`, "worker", input.suffix());
   const create: NewPod[] = [];
   for (let index = 0; create.length < missing * group.hosts; index++) {
@@ -90,7 +122,7 @@ function planGroup({ object, autoscales }: ValidatedCluster, group: Workers, inp
   // Older KubeRay created pods with no replica name. They cannot be replaced together, so only the missing are created.
   const short = kept.length * group.hosts - kept.flat().length;
   create.push(...Array.from({ length: short }, () => ({ name: newName(), group })));
-  return { create, remove: replicas.filter((replica) => !keptSet.has(replica)).flat() };
+  return { create, remove };
 }
 
 /** Groups the pods into replicas, with those most worth keeping first. Pods with no replica name are grouped in order. */

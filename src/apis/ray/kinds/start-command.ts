@@ -2,7 +2,7 @@ import * as z from "zod";
 import { type NodeGroup, rayContainer } from "./cluster.ts";
 import { type ContainerTemplate, invalid } from "./kubernetes.ts";
 import { parseQuantity } from "./quantity.ts";
-import { type IsVariable, quote, shellWord, unquoted } from "./shell.ts";
+import { type IsVariable, quote, runsUnparsed, shellWord, unparsedWord, unquoted } from "./shell.ts";
 
 type Options = Record<string, string | undefined>;
 
@@ -14,6 +14,15 @@ export function isGpu(resource: string): boolean {
   return /gpu$|^nvidia\.com\/mig-\d+g\.\d+gb$/i.test(resource);
 }
 
+export const START_VARIABLE = "KUBERAY_GEN_RAY_START_CMD";
+
+export interface StartCommand {
+  /** This is shell code. */
+  script: string;
+  /** This is the value of `START_VARIABLE`, in the form that the container's own command needs. */
+  variable: string;
+}
+
 /**
  * Returns `ray start` for one node. From lowest precedence to highest, its options are `defaults`, those that the
  * container's limits imply, `rayStartParams`, the group's own resources and labels, and `forced`.
@@ -23,24 +32,37 @@ export function startCommand(
   container: ContainerTemplate,
   defaults: Options,
   forced: Options,
-): string {
+): StartCommand {
   const given: Options = { ...defaults, ...fromLimits(group), ...group.rayStartParams, ...fromGroup(group), ...forced };
   const options: Options = { ...given, resources: withAccelerators(given.resources, group) };
   const isVariable: IsVariable = (name) =>
     // The names that `envFrom` brings cannot be known here, so with it any name that looks like a variable counts.
     (container.env?.some((variable) => variable.name === name) ?? false) ||
     (!!container.envFrom && /^[A-Z_][A-Z\d_]*$/.test(name));
+  const script = commandLine(group, options, (value) => shellWord(value, isVariable));
+  if (!runsUnparsed([...(container.command ?? []), ...(container.args ?? [])], START_VARIABLE))
+    return { script, variable: script };
+  const variable = commandLine(group, options, (value, name) => {
+    const word = unparsedWord(value, isVariable);
+    if (word !== undefined) return word;
+    throw invalid(
+      `rayStartParams.${name} of ${group.groupName} has a space, at which the shell splits $${START_VARIABLE}. Run it as: eval "$${START_VARIABLE}"`,
+    );
+  });
+  return { script, variable };
+}
+
+function commandLine({ type }: NodeGroup, options: Options, wordOf: (value: string, name: string) => string): string {
   const words = Object.keys(options)
     .sort()
     .flatMap((name) => {
       const value = options[name];
       const flag = quote(`--${name}`);
       if (value === undefined) return [];
-      if (VALUED_FLAGS.includes(name) || !/^(true|false)$/i.test(value))
-        return [`${flag}=${shellWord(value, isVariable)}`];
+      if (VALUED_FLAGS.includes(name) || !/^(true|false)$/i.test(value)) return [`${flag}=${wordOf(value, name)}`];
       return value.toLowerCase() === "true" ? [flag] : [];
     });
-  return ["ray start", ...(group.type === "head" ? ["--head"] : []), ...words].join(" ");
+  return ["ray start", ...(type === "head" ? ["--head"] : []), ...words].join(" ");
 }
 
 function wholeAmount(quantity: string | number | undefined): string | undefined {

@@ -48,9 +48,7 @@ export function nodeVariables(cluster: ValidatedCluster, group: NodeGroup, headH
       RAY_PORT: port,
       RAY_ADDRESS: `${isHead ? "127.0.0.1" : headHost}:${port}`,
       RAY_USAGE_STATS_KUBERAY_IN_USE: "1",
-      RAY_USAGE_STATS_EXTRA_TAGS: isHead
-        ? `kuberay_version=slipway;kuberay_crd=${cluster.serves ? "RayService" : "RayCluster"}`
-        : undefined,
+      RAY_USAGE_STATS_EXTRA_TAGS: isHead ? `kuberay_version=slipway;kuberay_crd=${cluster.origin}` : undefined,
       RAY_DASHBOARD_ENABLE_K8S_DISK_USAGE: "1",
       ...(cluster.serves && forServe),
     }),
