@@ -15,8 +15,11 @@ export interface CheckHooks {
   needsCluster?: true;
   /** Returns the owners that an object would have in a cluster, given those that its manifest names. */
   ownerReferences?(given?: OwnerReference[]): OwnerReference[];
-  /** Throws a ReconcileError if an object of a non-Azure kind is invalid. Returns the fields that have no effect. */
-  validate?(kind: ServedKind, object: CustomObject): string[];
+  /**
+   * Throws a ReconcileError if an object of a non-Azure kind is invalid. Returns the fields that have no effect, and
+   * any other warnings.
+   */
+  validate?(kind: ServedKind, object: CustomObject): (string | CheckWarning)[];
   embedded?: EmbeddingHooks;
   /** Returns the spec of an object that `--assume-existing` makes, if its kind is usually created elsewhere. */
   assumedSpec?(kind: string, placement: AssumedPlacement): JsonObject | undefined;
@@ -25,6 +28,11 @@ export interface CheckHooks {
     allowsDeletion(manifest: JsonObject, settings: DialectSettings): Resolvable<boolean>;
     ownerOf(manifest: JsonObject): { armId?: string; resourceGroup?: string; objectName?: string };
   };
+}
+
+export interface CheckWarning {
+  /** The warning is shown at the first field that this names. */
+  message: string;
 }
 
 export interface EmbeddingHooks {

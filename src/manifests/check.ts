@@ -159,7 +159,11 @@ function plainSecrets({ kind, body, entry: { manifest } }: DesiredResource): Pat
 }
 
 function checkWithFamily({ kind, object, manifest }: Entry): Finding[] {
-  return notActedOnWarnings(manifest, familyOf(kind)?.check.validate?.(kind, object));
+  return (familyOf(kind)?.check.validate?.(kind, object) ?? []).flatMap((found) =>
+    typeof found === "string"
+      ? notActedOnWarnings(manifest, [found])
+      : warningAt(manifest, pathOfError(manifest.object, found), found.message),
+  );
 }
 
 function notActedOnWarnings(manifest: Manifest, fields: string[] = []): Finding[] {
