@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { closeSync, mkdirSync, openSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { RAY_IMAGE } from "../../src/local-cluster/conda-image.ts";
 import { buildCondaImage } from "../support/conda.ts";
 import { kuberayCrds, kuberayDeployment, writeKuberayImage } from "../support/kuberay.ts";
 import { has, KUBERAY_SOURCE, needs, PEERS } from "../support/prerequisites.ts";
@@ -36,6 +37,26 @@ const CERT_MANAGER_GROUP = {
   },
 };
 
+/** Several clusters start at once on a small machine, which takes longer than Ray allows its own processes. */
+const PATIENT_RAY = {
+  ...RAY_IMAGE,
+  env: [
+    ...RAY_IMAGE.env,
+    "RAY_DASHBOARD_SUBPROCESS_MODULE_WAIT_READY_TIMEOUT=300",
+    "RAY_agent_register_timeout_ms=300000",
+    "RAY_worker_register_timeout_seconds=300",
+  ],
+};
+
+/** Like Docker's image, this one starts Redis when it is given no command. Its default command, bash, reads BASH_ENV. */
+const REDIS = {
+  name: "slipway.local/redis:latest",
+  what: "Redis",
+  packages: ["redis-server=8.8.0"],
+  env: ["BASH_ENV=/start"],
+  files: { start: "exec redis-server --protected-mode no\n" },
+};
+
 const program = (suite) => resolve(PEERS, `kuberay/${suite}.test`);
 const testsOf = (suite, pattern) =>
   has("kuberayBuilt")
@@ -56,15 +77,23 @@ describe(`KubeRay's end-to-end suites, against ${OPERATOR}`, needs("kuberay", "k
     await stack.kubectl("rollout", "status", "deployment/kuberay-operator");
   }
 
+  /** The embedded cluster makes every pod fit, but one test wants a pod to exceed a quota, and one wants Pending pods. */
+  async function letPodsBeRefused() {
+    const binding = "mutatingadmissionpolicybinding";
+    const others = { key: "ray.io/cluster", operator: "NotIn", values: ["raycluster-resource-quota"] };
+    const patch = JSON.stringify({ spec: { matchResources: { objectSelector: { matchExpressions: [others] } } } });
+    await stack.kubectl("patch", binding, "slipway-fit-on-one-machine", "--type=merge", "--patch", patch);
+    await stack.kubectl("delete", binding, "slipway-ray-on-one-machine", "--ignore-not-found");
+  }
+
   beforeAll(async () => {
     console.log(`Each test's log is in ${OUTPUT}`);
     teardown.add(() => stack.destroy());
     await stack.slipway("up", "--offline", "--apis", OPERATOR === "kuberay" ? "slipway" : "ray");
-    await stack.slipway("image", "ray");
-    const redis = { name: "slipway.local/redis:latest", what: "Redis", packages: ["redis-server=8.8.0"] };
-    await stack.slipway("image", "load", await buildCondaImage(redis));
+    await letPodsBeRefused();
+    for (const image of [PATIENT_RAY, REDIS]) await stack.slipway("image", "load", await buildCondaImage(image));
     // The suites name these two images themselves.
-    await stack.slipway("image", "tag", redis.name, "redis:7.4");
+    await stack.slipway("image", "tag", REDIS.name, "redis:7.4");
     await stack.slipway("image", "tag", RAY, "rayproject/ray:2.51.0");
     const run = ["run", "version", `--image=${RAY}`, "--restart=Never", "--rm", "-i", "--", "ray", "--version"];
     [, rayVersion] = (await stack.kubectl(...run)).match(/version (\d\S+)/);
