@@ -30,6 +30,9 @@ azure:
 # The ARM types for which an ArmResource may use that credential.
 armResourceTypes: []
 clusterDomain: cluster.local
+batchScheduler:
+  # Hands Ray's pods to volcano, yunikorn, kai-scheduler or scheduler-plugins, which must be installed.
+  name: ""
 logLevel: info
 # Further settings of the operator, such as AZURE_SYNC_PERIOD or HTTPS_PROXY.
 env: {}

@@ -5,6 +5,10 @@
     {{- $_ := set $rules $place (concat $earlier (get $kind $place)) }}
   {{- end }}
 {{- end }}
+{{- with get (dict "volcano" "scheduling.volcano.sh" "scheduler-plugins" "scheduling.x-k8s.io") ((.Values.batchScheduler).name | default "") }}
+  {{- $podGroups := dict "apiGroups" (list .) "resources" (list "podgroups") "verbs" (list "get" "list" "watch" "create" "patch" "delete") }}
+  {{- $_ := set $rules "watchedNamespaces" (append $rules.watchedNamespaces $podGroups) }}
+{{- end }}
 {{- $leases := dict "apiGroups" (list "coordination.k8s.io") "resources" (list "leases") }}
 {{- $take := merge (dict "verbs" (list "create")) $leases }}
 {{- $keep := merge (dict "verbs" (list "get" "patch") "resourceNames" (list $name)) $leases }}

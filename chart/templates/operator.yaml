@@ -59,6 +59,9 @@ spec:
             {{- if $local }}
             - --credential-override
             {{- end }}
+            {{- with (.Values.batchScheduler).name }}
+            - --batch-scheduler={{ . }}
+            {{- end }}
             {{- include "slipway.apiFlags" . | indent 12 }}
           env:
             {{- range $key, $value := mergeOverwrite $env .Values.env }}

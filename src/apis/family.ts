@@ -3,12 +3,13 @@ import type { Controller } from "../controller/controller.ts";
 import type { Manager } from "../controller/manager.ts";
 import type { Family } from "../kind/family.ts";
 import type { LifecycleSettings } from "../lifecycle/interfaces.ts";
+import type { BatchScheduler } from "./ray/kinds/batch-scheduler.ts";
 
 /** What the operator hands to a family's controllers. The manager's `deps` has the client and the log. */
 export interface ControllerDependencies {
   manager: Manager;
   sessions: Sessions;
-  settings: LifecycleSettings & { clusterDomain: string };
+  settings: LifecycleSettings & { clusterDomain: string; batchScheduler?: BatchScheduler };
   /** Throws unless this replica is the leader. The clients for Kubernetes and ARM call it by themselves. */
   requireLeading: () => void;
   /** Returns the URL of the proxy through which another cluster's API server is reached, if there is one. */

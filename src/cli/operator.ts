@@ -17,6 +17,7 @@ export interface OperatorFlags {
   apis?: string[];
   keepCrds?: true;
   credentialOverride?: true;
+  batchScheduler?: string;
   /** This is the name of the Lease. */
   leaderElect?: string;
   metricsPort?: number;
@@ -26,7 +27,8 @@ export async function operator({ env }: Context, flags: OperatorFlags): Promise<
   exitWithSupervisor();
   const { leaderElect, metricsPort } = flags;
   const kinds = chosenKinds(flags.apis);
-  const settings = settingsFrom(env, { credentialOverride: flags.credentialOverride ?? false, version: VERSION });
+  const { credentialOverride = false, batchScheduler } = flags;
+  const settings = settingsFrom(env, { credentialOverride, batchScheduler, version: VERSION });
   // While this variable is set, @azure/identity turns managed identity into workload identity. `settings` has its
   // value.
   delete env.AZURE_FEDERATED_TOKEN_FILE;

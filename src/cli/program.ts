@@ -135,6 +135,7 @@ function addOperatorCommands(root: Command, context: Context): void {
     .addOption(STACK_FLAGS.apis)
     .addOption(STACK_FLAGS.keepCrds)
     .option("--credential-override", "sign in with the AZURE_* variables, whatever credentials the objects name")
+    .option("--batch-scheduler <name>", "hand Ray's pods to volcano, yunikorn, kai-scheduler or scheduler-plugins")
     .addOption(
       new Option("--leader-elect [lease]", "work only while holding this Lease in the operator's namespace").preset(
         "slipway",

@@ -168,7 +168,7 @@ function checkWithFamily({ kind, object, manifest }: Entry): Finding[] {
 
 function notActedOnWarnings(manifest: Manifest, fields: string[] = []): Finding[] {
   return fields.map((field) => {
-    const label = /^metadata\.labels\[(.*)\]$/.exec(field)?.[1];
+    const label = /^metadata\.labels\[(.*)\]/.exec(field)?.[1];
     const path = label ? ["metadata", "labels", label] : pathOfError(manifest.object, { message: field });
     return warningAt(manifest, path, `Slipway does not act on ${field}.`);
   });

@@ -1,6 +1,7 @@
 import { credentialFrom } from "../apis/aso/kinds/credentials.ts";
 import { policyNamed } from "../apis/aso/kinds/policies.ts";
 import { listIn } from "../apis/aso/kinds/settings.ts";
+import { type BatchScheduler, batchSchedulerNamed } from "../apis/ray/kinds/batch-scheduler.ts";
 import { PUBLIC_CLOUD } from "../arm/credential.ts";
 import type { SessionSettings } from "../arm-client/sessions.ts";
 import { parseDuration } from "../kind/duration.ts";
@@ -11,6 +12,8 @@ export interface OperatorSettings extends LifecycleSettings, SessionSettings {
   targetNamespaces: string[];
   /** This is the suffix of Services' host names. */
   clusterDomain: string;
+  /** Ray's pods are handed to this scheduler. */
+  batchScheduler?: BatchScheduler;
 }
 
 export const DEFAULT_NAMESPACE = "slipway-system";
@@ -18,7 +21,7 @@ export const DEFAULT_NAMESPACE = "slipway-system";
 /** Reads the operator's settings, under the names that ASO gives them. */
 export function settingsFrom(
   env: NodeJS.ProcessEnv,
-  options: { credentialOverride: boolean; version: string },
+  options: { credentialOverride: boolean; version: string; batchScheduler?: string },
 ): OperatorSettings {
   const credential = env.AZURE_SUBSCRIPTION_ID ? credentialFrom(env, "The environment") : undefined;
   if (options.credentialOverride && !credential) {
@@ -41,6 +44,7 @@ export function settingsFrom(
     operatorNamespace: env.POD_NAMESPACE || DEFAULT_NAMESPACE,
     targetNamespaces: listIn(env.AZURE_TARGET_NAMESPACES),
     clusterDomain: env.CLUSTER_DOMAIN || "cluster.local",
+    batchScheduler: batchSchedulerNamed(options.batchScheduler),
     defaultReconcilePolicy: env.DEFAULT_RECONCILE_POLICY,
     armResourceTypes: listIn(env.ARM_RESOURCE_TYPES),
     allowOtherClouds: env.ALLOW_MULTI_ENV_MANAGEMENT === "true",

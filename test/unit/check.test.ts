@@ -29,7 +29,12 @@ test("a label for a batch scheduler gets a warning at its line", async () => {
   const line = lines.indexOf("kind: RayService") + 4;
   lines.splice(line - 2, 0, "  labels:", '    ray.io/gang-scheduling-enabled: "true"', "    team: search");
   expect(await findings(lines.join("\n"))).toMatchObject([
-    { line, severity: "warning", message: "Slipway does not act on metadata.labels[ray.io/gang-scheduling-enabled]." },
+    {
+      line,
+      severity: "warning",
+      message:
+        "Slipway does not act on metadata.labels[ray.io/gang-scheduling-enabled] (it needs the operator's --batch-scheduler).",
+    },
   ]);
 });
 

@@ -1,22 +1,20 @@
 import { at, textAt } from "../../../arm/json.ts";
 import type { ObjectMeta } from "../../../kube/api/object.ts";
+import { type BatchScheduler, batchLabelsNotActedOn } from "./batch-scheduler.ts";
 import type { ClusterSpec } from "./cluster-spec.ts";
 
-/** KubeRay reads these labels on a cluster or its service, and hands the pods to a batch scheduler. */
-const BATCH_LABELS = [
-  "ray.io/scheduler-name",
-  "ray.io/priority-class-name",
-  "ray.io/gang-scheduling-enabled",
-  "volcano.sh/queue-name",
-  "yunikorn.apache.org/app-id",
-  "yunikorn.apache.org/queue",
-  "kai.scheduler/queue",
-];
-
-/** Returns the path of each setting that has no effect. `prefix` is where the cluster's spec is in its object. */
-export function clusterNotActedOn({ labels = {} }: ObjectMeta, spec: ClusterSpec, prefix: string): string[] {
+/**
+ * Returns the path of each setting that has no effect. `prefix` is where the cluster's spec is in its object, and
+ * `scheduler` is the operator's batch scheduler.
+ */
+export function clusterNotActedOn(
+  metadata: ObjectMeta,
+  spec: ClusterSpec,
+  prefix: string,
+  scheduler?: BatchScheduler,
+): string[] {
   return [
-    ...BATCH_LABELS.filter((label) => label in labels).map((label) => `metadata.labels[${label}]`),
+    ...batchLabelsNotActedOn(metadata, scheduler),
     ...[...specFields(spec), ...legacyRayContainers(spec)].map((path) => `${prefix}.${path}`),
   ];
 }

@@ -9,7 +9,7 @@ export const tlsOptions = open({
   enabled: flag("Ray's processes then use mutual TLS, with certificates that the operator issues."),
 }).describe("Encryption between the cluster's nodes.");
 
-const selector = (what: string): z.ZodType<object> =>
+const selector = (what: string): z.ZodType<{ matchLabels?: Record<string, string> }> =>
   open({
     matchLabels: textMap("Labels that they must have."),
     matchExpressions: z

@@ -1,0 +1,27 @@
+import type { ControllerDependencies } from "../../family.ts";
+import { type BatchScheduler, POD_GROUPS } from "../kinds/batch-scheduler.ts";
+import { networkPolicies } from "../kinds/network-policy.ts";
+import { OptionalObjects } from "./optional-objects.ts";
+
+/** What the optional features of every cluster share. */
+export interface FeatureDependencies {
+  scheduler: BatchScheduler | undefined;
+  operatorNamespace: string;
+  policies: OptionalObjects;
+  /** This is absent unless the scheduler has a PodGroup kind. */
+  podGroups?: OptionalObjects;
+}
+
+export function featureDependencies({
+  manager,
+  settings: { batchScheduler: scheduler, operatorNamespace },
+}: Pick<ControllerDependencies, "manager" | "settings">): FeatureDependencies {
+  const podGroups = scheduler && POD_GROUPS[scheduler];
+  const install = `Install ${scheduler ?? ""}, or start the operator without --batch-scheduler.`;
+  return {
+    scheduler,
+    operatorNamespace,
+    policies: new OptionalObjects(manager, networkPolicies, "Turn that API on, or take networkPolicy out."),
+    podGroups: podGroups && new OptionalObjects(manager, podGroups, install),
+  };
+}
