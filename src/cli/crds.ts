@@ -16,7 +16,7 @@ const OUTCOMES = {
   absent: "installed",
   ours: "up to date",
   kept: "kept as another operator installed it",
-  left: "left to Cluster API",
+  left: "left to the operator that installed it",
 };
 
 export async function crds(context: Context, flags: CrdFlags): Promise<void> {
@@ -33,7 +33,9 @@ export async function crds(context: Context, flags: CrdFlags): Promise<void> {
 async function install({ env, print }: Context, kinds: ServedKind[], keepCrds: boolean): Promise<void> {
   const kube = new KubeClient(await connectionFromEnvironment(env));
   for (const { definition, state, warning } of await installCrds(kube, kinds, keepCrds)) {
-    print(`${crdName(definition)}: ${OUTCOMES[state]}`);
+    print(
+      `${crdName(definition)}: ${state === "left" && definition.standIn ? "left to Cluster API" : OUTCOMES[state]}`,
+    );
     if (warning) process.stderr.write(`warning: ${warning}\n`);
   }
 }

@@ -13,6 +13,9 @@ export interface LogFlags {
   follow?: true;
 }
 
+/** For these kinds the log is the driver's output, unless a container of the head is asked for. */
+const DRIVER_KINDS = ["RayJob", "RayCronJob"];
+
 export async function logs({ home, env }: Context, target: string, flags: LogFlags): Promise<void> {
   const [, kindName = "", name = ""] = /^(.+)\/([^/]+)$/.exec(target) ?? [];
   const workloads: (ServedKind & { armType?: string; mainPod?: string })[] = [
@@ -40,6 +43,11 @@ export async function logs({ home, env }: Context, target: string, flags: LogFla
   const row = chooseRow(named, target, flags);
   if (!row.key) throw new Error(`${target} is not in Azure yet, so it has no logs. ${row.entry.message}`);
   const request = { container: flags.container, follow: flags.follow ?? false };
+  if (kube && DRIVER_KINDS.includes(row.entry.kind) && flags.container === undefined) {
+    const { driverOutput } = await import("../apis/ray/controllers/driver-output.ts");
+    const job = { kind: row.entry.kind, name, namespace: row.entry.namespace ?? undefined };
+    return pipeline(driverOutput(kube, job, request.follow), process.stdout, { end: false });
+  }
   const output =
     kube && mainPod
       ? await mainPodLog({ kube, podLogsFolder: home.podLogs }, row, mainPod, request)

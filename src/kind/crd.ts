@@ -33,6 +33,8 @@ export interface KindDefinition<Spec = unknown> {
   scalable?: boolean;
   /** The CRD only stands in for another project's. Where that project is installed, its CRD and controller are used. */
   standIn?: true;
+  /** Upstream's CRD cannot be kept. Where it is installed, the kind is left to upstream and the others are served. */
+  yieldsToUpstream?: true;
   spec: z.ZodType<Spec>;
   status: z.ZodType;
   /** These CEL rules are checked at the root of the object. */

@@ -34,6 +34,8 @@ export interface RequestOptions {
   body?: unknown;
   contentType?: string;
   accept?: string;
+  /** These are for whatever is behind a proxy path, such as a pod's. */
+  headers?: Record<string, string>;
   query?: Record<string, string | number | boolean | undefined>;
   signal?: AbortSignal;
   /** The request fails if the reply is silent for this long. With 0, it never does. */
@@ -226,6 +228,7 @@ export class KubeClient {
       method,
       query: Object.fromEntries(Object.entries(options.query ?? {}).filter(([, value]) => value !== undefined)),
       headers: {
+        ...options.headers,
         ...(await this.connection.headers()),
         accept: options.accept ?? "application/json",
         "content-type": options.contentType ?? "application/json",

@@ -43,14 +43,15 @@ export class Operator {
 
   /** Resolves after a clean stop. Rejects if it cannot start, or if another replica has taken over. */
   async run(stop: AbortSignal): Promise<void> {
-    const { connection, kinds, keepCrds, election, settings, proxyFor, metrics, log } = this.deps;
+    const { connection, keepCrds, election, settings, proxyFor, metrics, log } = this.deps;
     const anyReplica = new KubeClient(connection);
     const name = election && { namespace: settings.operatorNamespace, name: election.lease };
     const lease = name && new Lease({ kube: anyReplica, name, identity: election.identity, log });
     const requireLeading = lease?.requireHeld ?? ((): void => undefined);
     const leaderOnly = lease ? [beforeWrites(requireLeading)] : [];
     const crds = new CrdCheck(anyReplica, keepCrds, log);
-    await crds.verify(kinds);
+    await crds.verify(this.deps.kinds);
+    const kinds = this.deps.kinds.filter(({ definition }) => !crds.yielded.has(definition));
 
     const finish = new AbortController();
     const { signal } = finish;

@@ -12,7 +12,7 @@ const FIELD_MANAGER = "slipway";
 
 export interface CrdReport {
   definition: KindDefinition;
-  /** A `kept` CRD is another operator's, and is used as it is. A `left` one is core Cluster API's, and is not served. */
+  /** A `kept` CRD is another operator's, and is used as it is. A `left` one stays that operator's to serve. */
   state: "absent" | "ours" | "kept" | "left";
   resourceVersion?: string;
   warning?: string;
@@ -46,6 +46,8 @@ export async function installCrds(kube: KubeClient, kinds: ServedKind[], keepCrd
 export class CrdCheck {
   /** These kinds have another operator's CRD. */
   readonly kept = new Set<KindDefinition>();
+  /** These kinds were left to another operator when they were last checked, and must not be reconciled. */
+  readonly yielded = new Set<KindDefinition>();
   #warned = false;
 
   constructor(
@@ -54,7 +56,7 @@ export class CrdCheck {
     private readonly log: Logger,
   ) {}
 
-  /** Throws if an installed CRD may not be used, and returns whether all are installed. */
+  /** Throws if an installed CRD may not be used, and returns whether all are installed and may be served. */
   async verify(kinds: ServedKind[]): Promise<boolean> {
     const reports = await inspectCrds(this.kube, kinds, this.keepCrds).catch((error: unknown) => {
       if (this.keepCrds || !(error instanceof KubeError && error.status === 403)) throw error;
@@ -64,11 +66,14 @@ export class CrdCheck {
       return [];
     });
     for (const { definition, state, warning } of reports) {
-      if (state !== "kept" || this.kept.has(definition)) continue;
-      this.kept.add(definition);
+      const yields = state === "left" && definition.yieldsToUpstream;
+      if (!yields) this.yielded.delete(definition);
+      const foreign = yields ? this.yielded : this.kept;
+      if ((state !== "kept" && !yields) || foreign.has(definition)) continue;
+      foreign.add(definition);
       if (warning) this.log.warn(warning);
     }
-    return reports.every(({ state }) => state !== "absent");
+    return reports.every(({ definition, state }) => state !== "absent" && !this.yielded.has(definition));
   }
 }
 
@@ -82,6 +87,7 @@ async function inspectCrds(kube: KubeClient, kinds: ServedKind[], keepCrds: bool
     else if (!isForeign(crd))
       reports.push({ definition, state: "ours", resourceVersion: crd.metadata.resourceVersion });
     else if (definition.standIn) reports.push({ definition, state: "left" });
+    else if (definition.yieldsToUpstream) reports.push({ definition, state: "left", warning: leftWarning(definition) });
     else {
       const why = incompatibility(crd, definition);
       if (keepCrds && !why) reports.push({ definition, state: "kept", warning: warningOf(crd, definition) });
@@ -111,6 +117,10 @@ async function readCrd(kube: KubeClient, name: string): Promise<KubeObject | (Ku
     (entry) => at(entry, "manager") === FIELD_MANAGER && at(entry, "fieldsV1", "f:spec", "f:versions"),
   );
   return !found || isOurs ? found : kube.get<KubeObject & InstalledCrd>(crds, { name });
+}
+
+function leftWarning(definition: KindDefinition): string {
+  return `Another operator installed ${crdName(definition)}, so Slipway leaves every ${definition.kind} to it. To change that, stop that operator, swap the CRD as docs/take-over.md says, and restart Slipway's.`;
 }
 
 function warningOf(crd: InstalledCrd, definition: KindDefinition): string | undefined {

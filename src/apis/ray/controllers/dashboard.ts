@@ -23,34 +23,52 @@ const TIMEOUT_MS = { read: 10_000, write: 60_000 };
 
 // This agent bypasses any proxy that is set for Azure. It limits replies, because a tenant controls what a pod sends.
 const dispatcher = new Agent({ maxResponseSize: 32 * 1024 * 1024, connectTimeout: 3000 });
+/** This agent is for replies of which only the end is kept. */
+const unlimited = new Agent({ connectTimeout: 3000 });
 
 interface Call {
   port: number;
   path: string;
+  /** The default is PUT for a call with a body, and GET for one without. */
+  method?: "POST";
   body?: unknown;
+  /** If this is set, the reply may have any length, and only about this much of its end is returned. */
+  lastBytes?: number;
   token?: string;
   timeoutMs?: number;
 }
 
 export async function callPod(
   address: string,
-  { port, path, body, token, timeoutMs = TIMEOUT_MS.read }: Call,
-): Promise<{ status: number; text: string }> {
+  { port, path, method, body, lastBytes, token, timeoutMs = TIMEOUT_MS.read }: Call,
+): Promise<{ status: number; text: string; isCut?: boolean }> {
   try {
     const reply = await request(`http://${isIPv6(address) ? `[${address}]` : address}:${port}${path}`, {
-      dispatcher,
-      method: body === undefined ? "GET" : "PUT",
+      dispatcher: lastBytes ? unlimited : dispatcher,
+      method: method ?? (body === undefined ? "GET" : "PUT"),
       headers: { "content-type": "application/json", ...(token && { "x-ray-authorization": `Bearer ${token}` }) },
       body: body === undefined ? undefined : JSON.stringify(body),
       signal: AbortSignal.timeout(timeoutMs),
       reset: true,
     });
+    if (lastBytes) return { status: reply.statusCode, ...(await endOf(reply.body, lastBytes)) };
     return { status: reply.statusCode, text: await reply.body.text() };
   } catch (error) {
     throw new NoAnswerError(
       `Port ${port} does not answer (${(error as NodeJS.ErrnoException).code === "ECONNREFUSED" ? "refused" : (error as Error).name}).`,
     );
   }
+}
+
+async function endOf(body: AsyncIterable<Buffer>, bytes: number): Promise<{ text: string; isCut: boolean }> {
+  const chunks: Buffer[] = [];
+  let [length, isCut] = [0, false];
+  for await (const chunk of body) {
+    chunks.push(chunk);
+    length += chunk.length;
+    while (length - (chunks[0]?.length ?? 0) >= bytes) [length, isCut] = [length - (chunks.shift()?.length ?? 0), true];
+  }
+  return { text: Buffer.concat(chunks).toString(), isCut };
 }
 
 /** A client of Serve's REST API on one head, at the port and path that its version of Ray uses. */
@@ -65,7 +83,7 @@ export class Dashboard {
   static async open({ head }: ValidatedCluster, address: string, token: string | undefined): Promise<Dashboard> {
     const port = portOf(head, "dashboard-port");
     const reply = await callPod(address, { port, token, path: "/api/version" });
-    const { ray_version: version } = read(z.object({ ray_version: z.string() }), reply);
+    const { ray_version: version } = readReply(z.object({ ray_version: z.string() }), reply);
     const servePort = isAtLeast(version, 2, 8) ? port : portOf(head, "dashboard-agent-listen-port");
     return new Dashboard(address, { port: servePort, token }, version);
   }
@@ -73,7 +91,7 @@ export class Dashboard {
   async state(): Promise<ServeState> {
     const single = isSingleApplication(this.rayVersion);
     const path = single ? "/api/serve/deployments/status" : "/api/serve/applications/";
-    return read(single ? singleApplicationState : serveState, await callPod(this.address, { ...this.call, path }));
+    return readReply(single ? singleApplicationState : serveState, await callPod(this.address, { ...this.call, path }));
   }
 
   async deploy(config: ServeConfig): Promise<void> {
@@ -97,7 +115,7 @@ export class Dashboard {
   }
 }
 
-function read<T>(schema: z.ZodType<T>, reply: { status: number; text: string }): T {
+export function readReply<T>(schema: z.ZodType<T>, reply: { status: number; text: string }): T {
   if (reply.status !== 200) throw unexpected(reply);
   try {
     return schema.parse(JSON.parse(reply.text));

@@ -2,6 +2,7 @@ import { createHash, randomInt } from "node:crypto";
 import { resourceOf } from "../../../kind/crd.ts";
 import type { KubeClient } from "../../../kube/client.ts";
 import { type RayCluster, rayClusterKind } from "../kinds/cluster-definition.ts";
+import type { FeatureDependencies } from "./feature-dependencies.ts";
 import type { PodCache } from "./pod-cache.ts";
 
 export const rayClusters = resourceOf(rayClusterKind.definition);
@@ -9,6 +10,7 @@ export const rayClusters = resourceOf(rayClusterKind.definition);
 export interface RayDependencies {
   kube: KubeClient;
   pods: PodCache;
+  features: FeatureDependencies;
   /** Returns every RayCluster in the cache, which may be a little behind. */
   clusters(): RayCluster[];
   /** Throws unless this replica is the leader. */

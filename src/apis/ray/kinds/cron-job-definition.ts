@@ -36,6 +36,7 @@ export const rayCronJobKind: ServedKind<CronJobSpec> = {
   definition: {
     ...COMMON,
     kind: "RayCronJob",
+    yieldsToUpstream: true,
     plural: "raycronjobs",
     versions: ["v1"],
     description: "Makes a RayJob at each time of a schedule.",

@@ -7,10 +7,10 @@ import { clusterStatusSchema } from "./cluster-definition.ts";
 import { type JobSpec, jobSpec } from "./job-spec.ts";
 import { COMMON, column, LAST_COLUMNS, observedGeneration } from "./shared-definition.ts";
 
-const storedState = block("The operator's own notes on the present attempt.", {
-  submittedTo: text("The session of Ray to which the job may have been sent."),
-  accepted: flag("Whether Ray is known to have had the job."),
-  outputSaved: flag("Whether the driver's output has been saved, or is known to be out of reach."),
+const storedState = block("The operator's own notes.", {
+  session: text("The one session of Ray to which the present attempt may be submitted."),
+  stopping: flag("Whether the job has failed and its driver may still have to be stopped."),
+  outputSecret: text("The Secret that holds the end of the last driver's output."),
 });
 
 const jobStatus = block("How the job is doing.", {
@@ -41,11 +41,37 @@ const jobStatus = block("How the job is doing.", {
 export type JobStatus = z.infer<typeof jobStatus>;
 export type RayJob = TypedObject<JobSpec, JobStatus>;
 
+/** These are KubeRay's values of `jobDeploymentStatus`. A job that has none is new. */
+export type DeploymentStatus =
+  | "Initializing"
+  | "Waiting"
+  | "Running"
+  | "Complete"
+  | "Failed"
+  | "Retrying"
+  | "Suspending"
+  | "Suspended"
+  | "ValidationFailed";
+
+export function deploymentStatusOf({ status }: Pick<RayJob, "status">): DeploymentStatus | "New" {
+  return (status?.jobDeploymentStatus || "New") as DeploymentStatus | "New";
+}
+
+export function hasEnded(job: Pick<RayJob, "status">): boolean {
+  return ["Complete", "Failed"].includes(deploymentStatusOf(job));
+}
+
+/** Returns whether Ray's word for a job's state is one that never changes again. */
+export function isTerminal(jobStatus: string | undefined): boolean {
+  return ["STOPPED", "SUCCEEDED", "FAILED"].includes(jobStatus ?? "");
+}
+
 export const rayJobKind: ServedKind<JobSpec> = {
   api: "ray",
   definition: {
     ...COMMON,
     kind: "RayJob",
+    yieldsToUpstream: true,
     plural: "rayjobs",
     versions: ["v1", "v1alpha1"],
     description: "A Ray job, which runs once on a cluster of its own or on one that exists.",

@@ -81,6 +81,15 @@ export const jobSpec = fields(
   },
 );
 
+export function modeOf({ submissionMode }: JobSpec): SubmissionMode {
+  return (submissionMode || "K8sJobMode") as SubmissionMode;
+}
+
+/** Returns whether the job runs on a cluster that is not its own. */
+export function selectsCluster({ clusterSelector = {} }: JobSpec): boolean {
+  return Object.keys(clusterSelector).length > 0;
+}
+
 export type JobSpec = z.infer<typeof jobSpec>;
 export type DeletionRule = z.infer<typeof deletionRule>;
 export type DeletionPolicy = z.infer<typeof policy>;
