@@ -28,24 +28,36 @@ export function statusTree(rows: Row[]): string {
 
   const flag = (value: boolean | null): string => (value === null ? "-" : value ? "yes" : "no");
   const branch = (row: Row, lead: string, indent: string): string[][] => {
-    const { namespace, ready, healthy, reason, urls } = row.entry;
+    const { namespace, ready, healthy, reason, urls, dashboardUrl = "" } = row.entry;
     const below = (children.get(row) ?? []).flatMap((child, index, all) =>
       index === all.length - 1
         ? branch(child, `${indent}└─ `, `${indent}   `)
         : branch(child, `${indent}├─ `, `${indent}│  `),
     );
-    return [[lead + label(row), namespace ?? "-", flag(ready), flag(healthy), reason, urls[0] ?? ""], ...below];
+    const cells = [
+      lead + label(row),
+      namespace ?? "-",
+      flag(ready),
+      flag(healthy),
+      reason,
+      urls[0] ?? "",
+      dashboardUrl,
+    ];
+    return [cells, ...below];
   };
   const lines = (children.get(undefined) ?? []).flatMap((row) => branch(row, "", ""));
   const notes = rows.flatMap((row) => {
     const { ready, healthy, message, warnings } = row.entry;
     const trouble = (ready === false || healthy === false) && message ? [message] : [];
-    return [...trouble, ...warnings.map((warning) => `warning: ${warning}`)].map((note) =>
+    // A workload's cluster does not repeat the workload's warnings.
+    const own = warnings.filter((warning) => !row.pods || !ownerOf(row)?.entry.warnings.includes(warning));
+    return [...trouble, ...own.map((warning) => `warning: ${warning}`)].map((note) =>
       printable(`${label(row)}: ${note}`),
     );
   });
+  const dashboard = rows.some(({ entry }) => entry.dashboardUrl) ? "DASHBOARD" : "";
   return [
-    table([["NAME", "NAMESPACE", "READY", "HEALTHY", "REASON", "URL"], ...lines]),
+    table([["NAME", "NAMESPACE", "READY", "HEALTHY", "REASON", "URL", dashboard], ...lines]),
     ...(notes.length > 0 ? ["", ...notes] : []),
   ].join("\n");
 }

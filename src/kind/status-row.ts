@@ -50,6 +50,8 @@ export interface StatusEntry {
   message: string;
   urls: string[];
   warnings: string[];
+  /** Only a Ray object that has a cluster has this. */
+  dashboardUrl?: string;
 }
 
 export interface Row {

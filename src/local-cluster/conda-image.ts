@@ -29,7 +29,12 @@ export const RAY_IMAGE: CondaImage = {
     "watchfiles",
     "wget",
   ],
-  env: ["RAY_USAGE_STATS_ENABLED=0", "RAY_USAGE_STATS_REPORT_URL=http://127.0.0.1:1"],
+  env: [
+    "RAY_USAGE_STATS_ENABLED=0",
+    "RAY_USAGE_STATS_REPORT_URL=http://127.0.0.1:1",
+    // The dashboard gives up for good if a module takes 30 s to start, which it can on a busy laptop.
+    "RAY_DASHBOARD_SUBPROCESS_MODULE_WAIT_READY_TIMEOUT=300",
+  ],
   // With this file there, Ray does not ask the clouds' metadata services where it is.
   files: { "root/ray_bootstrap_config.yaml": "{}\n" },
 };

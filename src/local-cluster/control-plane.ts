@@ -8,6 +8,7 @@ import { type Component, type ComponentContext, flags, type Sandbox, startCompon
 import { BUSYBOX_IMAGE, UPLINK_DNS } from "./layout.ts";
 import { DNS_USER } from "./pki.ts";
 import { hostProtectionPolicy, singleMachinePolicy } from "./policies.ts";
+import { rayOnOneMachinePolicy } from "./ray-policy.ts";
 import { uplinkCommand } from "./uplink.ts";
 import { isRealRoot } from "./user-namespace.ts";
 
@@ -36,6 +37,8 @@ export async function startControllers(sandbox: Sandbox, context: ComponentConte
   for (const manifest of [
     ...grant(DNS_USER, DNS_RULES),
     ...hostProtectionPolicy(guarded),
+    // A guest's nodes have the labels and taints of their pools, so its pods are scheduled as they are written.
+    ...(guest ? [] : rayOnOneMachinePolicy()),
     ...singleMachinePolicy(guest),
   ]) {
     await retryWhileBusy(() => admin.apply(manifest));
@@ -87,6 +90,8 @@ function apiServer({ settings, pki }: ComponentContext): Component {
     "anonymous-auth": false,
     "authorization-mode": "Node,RBAC",
     "enable-admission-plugins": "NodeRestriction",
+    // The plugin would refuse a missing runtime class before Ray's policy could remove it. The kubelet still refuses one.
+    ...(!settings.guest && { "disable-admission-plugins": "RuntimeClass" }),
     "allow-privileged": true,
     "service-account-issuer": "https://kubernetes.default.svc",
     "service-account-key-file": pki.file("service-accounts.key"),

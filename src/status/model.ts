@@ -18,8 +18,14 @@ export interface StatusSources {
   /** The kinds that the operator serves in the cluster. */
   kinds: ServedKind[];
   reports?: () => Promise<ResourceReport[]>;
-  /** Returns the URLs that workloads have on this machine, by the uids of their objects. */
-  workloadUrls?: () => Promise<Record<string, string>>;
+  /** Returns a function that says how an object's workload runs on this machine at this moment. */
+  workloads?: () => Promise<(object: AnyObject) => LocalWorkload>;
+}
+
+export interface LocalWorkload {
+  url?: string;
+  dashboardUrl?: string;
+  warnings: string[];
 }
 
 interface ShownKind extends StatusHooks {
@@ -72,11 +78,13 @@ export class StatusModel {
     ]);
     const objects = lists.flat();
     const byKey = reports && new Map(reports.map((report) => [idKey(report.id), report]));
-    const urls = objects.some(({ kind }) => kind.workload) ? await this.sources.workloadUrls?.() : undefined;
+    const localOf = objects.some(({ kind }) => kind.workload) ? await this.sources.workloads?.() : undefined;
     const built = await Promise.all(
       objects.map(async ({ kind: { build, workload, position }, object }) => {
-        const endpoint = workload && urls && (await probe(urls[object.metadata.uid ?? ""], workload.healthPath));
-        return { position, row: build(object, { reports: byKey, endpoint }) };
+        const local = workload && localOf?.(object);
+        const endpoint = workload && local && (await probe(local.url, workload.healthPath));
+        const row = build(object, { reports: byKey, endpoint });
+        return { position, row: local ? withLocal(row, local) : row };
       }),
     );
     const at = (position?: StatusHooks["position"]): Row[] =>
@@ -112,4 +120,9 @@ export class StatusModel {
     // This is the order of a list, so that rows do not depend on the order in which changes arrived.
     return cache.all().sort((a, b) => (keyOf(a.metadata) < keyOf(b.metadata) ? -1 : 1));
   }
+}
+
+function withLocal(row: Row, { dashboardUrl, warnings }: LocalWorkload): Row {
+  const entry = { ...row.entry, warnings: [...row.entry.warnings, ...warnings], ...(dashboardUrl && { dashboardUrl }) };
+  return { ...row, entry };
 }

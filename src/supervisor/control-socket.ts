@@ -5,9 +5,10 @@ import { sameSecret } from "../local-azure/arm/sign-in.ts";
 import type { NamespaceHandle } from "../local-cluster/namespaces.ts";
 import type { Home, HomeSettings } from "./home.ts";
 import type { StackOptions } from "./options.ts";
+import type { RayReport } from "./ray/report.ts";
 
 /** Every later build must be able to read `version`, `pid` and `options`, and to stop an earlier supervisor. */
-export interface StackState {
+export interface StackState extends RayReport {
   version: string;
   pid: number;
   options: StackOptions;
@@ -19,8 +20,6 @@ export interface StackState {
   /** The stack runs in the container of this name, if in any. */
   container?: string;
   processes: Record<string, number | undefined>;
-  /** This maps the uid of each RayService to its URL. */
-  serveUrls?: Record<string, string>;
 }
 
 interface ControlHandlers {

@@ -33,7 +33,7 @@ export class NativeStack implements Stack {
 
   status(): StackStatus {
     const processes = { ...this.#processes.pids(), ...this.#services?.guests.pids() };
-    return { ...this.#status, processes, serveUrls: this.#services?.serveProxies.urls() };
+    return { ...this.#status, processes, ...this.#services?.rayReport() };
   }
 
   async refreshImages(): Promise<void> {

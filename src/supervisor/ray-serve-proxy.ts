@@ -1,40 +1,25 @@
-import { createHash } from "node:crypto";
-import { once } from "node:events";
 import type { Server } from "node:http";
-import type { AddressInfo, Socket } from "node:net";
+import type { Socket } from "node:net";
 import { addAbortSignal } from "node:stream";
-import type { Logger } from "pino";
 import { LABELS } from "../apis/ray/kinds/names.ts";
 import { controllerOf, keyOf, type ObjectName, services } from "../kube/api/object.ts";
 import type { Service } from "../kube/api/service.ts";
-import type { KubeClient } from "../kube/client.ts";
 import { Informer } from "../kube/informer.ts";
 import { http1Server, sendHttp1 } from "../local-azure/runtime/ingress/http1.ts";
 import { textReply } from "../local-azure/runtime/ingress/message.ts";
-import { listenWithFallback } from "./ports/host-ports.ts";
-import type { NodeSockets } from "./ports/node-sockets.ts";
-import { closeTogether, type PortMapper, type PortMapping } from "./ports/port-mapper.ts";
-
-export interface RayServeProxyDependencies {
-  admin: KubeClient;
-  node: NodeSockets;
-  portMapper: PortMapper;
-  /** This is hashed into each address, so that two homes on one machine get different ones. */
-  seed: string;
-  log: Logger;
-  signal: AbortSignal;
-}
+import type { PortMapping } from "./ports/port-mapper.ts";
+import { listenOnLoopback, type RayProxyDependencies } from "./ray/listener.ts";
 
 /**
  * Proxies a loopback address on the host to each RayService's serve Service. Every request gets a new connection to the
- * Service, so even a keep-alive client reaches the new cluster after an upgrade. Ray's other ports stay closed.
+ * Service, so even a keep-alive client reaches the new cluster after an upgrade.
  */
 export class RayServeProxies {
   readonly #proxies = new Map<string, Promise<PortMapping | undefined>>();
   readonly #urls = new Map<string, string>();
   readonly #services: Informer<Service>;
 
-  constructor(private readonly deps: RayServeProxyDependencies) {
+  constructor(private readonly deps: RayProxyDependencies) {
     const { admin, log, signal } = deps;
     const labelSelector = `${LABELS.originKind}=RayService,${LABELS.serve}`;
     const onChange = (name: ObjectName): void => this.#sync(name);
@@ -61,28 +46,14 @@ export class RayServeProxies {
   }
 
   async #open(name: ObjectName, port: number): Promise<PortMapping | undefined> {
-    const { node, portMapper, seed, log } = this.deps;
-    const [a = 0, b = 0, c = 0] = createHash("sha256")
-      .update(seed + keyOf(name))
-      .digest();
-    const address = `127.${1 + (a % 254)}.${b}.${1 + (c % 254)}`;
     const dial = async (): Promise<Socket> => {
       const service = this.#services.get(name);
       if (!service?.spec.clusterIP) throw new Error("The Service has no address.");
-      return node.connect(service.spec.clusterIP, httpPort(service));
+      return this.deps.node.connect(service.spec.clusterIP, httpPort(service));
     };
-    const listen = async (hostPort: number): Promise<PortMapping> => {
-      const server = serveProxy(dial).listen(hostPort, address);
-      await once(server, "listening");
-      const endpoint = { protocol: "TCP" as const, address, port: (server.address() as AddressInfo).port };
-      const proxy = await closeTogether(server, portMapper.mapWithFallback(endpoint));
-      this.#urls.set(keyOf(name), `http://${proxy.address}:${proxy.port}/`);
-      return proxy;
-    };
-    return listenWithFallback(port, listen).catch((error: unknown) => {
-      log.warn(`${keyOf(name)} has no URL: ${String(error)}`);
-      return undefined;
-    });
+    const proxy = await listenOnLoopback(this.deps, keyOf(name), port, () => serveProxy(dial));
+    if (proxy) this.#urls.set(keyOf(name), `http://${proxy.address}:${proxy.port}/`);
+    return proxy;
   }
 }
 

@@ -5,6 +5,7 @@ import { StatusModel } from "../status/model.ts";
 import { LocalAzureClient } from "./azure/client.ts";
 import { askSupervisor } from "./control-socket.ts";
 import type { Home } from "./home.ts";
+import { localWorkload } from "./ray/report.ts";
 import { apisOf } from "./requested-kinds.ts";
 
 /** The clients through which commands reach a home's stack. */
@@ -29,7 +30,10 @@ export async function connectToStack(home: Home): Promise<RunningStack> {
     kube,
     kinds: selectKinds(kube && state && (await apisOf(kube, state.options))),
     reports: () => azure.resources(),
-    workloadUrls: async () => (await askSupervisor(home, settings))?.serveUrls ?? {},
+    workloads: async () => {
+      const report = (await askSupervisor(home, settings)) ?? {};
+      return (object) => localWorkload(report, object);
+    },
   });
   return { azure, kube, status };
 }

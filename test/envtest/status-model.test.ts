@@ -107,7 +107,11 @@ test("each family builds its own rows, in its own place, and only for the kinds 
     "Microsoft.Resources/resourceGroups/rg done Succeeded",
     "RayService/serve done Serving",
   ]);
-  const unreachable = new StatusModel({ kube, kinds: selectKinds(["ray"]), workloadUrls: async () => ({}) });
+  const unreachable = new StatusModel({
+    kube,
+    kinds: selectKinds(["ray"]),
+    workloads: async () => () => ({ warnings: [] }),
+  });
   expect(brief(await unreachable.rows())).toEqual(["RayService/serve working NotReady"]);
 });
 

@@ -7,7 +7,10 @@ const stack = new Stack(inject("home"));
 
 describe.concurrent("a RayService", () => {
   test("whose pods fit on no node says so in `status`", async ({ expect }) => {
-    const template = podOf({}, { nodeSelector: { node: "none" } });
+    const template = {
+      ...podOf({}, { nodeSelector: { node: "none" } }),
+      metadata: { labels: { "slipway.dev/keep-scheduling": "true" } },
+    };
     const rayClusterConfig = clusterSpec({ workerGroupSpecs: [workers("g", 1, { template })] }, { template });
     const object = rayService("parked", { rayClusterConfig });
     await stack.apply(object);

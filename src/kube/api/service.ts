@@ -1,7 +1,7 @@
 import type { KubeObject } from "./object.ts";
 
 export interface Service extends KubeObject {
-  spec: { clusterIP?: string; ports?: ServicePort[] };
+  spec: { clusterIP?: string; ports?: ServicePort[]; selector?: Record<string, string> };
 }
 
 export interface ServicePort {

@@ -30,7 +30,8 @@ import type { PortMapper } from "../ports/port-mapper.ts";
 import { relayTcp, relayToHost } from "../ports/relay.ts";
 import { serveRpc } from "../processes/ipc.ts";
 import type { ProcessManager } from "../processes/process-manager.ts";
-import { RayServeProxies } from "../ray-serve-proxy.ts";
+import { exposeRay } from "../ray/expose.ts";
+import type { RayReport } from "../ray/report.ts";
 import { apisOf } from "../requested-kinds.ts";
 import { AZURE_USER, installSlipway, OPERATOR_USER } from "./install.ts";
 import { followRequestedKinds, operatorFlags } from "./operator.ts";
@@ -43,7 +44,7 @@ export interface ClusterDependencies extends SupervisorDependencies, LaunchDepen
 }
 
 export interface ClusterServices {
-  serveProxies: RayServeProxies;
+  rayReport(): RayReport;
   guests: GuestClusters;
 }
 
@@ -154,8 +155,8 @@ export async function startCluster(
       apis = changed;
       processes.keepRunning(operator);
     });
-  const serveProxies = new RayServeProxies({ admin, node: sockets, portMapper, seed: home.root, log, signal });
-  return { serveProxies, guests };
+  const rayReport = exposeRay({ admin, node: sockets, portMapper, seed: home.root, log, signal }, deps.env);
+  return { rayReport, guests };
 }
 
 /** Gives the API server, ARM and the ingress the same addresses on the host that they have inside the node. */

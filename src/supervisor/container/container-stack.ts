@@ -41,7 +41,7 @@ export class ContainerStack implements Stack {
   /** The container's process ids mean nothing on the host, so the status has no processes and no node. */
   async status(): Promise<StackStatus> {
     if (this.#phase === "running") await Promise.race([this.#fetchState(), sleep(STATUS_TIMEOUT_MS)]);
-    const { step = "Starting the container", notes = [], serveUrls } = this.#lastState ?? {};
+    const { step = "Starting the container", notes = [], serveUrls, dashboardUrls, leftOut } = this.#lastState ?? {};
     return {
       phase: this.#phase,
       step,
@@ -49,6 +49,8 @@ export class ContainerStack implements Stack {
       processes: {},
       container: this.#record?.name,
       serveUrls,
+      dashboardUrls,
+      leftOut,
     };
   }
 
