@@ -88,10 +88,12 @@ describe.concurrent("a RayCluster", () => {
   }) => {
     const object = rayCluster(
       "typo",
-      clusterSpec({
-        historyServerOptions: {},
-        workerGroupSpecs: [workers("g", 1, { template: podOf({ imagePulPolicy: "Never" }) })],
-      }),
+      clusterSpec(
+        {
+          workerGroupSpecs: [workers("g", 1, { template: podOf({ imagePulPolicy: "Never" }) })],
+        },
+        { replicas: 2 },
+      ),
       here,
     );
     await stack.apply(object);
@@ -101,7 +103,7 @@ describe.concurrent("a RayCluster", () => {
         reason: "FailedCreateWorkerPod",
         message: expect.stringContaining('unknown field "spec.containers[0].imagePulPolicy"'),
       });
-    expect((await stack.condition(object, "FieldsIgnored")).message).toContain("spec.historyServerOptions");
+    expect((await stack.condition(object, "FieldsIgnored")).message).toContain("spec.headGroupSpec.replicas");
     object.spec.workerGroupSpecs[0].template = podOf();
     await stack.apply(object);
     await expect.poll(count(object)).toBe(2);
@@ -156,7 +158,7 @@ describe.concurrent("a RayCluster", () => {
       .toBe("NodePort");
   });
 
-  test("that asks for TLS keeps its pods and Service as they are, gets no more, and can be suspended", async ({
+  test("whose tlsOptions are misspelt keeps its pods and Service as they are, gets no more, and can be suspended", async ({
     expect,
   }) => {
     const spec = clusterSpec({ upgradeStrategy: { type: "Recreate" }, workerGroupSpecs: [workers("g", 1)] });
@@ -165,7 +167,7 @@ describe.concurrent("a RayCluster", () => {
     await expect.poll(count(object)).toBe(2);
     const before = names(await rayPods(stack, object));
     const more = { workerGroupSpecs: [workers("g", 3)], headGroupSpec: { serviceType: "NodePort" } };
-    await patch(object, { spec: { tlsOptions: { enabled: true }, ...more } });
+    await patch(object, { spec: { tlsOptions: { enable: true }, ...more } });
     await expect
       .poll(() => stack.events(object))
       .toContainEqual(expect.stringMatching(/^SecurityNotSupported: spec.tlsOptions/));
@@ -236,12 +238,12 @@ describe.concurrent("a RayService", () => {
     expect(await clustersOf(stack, object)).toEqual([]);
   });
 
-  test("that asks for a NetworkPolicy keeps the cluster that it has, and makes no other", async ({ expect }) => {
+  test("whose networkPolicy is misspelt keeps the cluster that it has, and makes no other", async ({ expect }) => {
     const object = sized("isolated", {});
     await stack.apply(object);
     await expect.poll(count(object)).toBe(2);
     const before = names(await rayPods(stack, object));
-    await patch(object, { spec: { rayClusterConfig: { networkPolicy: { mode: "DenyAll" } } } });
+    await patch(object, { spec: { rayClusterConfig: { networkPolicy: { mod: "DenyAll" } } } });
     await expect.poll(() => stack.condition(object, "Healthy")).toMatchObject({ reason: "SecurityNotSupported" });
     await expect
       .poll(() => stack.events(object))

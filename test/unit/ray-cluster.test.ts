@@ -333,7 +333,7 @@ test("FieldsIgnored names batch schedulers' labels, and a Ray container that is 
   const second = { spec: { containers: [{ name: "proxy" }, { name: "ray", env }] } };
   expect(ignored(clusterSpec({}, { template: podOf({ env }) }), { team: "search" })).toBeUndefined();
   expect(ignored(clusterSpec(), { "ray.io/scheduler-name": "volcano", "volcano.sh/queue-name": "gpu" })).toBe(
-    "Slipway does not act on metadata.labels[ray.io/scheduler-name], metadata.labels[volcano.sh/queue-name].",
+    "Slipway does not act on metadata.labels[ray.io/scheduler-name] (it needs the operator's --batch-scheduler volcano), metadata.labels[volcano.sh/queue-name] (it needs the operator's --batch-scheduler volcano).",
   );
   expect(ignored(clusterSpec({ workerGroupSpecs: [workers("a", 1), workers("b", 1, { template: second })] }))).toBe(
     "Slipway does not act on spec.workerGroupSpecs[1].template.spec.containers[1].env[ray].",

@@ -11,6 +11,7 @@ import {
 import type { ReconcileError } from "../../../kind/reconcile-error.ts";
 import type { Pod } from "../../../kube/api/pod.ts";
 import type { Service } from "../../../kube/api/service.ts";
+import type { BatchScheduler } from "./batch-scheduler.ts";
 import { type ValidatedCluster, type Workers } from "./cluster.ts";
 import type { ClusterStatus, RayCluster } from "./cluster-definition.ts";
 import { NO_MAXIMUM } from "./cluster-spec.ts";
@@ -28,6 +29,9 @@ export interface ObservedClusterState {
   headService?: Service;
   /** This is the error that stopped the reconcile, if one did. */
   error?: ReconcileError;
+  scheduler?: BatchScheduler;
+  /** The status gets these conditions besides its own. */
+  conditions?: Condition[];
   now: Date;
 }
 
@@ -51,7 +55,8 @@ export function clusterStatus(object: RayCluster, observed: ObservedClusterState
     ...progressConditions(object, observed, isUp),
     { type: "Ready", status: conditionStatus(isUp), reason: isUp ? "AllPodsReady" : "PodsNotReady" },
     healthCondition(health),
-    ...fieldsIgnoredCondition(clusterNotActedOn(object.metadata, object.spec, "spec"), generation),
+    ...fieldsIgnoredCondition(clusterNotActedOn(object.metadata, object.spec, "spec", observed.scheduler), generation),
+    ...(observed.conditions ?? []),
   ];
   return {
     state,
