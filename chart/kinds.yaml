@@ -1006,6 +1006,9 @@
     - {"apiGroups":[""],"resources":["events"],"verbs":["create"]}
     - {"apiGroups":["ray.io"],"resources":["rayclusters"],"verbs":["get","list","watch","create","patch","delete"]}
     - {"apiGroups":[""],"resources":["services"],"verbs":["get","list","watch","create","patch","delete"]}
+    - {"apiGroups":["policy"],"resources":["poddisruptionbudgets"],"verbs":["get","list","watch","create","patch","delete"]}
+    - {"apiGroups":["gateway.networking.k8s.io"],"resources":["gateways"],"verbs":["get","create","patch","delete"]}
+    - {"apiGroups":["gateway.networking.k8s.io"],"resources":["httproutes"],"verbs":["get","create","patch","delete"]}
     - {"apiGroups":[""],"resources":["pods"],"verbs":["get","list","watch","patch"]}
     - {"apiGroups":[""],"resources":["secrets"],"verbs":["get"]}
   ownNamespace: []

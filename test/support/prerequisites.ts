@@ -16,6 +16,8 @@ const UPJET_FOLDERS = ["provider-upjet-azure/examples/containerapp", "provider-u
 export const KUBERAY_SOURCE = "kuberay/src/ray-operator";
 const KUBERAY_SUITES = ["e2e", "e2erayjob", "e2eraycronjob", "e2eautoscaler", "e2erayservice"];
 const KUBERAY_PROGRAMS = ["kuberay/manager", ...KUBERAY_SUITES.map((suite) => `kuberay/${suite}.test`)];
+/** This is a copy of `config/crd/standard` from kubernetes-sigs/gateway-api, v1.4. */
+export const GATEWAY_CRDS = "gateway-api/crds";
 export const CAPZ_TEMPLATES = "cluster-api-provider-azure/templates";
 
 /** This release wrote format 1 of the stored state. */
@@ -41,6 +43,10 @@ const PREREQUISITES = {
   kuberayBuilt: [
     () => PEERS !== "" && KUBERAY_PROGRAMS.every((file) => existsSync(resolve(PEERS, file))),
     `SLIPWAY_PEERS names no folder that holds ${KUBERAY_PROGRAMS.join(", ")}`,
+  ],
+  gatewayApi: [
+    () => PEERS !== "" && existsSync(resolve(PEERS, GATEWAY_CRDS)),
+    `SLIPWAY_PEERS names no folder that holds ${GATEWAY_CRDS}`,
   ],
   upjet: [
     () => PEERS !== "" && UPJET_FOLDERS.every((folder) => existsSync(resolve(PEERS, folder))),

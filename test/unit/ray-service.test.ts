@@ -275,7 +275,7 @@ describe("a rollout", () => {
     ["abandon", { active: slot(false), pending: slot(false) }],
     ["abandon", { active: slot(true), pending: slot(true) }],
     ["hold", { active: slot(false) }, "None"],
-    ["hold", { active: slot(false) }, "NewClusterWithIncrementalUpgrade"],
+    ["prepare", { active: slot(false) }, "NewClusterWithIncrementalUpgrade"],
     ["prepare", {}, "NewClusterWithIncrementalUpgrade"],
   ])("goes on with %s (%#)", ([step, slots, type]) => {
     expect(nextStep({ spec: { upgradeStrategy: { type } } }, slots, false)).toBe(step);

@@ -3,13 +3,14 @@ import type { Health } from "../../../arm/resource-type.ts";
 import { pods, secrets } from "../../../kube/api/object.ts";
 import type { Pod } from "../../../kube/api/pod.ts";
 import { ignoreNotFound, type KubeClient } from "../../../kube/client.ts";
-import { servePort, type ValidatedCluster } from "../kinds/cluster.ts";
+import type { ValidatedCluster } from "../kinds/cluster.ts";
 import type { RayCluster } from "../kinds/cluster-definition.ts";
 import { ANNOTATIONS, LABELS } from "../kinds/names.ts";
 import { isReady } from "../kinds/pod-state.ts";
 import type { ObservedCluster } from "../kinds/rollout.ts";
-import { type ServeConfig, serveConfig, serveConfigOf, withRebuilds } from "../kinds/serve-config.ts";
-import { hasApplicationsOf, type ServeState, serveHealth } from "../kinds/serve-state.ts";
+import { atCapacity, type ServeConfig, serveConfig, serveConfigOf, withRebuilds } from "../kinds/serve-config.ts";
+import { servePort } from "../kinds/serve-proxy.ts";
+import { hasApplicationsOf, hasCapacityOf, serveHealth } from "../kinds/serve-state.ts";
 import type { ServiceSpec } from "../kinds/service-spec.ts";
 import { TOKEN_KEY, tokenSecretName } from "../kinds/variables.ts";
 import { ConfigRefusedError, callPod, Dashboard, NoAnswerError } from "./dashboard.ts";
@@ -37,17 +38,26 @@ export class ServeReconciler {
     private readonly requireLeading: () => void,
   ) {}
 
-  /** `spec` is absent for a cluster of an older revision, which keeps the config that it last had. */
+  /**
+   * `spec` is absent for a cluster of an older revision, which keeps the config that it last had. Serve is
+   * healthy only once it has been told to run at `capacity` percent of that config.
+   */
   async reconcile(
     cluster: ValidatedCluster,
     head: Pod | undefined,
     spec: ServiceSpec | undefined,
+    capacity = 100,
   ): Promise<ObservedServe> {
     const address = head && isReady(head) ? head.status?.podIP : undefined;
     if (!head || !address) return { serve: starting("Starting", "Waiting for the head.") };
-    const asked = canonical([head.metadata.uid, spec?.serveConfig, spec?.serveConfigV2]);
+    const asked = canonical([head.metadata.uid, spec?.serveConfig, spec?.serveConfigV2, capacity]);
     try {
-      const observedServe = await this.#converge(cluster.object, await this.#dashboard(cluster, head, address), spec);
+      const observedServe = await this.#converge(
+        cluster.object,
+        await this.#dashboard(cluster, head, address),
+        spec,
+        capacity,
+      );
       this.#misses.dashboard = 0;
       this.#lastObserved = { config: asked, observedServe };
       return observedServe;
@@ -102,13 +112,18 @@ export class ServeReconciler {
       : undefined;
   }
 
-  async #converge(object: RayCluster, dashboard: Dashboard, spec: ServiceSpec | undefined): Promise<ObservedServe> {
+  async #converge(
+    object: RayCluster,
+    dashboard: Dashboard,
+    spec: ServiceSpec | undefined,
+    capacity: number,
+  ): Promise<ObservedServe> {
     const state = await dashboard.state();
     const accepted = this.#accepted ?? recordedOn(object);
     const wanted = spec ? withRebuilds(serveConfigOf(spec, dashboard.rayVersion), accepted) : accepted;
     if (!wanted) return { state, serve: serveHealth(state, Object.keys(state.applications)) };
     const isNew = this.#unconfirmed || canonical(wanted) !== canonical(accepted);
-    if (!isNew && hasApplicationsOf(state, wanted))
+    if (!isNew && hasApplicationsOf(state, wanted) && hasCapacityOf(state, atCapacity(wanted, capacity)))
       return {
         state,
         serve: serveHealth(
@@ -116,27 +131,23 @@ export class ServeReconciler {
           wanted.applications.map(({ name }) => name),
         ),
       };
-    return this.#send(object, dashboard, wanted, state);
+    return { state, serve: await this.#send(object, dashboard, wanted, capacity) };
   }
 
-  async #send(
-    object: RayCluster,
-    dashboard: Dashboard,
-    wanted: ServeConfig,
-    state: ServeState,
-  ): Promise<ObservedServe> {
-    const config = canonical(wanted);
+  async #send(object: RayCluster, dashboard: Dashboard, wanted: ServeConfig, capacity: number): Promise<Health> {
+    const sent = atCapacity(wanted, capacity);
+    const config = canonical(sent);
     if (this.#lastTry?.config !== config || Date.now() - this.#lastTry.at >= RESEND_MS) {
       this.requireLeading();
       const wasUnconfirmed = this.#unconfirmed;
       [this.#unconfirmed, this.#lastTry] = [true, undefined];
-      const refusal = await dashboard.deploy(wanted).catch((error: unknown) => {
+      const refusal = await dashboard.deploy(sent).catch((error: unknown) => {
         if (!(error instanceof ConfigRefusedError)) throw error;
         return error.message;
       });
       if (!refusal) {
         await this.kube.patch(rayClusters, object.metadata, {
-          metadata: { annotations: { [ANNOTATIONS.serveConfig]: config } },
+          metadata: { annotations: { [ANNOTATIONS.serveConfig]: canonical(wanted) } },
         });
         this.#accepted = wanted;
       }
@@ -145,11 +156,8 @@ export class ServeReconciler {
     }
     const { refusal } = this.#lastTry;
     if (refusal)
-      return {
-        state,
-        serve: { healthy: false, reason: "ServeConfigRefused", message: `Ray refused the Serve config: ${refusal}` },
-      };
-    return { state, serve: starting("Deploying", "The Serve config has just been sent.") };
+      return { healthy: false, reason: "ServeConfigRefused", message: `Ray refused the Serve config: ${refusal}` };
+    return starting("Deploying", "The Serve config has just been sent.");
   }
 }
 

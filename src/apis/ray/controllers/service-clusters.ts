@@ -1,9 +1,11 @@
 import { ReconcileError } from "../../../kind/reconcile-error.ts";
 import { controllerOf } from "../../../kube/api/object.ts";
 import { KubeError } from "../../../kube/client.ts";
+import { type ValidatedCluster, validateExistingCluster } from "../kinds/cluster.ts";
 import type { RayCluster } from "../kinds/cluster-definition.ts";
 import { ANNOTATIONS } from "../kinds/names.ts";
 import { allowsNewCluster } from "../kinds/rollout.ts";
+import { proxyAnnotations } from "../kinds/serve-proxy.ts";
 import { clusterFor, type PatchStep, resizing, revisionOf, type ValidatedService } from "../kinds/service.ts";
 import type { RayService } from "../kinds/service-definition.ts";
 import { hash, type RayDependencies, rayClusters } from "./dependencies.ts";
@@ -33,8 +35,15 @@ export class ServiceClusters {
     return found && !found.metadata.deletionTimestamp && controllerOf(found) === uid ? found : undefined;
   }
 
-  manifest(name: string, validated: ValidatedService): RayCluster {
-    return clusterFor(this.service, name, validated.revision());
+  /** A cluster that `grows` starts with each group at its minimum, and the autoscaler follows Serve's capacity. */
+  manifest(name: string, validated: ValidatedService, grows: boolean): RayCluster {
+    const cluster = clusterFor(this.service, name, validated.revision());
+    if (!grows) return cluster;
+    const workerGroupSpecs = cluster.spec.workerGroupSpecs?.map((group) => ({
+      ...group,
+      replicas: group.minReplicas ?? 0,
+    }));
+    return { ...cluster, spec: { ...cluster.spec, workerGroupSpecs } };
   }
 
   async create(cluster: RayCluster): Promise<void> {
@@ -63,12 +72,9 @@ export class ServiceClusters {
     const sizes = resizing(wanted, cluster.spec, !current && allowsNewCluster(spec));
     const steps = [...(added.length > 0 ? [appending] : []), ...sizes];
     const { annotations, resourceVersion } = cluster.metadata;
-    if (annotations?.[ANNOTATIONS.revision] !== recorded)
-      steps.push({
-        op: "add",
-        path: "/metadata/annotations",
-        value: { ...annotations, [ANNOTATIONS.revision]: recorded },
-      });
+    const notes = { ...(current && proxyAnnotations(validated.config)), [ANNOTATIONS.revision]: recorded };
+    if (Object.entries(notes).some(([name, value]) => annotations?.[name] !== value))
+      steps.push({ op: "add", path: "/metadata/annotations", value: { ...annotations, ...notes } });
     // The patch is locked to the version that was read, because the autoscaler writes to the same list of groups.
     const unchanged = { op: "replace", path: "/metadata/resourceVersion", value: resourceVersion };
     if (steps.length > 0) await this.deps.kube.patch(rayClusters, cluster.metadata, [unchanged, ...steps]);
@@ -80,4 +86,14 @@ export class ServiceClusters {
 function kubeRayCaughtUp({ metadata, status = {} }: RayService): boolean {
   const { slipway, observedGeneration, pendingServiceStatus } = status;
   return !slipway && observedGeneration === metadata.generation && !pendingServiceStatus?.rayClusterName;
+}
+
+/** Returns `undefined` for a cluster whose spec is invalid. That cluster's own status gives the reason. */
+export function readable(object: RayCluster): ValidatedCluster | undefined {
+  try {
+    return validateExistingCluster(object);
+  } catch (error) {
+    if (error instanceof ReconcileError) return undefined;
+    throw error;
+  }
 }

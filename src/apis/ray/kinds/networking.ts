@@ -1,10 +1,11 @@
 import { ownedMetadata } from "../../../kind/object.ts";
 import type { Manifest } from "../../../kube/api/object.ts";
 import type { ServicePort } from "../../../kube/api/service.ts";
-import { identityLabels, portOf, rayContainer, servePort, type ValidatedCluster } from "./cluster.ts";
+import { identityLabels, portOf, rayContainer, type ValidatedCluster } from "./cluster.ts";
 import type { RayCluster } from "./cluster-definition.ts";
 import { parseKubernetesField, type ServiceTemplate, serviceTemplate } from "./kubernetes.ts";
 import { ANNOTATIONS, inheritedAnnotations, isTrue, KUBERAY_LABELS, LABELS, truncateName } from "./names.ts";
+import { servePort } from "./serve-proxy.ts";
 import type { RayService } from "./service-definition.ts";
 
 interface ServiceIdentity {
@@ -29,11 +30,15 @@ export function clusterNetworking(cluster: ValidatedCluster): Manifest[] {
   return manifests;
 }
 
-/** Returns the Services that keep their names through an upgrade. `custom` is the head's Service in the present spec. */
+/**
+ * Returns the Services that keep their names through an upgrade. `custom` is the head's Service in the present spec,
+ * and `serving` is the cluster that gets the serve Service's requests.
+ */
 export function stableServices(
   owner: RayService,
   active: ValidatedCluster,
   custom: ServiceTemplate | undefined,
+  serving = active,
 ): Manifest[] {
   const usual = truncateName(`${owner.metadata.name}-head-svc`);
   const named = custom?.metadata?.name || usual;
@@ -45,8 +50,21 @@ export function stableServices(
   return [
     ...(named === usual ? [] : [headService(active, { owner, name: usual, labels })]),
     headService(active, { owner, name: named, labels, custom }),
-    serveService(active, serveIdentity(owner, customServeService(owner)), { [LABELS.serve]: "true" }),
+    serveService(serving, serveIdentity(owner, customServeService(owner)), { [LABELS.serve]: "true" }),
   ];
+}
+
+/** Returns the Service through which an HTTPRoute reaches one of a RayService's clusters. */
+export function clusterServeService(owner: RayService, cluster: ValidatedCluster): Manifest {
+  const labels = { ...originLabels(owner), [LABELS.originName]: cluster.object.metadata.name };
+  // Only the gateway calls it, so it needs no load balancer, whatever the head's serviceType.
+  const custom = { spec: { type: "ClusterIP", ports: [{ name: "serve", port: servePort(cluster) }] } };
+  const identity = { owner, name: clusterServeServiceName(cluster), labels, custom };
+  return serveService(cluster, identity, { [LABELS.serve]: "true" });
+}
+
+export function clusterServeServiceName({ object }: ValidatedCluster): string {
+  return truncateName(`${object.metadata.name}-serve-svc`);
 }
 
 export function customServeService({ spec }: RayService): ServiceTemplate | undefined {
@@ -63,7 +81,8 @@ function serveIdentity(owner: RayCluster | RayService, custom?: ServiceTemplate)
   return { owner, name: custom?.metadata?.name || truncateName(`${name}-serve-svc`), labels, custom };
 }
 
-function headPorts({ head }: ValidatedCluster): ServicePort[] {
+function headPorts(cluster: ValidatedCluster): ServicePort[] {
+  const { head } = cluster;
   const declared = (rayContainer(head).ports ?? []).map(({ name, containerPort: port, protocol }) => ({
     name: name || `${port}-port`,
     port,
@@ -73,7 +92,7 @@ function headPorts({ head }: ValidatedCluster): ServicePort[] {
     client: 10001,
     dashboard: portOf(head, "dashboard-port"),
     "gcs-server": portOf(head, "port"),
-    serve: 8000,
+    serve: servePort(cluster),
   };
   const ports = declared.length > 0 ? declared : Object.entries(usual).map(([name, port]) => ({ name, port }));
   return merged(ports, [{ name: "metrics", port: portOf(head, "metrics-export-port") }]);
@@ -99,11 +118,8 @@ function headService(cluster: ValidatedCluster, identity: ServiceIdentity): Mani
   );
   const spec = {
     type,
-    selector: {
-      ...KUBERAY_LABELS,
-      ...pick(cluster.head.template.metadata?.labels, KUBERAY_LABELS),
-      ...identityLabels(cluster.object, "head"),
-    },
+    // KubeRay's labels are left out, because a template may change them and a running head would keep the old ones.
+    selector: identityLabels(cluster.object, "head"),
     ...(isHeadless && { clusterIP: "None", publishNotReadyAddresses: true }),
   };
   return service(
@@ -112,11 +128,6 @@ function headService(cluster: ValidatedCluster, identity: ServiceIdentity): Mani
     ports.map((port) => ({ ...port, appProtocol: "tcp" })),
     headServiceAnnotations,
   );
-}
-
-/** Returns the user's values for those labels that also have a default. */
-function pick(labels: Record<string, string> = {}, usual: Record<string, string>): Record<string, string> {
-  return Object.fromEntries(Object.entries(labels).filter(([name]) => name in usual));
 }
 
 function serveService(

@@ -3,6 +3,7 @@ import { timestamp } from "../../../kind/conditions.ts";
 import type { Pod } from "../../../kube/api/pod.ts";
 import type { ValidatedCluster } from "./cluster.ts";
 import type { RayCluster } from "./cluster-definition.ts";
+import type { Share } from "./incremental.ts";
 import { isEndpoint } from "./pod-state.ts";
 import type { ServeState } from "./serve-state.ts";
 import type { Drain, RayService } from "./service-definition.ts";
@@ -19,31 +20,58 @@ export interface ObservedCluster {
   state?: ServeState;
   /** This is the health of the applications in the cluster's Serve config. */
   serve: Health;
+  /** Only the clusters of an incremental service have this. */
+  share?: Share;
 }
+
+export const WAITING_FOR_HEAD: Health = {
+  healthy: false,
+  reason: "Starting",
+  message: "Waiting for the head.",
+  starting: true,
+};
 
 export type RolloutStep =
   /** `hold` means that the spec needs a new cluster, and the upgrade strategy allows none. */
-  "keep" | "hold" | "prepare" | "abandon" | "promote";
+  "keep" | "hold" | "prepare" | "abandon" | "promote" | "stop";
 
 export function isServing({ serve, pods }: ObservedCluster): boolean {
   return serve.healthy && pods.some(isEndpoint);
 }
 
 export function allowsNewCluster({ upgradeStrategy }: RayService["spec"]): boolean {
-  return (upgradeStrategy?.type ?? "NewCluster") === "NewCluster";
+  return upgradeStrategy?.type !== "None";
 }
 
-/** Decides the next step of a rollout. `failed` says that the active cluster has been unhealthy for too long. */
+/** `failed` says that the active cluster has been unhealthy for too long. */
+export function needsNewCluster(
+  spec: RayService["spec"],
+  active: ObservedCluster | undefined,
+  failed: boolean,
+): boolean {
+  return !active || (allowsNewCluster(spec) && (!active.current || failed));
+}
+
+/** Returns the percentage of the gateway's requests that a pending cluster gets. */
+export function trafficOf(pending: ObservedCluster | undefined): number {
+  return pending?.share?.trafficRoutedPercent ?? 0;
+}
+
+/** Decides the next step of a rollout that moves all the traffic at once. */
 export function nextStep(
   { spec }: RayService,
   { active, pending }: { active?: ObservedCluster; pending?: ObservedCluster },
   failed: boolean,
+  stopsFirst = false,
 ): RolloutStep {
-  const needsNew = !active || (allowsNewCluster(spec) && (!active.current || failed));
+  // The active cluster was lost during an incremental upgrade, so the other is all that the gateway has.
+  if (!active && trafficOf(pending) > 0) return "promote";
+  const needsNew = needsNewCluster(spec, active, failed);
   if (pending && (!needsNew || !pending.current)) return "abandon";
-  if (pending) return isServing(pending) ? "promote" : "keep";
-  if (needsNew) return "prepare";
-  return active.current ? "keep" : "hold";
+  if (pending && isServing(pending)) return "promote";
+  if (active && !needsNew) return active.current ? "keep" : "hold";
+  if (active && stopsFirst) return "stop";
+  return pending ? "keep" : "prepare";
 }
 
 const USUAL_THRESHOLD_SECONDS = 60;

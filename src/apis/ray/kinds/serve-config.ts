@@ -151,6 +151,13 @@ export function startupOptions({ http_options, grpc_options, proxy_location }: S
   return { http_options, grpc_options, proxy_location };
 }
 
+/** Returns the config at a percentage of the capacity that it asks for. */
+export function atCapacity(config: ServeConfig, percent: number): ServeConfig {
+  return percent === 100
+    ? config
+    : { ...config, target_capacity: (Number(config.target_capacity ?? 100) * percent) / 100 };
+}
+
 const REBUILDS = "SLIPWAY_REBUILDS";
 
 /**

@@ -44,6 +44,21 @@ export function hasApplicationsOf({ applications }: ServeState, config: ServeCon
   });
 }
 
+/** An application counts as running while it scales itself up, so its replicas are counted too. */
+export function hasAllReplicas({ applications }: ServeState): boolean {
+  return Object.values(applications)
+    .flatMap(({ deployments }) => Object.values(deployments))
+    .every(
+      ({ target_num_replicas: wanted = 0, replicas }) =>
+        !replicas || replicas.filter(({ state }) => state === "RUNNING").length >= wanted,
+    );
+}
+
+/** Returns whether Serve has a config's capacity. A Ray that is too old to report one always runs at its full size. */
+export function hasCapacityOf({ target_capacity: reported }: ServeState, config: ServeConfig): boolean {
+  return reported === undefined || (reported ?? 100) === Number(config.target_capacity ?? 100);
+}
+
 /** Serve is healthy only if every named application would answer a request. */
 export function serveHealth(state: ServeState, names: string[]): Health {
   if (names.length === 0)

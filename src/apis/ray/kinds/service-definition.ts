@@ -34,9 +34,9 @@ const serviceCluster = {
     ...times,
   }),
   dashboardStatus: block("With serveConfig: the dashboard.", { isHealthy: flag("Whether it answers."), ...times }),
-  targetCapacity: integer("Never set: it is for the incremental strategy."),
-  trafficRoutedPercent: integer("Never set: it is for the incremental strategy."),
-  lastTrafficMigratedTime: text("Never set: it is for the incremental strategy."),
+  targetCapacity: integer("With the incremental strategy: the percentage of Serve's replicas that it is to run."),
+  trafficRoutedPercent: integer("With the incremental strategy: its weight in the HTTPRoute."),
+  lastTrafficMigratedTime: text("With the incremental strategy: when that weight last changed."),
 };
 
 const drain = z.object({
@@ -49,6 +49,8 @@ const storedState = block("The operator's own notes.", {
   draining: z.array(drain).describe("Old clusters that are finishing their requests."),
   failingSince: text("When the active cluster stopped working."),
   timedOut: integer("The generation whose first start took too long."),
+  gateway: flag("Whether the service may have a Gateway and an HTTPRoute."),
+  stopped: text("The uid of the cluster that was deleted to make room for the next."),
 });
 
 const serviceStatus = block("How the service is doing.", {

@@ -31,7 +31,7 @@ const serveConfig = fields(
   { importPath: text("The application, as module.attribute or module:attribute.") },
   {
     runtimeEnv: text("YAML for its runtime environment."),
-    port: integer("Where Serve listens. Declare it in the containers too, under the name serve."),
+    port: integer("Where Serve listens."),
     deployments: z.array(deployment).describe("Settings that override those in the application's code."),
   },
 ).describe("One Serve application, as KubeRay 0.5 wrote it.");
@@ -59,12 +59,12 @@ export const serviceSpec = fields(
     upgradeStrategy: block("How an edit to the cluster is made.", {
       type: z
         .enum(["NewCluster", "None", "NewClusterWithIncrementalUpgrade"])
-        .describe("NewCluster is the default. Under the other two, such an edit waits."),
-      clusterUpgradeOptions: block("Not acted on: they are for the incremental strategy.", {
+        .describe("NewCluster is the default. Under None, such an edit waits."),
+      clusterUpgradeOptions: block("The settings of NewClusterWithIncrementalUpgrade.", {
         gatewayClassName: text("The class of the Gateway."),
-        stepSizePercent: integer("The traffic moved in one step."),
-        intervalSeconds: integer("The time between steps."),
-        maxSurgePercent: integer("The capacity added in one step."),
+        stepSizePercent: integer("The percentage of the traffic that one step moves."),
+        intervalSeconds: integer("The fewest seconds between those steps."),
+        maxSurgePercent: integer("The percentage of the capacity that is added at a time. The default is 100."),
       }),
     }),
     suspend: flag("Deletes its clusters and Services."),

@@ -10,16 +10,21 @@ import {
   withTransitionTimes,
 } from "../../../kind/conditions.ts";
 import type { ReconcileError } from "../../../kind/reconcile-error.ts";
+import { NO_GATEWAY_API, type ObservedGateway } from "./gateway.ts";
+import { isIncremental, type Wait } from "./incremental.ts";
 import { isEndpoint } from "./pod-state.ts";
-import type { ObservedCluster } from "./rollout.ts";
+import { type ObservedCluster, trafficOf } from "./rollout.ts";
 import { withoutTraceback } from "./serve-state.ts";
 import type { RayService, ServiceClusterStatus, ServiceStatus, StoredServiceState } from "./service-definition.ts";
 
 export interface ObservedServiceState {
   active?: ObservedCluster;
   pending?: ObservedCluster;
-  /** This is true if the spec needs a new cluster, and the upgrade strategy allows none. */
+  /** This is true if the spec needs a new cluster, and the upgrade strategy allows none or cannot be followed. */
   held?: boolean;
+  gateway?: ObservedGateway;
+  /** This is set while traffic moves in steps between the two clusters. */
+  migration?: { rollback: boolean; waitsOn?: Wait };
   suspension?: "under way" | "complete";
   error?: ReconcileError;
   ignored: string[];
@@ -29,11 +34,13 @@ export interface ObservedServiceState {
 export function serviceStatus(service: RayService, observed: ObservedServiceState, now: Date): ServiceStatus {
   const { active, pending, stored } = observed;
   const { generation } = service.metadata;
-  const endpoints = active?.pods.filter(isEndpoint).length ?? 0;
+  const serving = trafficOf(pending) > 0 ? [active, pending] : [active];
+  const endpoints = serving.flatMap((cluster) => cluster?.pods ?? []).filter(isEndpoint).length;
   const conditions = [
     ready(observed, endpoints),
-    healthCondition(healthOf(observed, endpoints)),
+    healthCondition(withGateway(healthOf(observed, endpoints), observed)),
     upgrade(service, observed),
+    ...rollback(service, observed),
     ...suspension(service, observed),
     ...fieldsIgnoredCondition(observed.ignored, generation),
   ].map((condition) => ({ ...condition, observedGeneration: generation }));
@@ -50,12 +57,12 @@ export function serviceStatus(service: RayService, observed: ObservedServiceStat
 }
 
 /** As in KubeRay, Ready means that the serve Service has an endpoint. */
-function ready({ active, error, suspension }: ObservedServiceState, endpoints: number): Condition {
+function ready({ active, error, suspension, stored }: ObservedServiceState, endpoints: number): Condition {
   if (endpoints > 0) return { type: "Ready", status: "True", reason: "NonZeroServeEndpoints" };
   const not = { type: "Ready", status: "False" } as const;
   if (error?.classification === "fatal") return { ...not, reason: error.reason, message: error.message };
   if (suspension) return { ...not, reason: suspension === "complete" ? "SuspendComplete" : "SuspendInProgress" };
-  return { ...not, reason: active ? "ZeroServeEndpoints" : "Initializing" };
+  return { ...not, reason: active || stored.stopped ? "ZeroServeEndpoints" : "Initializing" };
 }
 
 function legacyServiceStatus({ active, pending, error, suspension }: ObservedServiceState): string | undefined {
@@ -81,6 +88,13 @@ function healthOf({ active, pending, error, suspension }: ObservedServiceState, 
   return clusterHealth(cluster);
 }
 
+/** A route's fault counts only between upgrades, because it names a Service that has no endpoint yet during one. */
+function withGateway(health: Health, { gateway, pending }: ObservedServiceState): Health {
+  const fault = gateway?.fault ?? (pending ? undefined : gateway?.routeFault);
+  const matters = health.healthy || (health.starting && fault?.message === NO_GATEWAY_API);
+  return fault && matters ? fault : health;
+}
+
 /** The cluster's own fault is reported first, because it explains why an application is still waiting. */
 export function clusterHealth({ object, serve, pods }: ObservedCluster): Health {
   const { status, reason = "Starting", message = "" } = conditionOf(object, "Healthy") ?? {};
@@ -94,23 +108,64 @@ export function clusterHealth({ object, serve, pods }: ObservedCluster): Health 
   };
 }
 
-function upgrade({ spec }: RayService, { active, pending, held }: ObservedServiceState): Condition {
+const SUSPENSION_REASONS = { "under way": "SuspendInProgress", complete: "SuspendComplete" };
+
+function upgrade({ spec }: RayService, observed: ObservedServiceState): Condition {
+  const { active, pending, held, suspension: stage, stored, error, gateway } = observed;
   const type = "UpgradeInProgress";
+  if (stage) return { type, status: "False", reason: SUSPENSION_REASONS[stage] };
   if (active && pending)
-    return { type, status: "True", reason: "BothActivePendingClustersExist", message: clusterHealth(pending).message };
-  if (!held) return { type, status: "False", reason: active ? "NoPendingCluster" : "NoActiveCluster" };
-  const strategy = spec.upgradeStrategy?.type;
-  const why =
-    strategy === "None" ? "the strategy None allows none" : "Slipway does not support the incremental strategy";
-  const message = `The spec needs a new cluster, and ${why}. It waits, with its Serve config, until upgradeStrategy.type is NewCluster.`;
+    return {
+      type,
+      status: "True",
+      reason: "BothActivePendingClustersExist",
+      message: progress(active, pending, observed),
+    };
+  if (!active && stored.stopped) {
+    const message = pending ? clusterHealth(pending).message : "Waiting for the old cluster's pods to end.";
+    return { type, status: "True", reason: "OldClusterStopped", message };
+  }
+  if (!active) return { type, status: "False", reason: pending ? "Initializing" : "NoActiveCluster" };
+  if (!held) return { type, status: "False", reason: "NoPendingCluster" };
+  const why = isIncremental(spec)
+    ? (error ?? gateway?.fault)?.message
+    : "The strategy None allows none. Set upgradeStrategy.type to NewCluster.";
+  const message = `The spec needs a new cluster, and waits with its Serve config. ${why ?? ""}`;
   return { type, status: "False", reason: "UpgradeWaiting", message };
+}
+
+function progress(
+  active: ObservedCluster,
+  pending: ObservedCluster,
+  { migration, gateway }: ObservedServiceState,
+): string {
+  if (!migration) return clusterHealth(pending).message;
+  const receiver = migration.rollback ? active : pending;
+  const health = clusterHealth(receiver);
+  const waits: Record<Wait, string> = {
+    replicas: health.healthy ? "Waiting for its replicas." : health.message,
+    gateway: (gateway?.fault ?? gateway?.routeFault)?.message ?? "Waiting for the gateway.",
+    interval: "Waiting for intervalSeconds.",
+    stepSizePercent: "Nothing moves while stepSizePercent is 0.",
+  };
+  const { trafficRoutedPercent = 0, targetCapacity = 0 } = receiver.share ?? {};
+  const where = `${receiver.object.metadata.name} has ${trafficRoutedPercent}% of the traffic and ${targetCapacity}% of the capacity.`;
+  return migration.waitsOn ? `${where} ${waits[migration.waitsOn]}` : where;
+}
+
+/** As in KubeRay, this condition is absent unless there is a rollback or a suspension. */
+function rollback(service: RayService, { migration, pending, suspension: stage }: ObservedServiceState): Condition[] {
+  const type = "RollbackInProgress";
+  if (stage) return [{ type, status: "False", reason: SUSPENSION_REASONS[stage] }];
+  // No step is decided while the spec is invalid, and a rollback then stays where it was.
+  const underWay = migration?.rollback ?? (pending && conditionOf(service, type)?.status === "True");
+  const message = "The spec no longer asks for the pending cluster, so its traffic goes back to the active one.";
+  return underWay ? [{ type, status: "True", reason: "DesiredClusterSpecChanged", message }] : [];
 }
 
 function suspension(service: RayService, { suspension: stage }: ObservedServiceState): Condition[] {
   if (!stage && !conditionOf(service, "Suspended")) return [];
-  const reason = { "under way": "SuspendInProgress", complete: "SuspendComplete", none: "RayServiceResumed" }[
-    stage ?? "none"
-  ];
+  const reason = stage ? SUSPENSION_REASONS[stage] : "RayServiceResumed";
   return [
     { type: "Suspending", status: conditionStatus(stage === "under way"), reason },
     { type: "Suspended", status: conditionStatus(stage === "complete"), reason },
@@ -119,7 +174,7 @@ function suspension(service: RayService, { suspension: stage }: ObservedServiceS
 
 function serviceClusterStatus(
   { spec }: RayService,
-  { object, state }: ObservedCluster,
+  { object, state, share }: ObservedCluster,
   before: ServiceClusterStatus | undefined,
   now: Date,
 ): ServiceClusterStatus {
@@ -143,6 +198,7 @@ function serviceClusterStatus(
     rayClusterName: object.metadata.name,
     rayClusterStatus: object.status,
     applicationStatuses: Object.fromEntries(applications),
+    ...share,
   };
   if (!spec.serveConfig) return status;
 

@@ -1,16 +1,20 @@
 import { canonical, type JsonObject } from "../../../arm/json.ts";
 import { parseDuration } from "../../../kind/duration.ts";
 import { ownedMetadata } from "../../../kind/object.ts";
+import type { ReconcileError } from "../../../kind/reconcile-error.ts";
 import { type ValidatedCluster, validateCluster } from "./cluster.ts";
 import type { RayCluster } from "./cluster-definition.ts";
 import type { ClusterSpec } from "./cluster-spec.ts";
+import { minAvailableWorkers } from "./disruption-budget.ts";
+import { isIncremental, refusalOfStrategy } from "./incremental.ts";
 import { invalid, parseKubernetesField, podTemplate } from "./kubernetes.ts";
-import { ANNOTATIONS, inheritedAnnotations, RAY_GROUP } from "./names.ts";
+import { ANNOTATIONS, inheritedAnnotations, RAY_GROUP, truncateName } from "./names.ts";
 import { customServeService, originLabels } from "./networking.ts";
 import { clusterNotActedOn } from "./not-acted-on.ts";
 import { buildPod } from "./pod.ts";
 import { revisionText, SIZE_FIELDS } from "./revision.ts";
 import { type ServeConfig, serveConfigOf, serveFieldsNotActedOn, startupOptions } from "./serve-config.ts";
+import { proxyAnnotations } from "./serve-proxy.ts";
 import type { RayService } from "./service-definition.ts";
 import { STORAGE_VARIABLE } from "./variables.ts";
 
@@ -25,17 +29,29 @@ export interface ValidatedService {
   revision(groups?: number): string;
   drainTimeoutMs: number;
   initializingTimeoutMs?: number;
+  /** This is true if the old cluster is to be deleted before the new one is created. */
+  stopsFirst: boolean;
+  /** This says why the service may get no new cluster. The one that it has is still looked after. */
+  refusal?: ReconcileError;
   ignored: string[];
 }
 
 /** This limit leaves room in a label for the suffix of a cluster's name. */
 const LONGEST_NAME = 57;
 
+const STOP_FIRST = "slipway.dev/stop-old-cluster-first";
+
 /** Throws a ReconcileError that names the invalid field. */
 export function validateService(service: RayService, hash: Hash): ValidatedService {
+  const validated = validateExistingService(service, hash);
+  if (validated.refusal) throw validated.refusal;
+  return validated;
+}
+
+/** Validates all but the upgrade strategy, whose fault is returned, so that a service that runs goes on serving. */
+export function validateExistingService(service: RayService, hash: Hash): ValidatedService {
   const { metadata, spec } = service;
-  if (metadata.name.length > LONGEST_NAME)
-    throw invalid(`The name may have ${LONGEST_NAME} characters at most. Shorten it.`);
+  checkName(metadata.name);
   if (spec.rayClusterConfig.authOptions?.enableK8sTokenAuth)
     throw invalid(
       "A RayService cannot use enableK8sTokenAuth, since the operator would have to hand its own token to the head. Use a Secret.",
@@ -43,6 +59,11 @@ export function validateService(service: RayService, hash: Hash): ValidatedServi
   const config = serveConfigOf(spec, spec.serveConfig && spec.rayClusterConfig.rayVersion);
   const cluster = validateCluster(clusterFor(service, metadata.name, ""), "spec.rayClusterConfig");
   customServeService(service);
+  minAvailableWorkers(service);
+  if (config.proxy_location === "HeadOnly" && spec.excludeHeadPodFromServeSvc)
+    throw invalid(
+      "With proxy_location HeadOnly, only the head takes requests. Remove spec.excludeHeadPodFromServeSvc.",
+    );
   for (const group of [cluster.head, ...cluster.workers])
     buildPod(cluster, { name: "", group }, { clusterDomain: "", revision: "" });
   const { workerGroupSpecs = [] } = spec.rayClusterConfig;
@@ -58,8 +79,24 @@ export function validateService(service: RayService, hash: Hash): ValidatedServi
       ),
     drainTimeoutMs: durationIn(service, ANNOTATIONS.drainTimeout) ?? 300_000,
     initializingTimeoutMs: durationIn(service, ANNOTATIONS.initializingTimeout),
+    stopsFirst: stopsFirst(service),
+    refusal: refusalOfStrategy(spec),
     ignored: fieldsNotActedOn(service),
   };
+}
+
+function checkName(name: string): void {
+  if (name.length > LONGEST_NAME) throw invalid(`The name may have ${LONGEST_NAME} characters at most. Shorten it.`);
+  if (!/^[a-z][a-z0-9-]*$/.test(truncateName(`${name}-head-svc`)))
+    throw invalid("The name becomes part of a Service's, so it must begin with a letter and have no dot. Rename it.");
+}
+
+function stopsFirst({ metadata, spec }: RayService): boolean {
+  const text = metadata.annotations?.[STOP_FIRST] ?? "false";
+  if (text !== "true" && text !== "false") throw invalid(`The annotation ${STOP_FIRST} must be "true" or "false".`);
+  if (text === "true" && isIncremental(spec))
+    throw invalid(`An incremental upgrade needs both clusters. Remove ${STOP_FIRST}, or use the strategy NewCluster.`);
+  return text === "true";
 }
 
 function durationIn({ metadata }: RayService, annotation: string): number | undefined {
@@ -76,9 +113,7 @@ function fieldsNotActedOn({ metadata, spec }: RayService): string[] {
   const present = {
     serviceUnhealthySecondThreshold: !serveConfig && spec.serviceUnhealthySecondThreshold !== undefined,
     deploymentUnhealthySecondThreshold: !serveConfig && spec.deploymentUnhealthySecondThreshold !== undefined,
-    "upgradeStrategy.type (the incremental strategy is unsupported)":
-      upgradeStrategy?.type === "NewClusterWithIncrementalUpgrade",
-    "upgradeStrategy.clusterUpgradeOptions": upgradeStrategy?.clusterUpgradeOptions,
+    "upgradeStrategy.clusterUpgradeOptions": !isIncremental(spec) && upgradeStrategy?.clusterUpgradeOptions,
     "rayClusterConfig.upgradeStrategy": rayClusterConfig.upgradeStrategy?.type === "Recreate",
   };
   return [
@@ -90,7 +125,8 @@ function fieldsNotActedOn({ metadata, spec }: RayService): string[] {
 
 /** Returns the manifest of a new cluster for a service. */
 export function clusterFor(service: RayService, name: string, revision: string): RayCluster {
-  const { gcsFaultToleranceOptions: redis, ...rest } = service.spec.rayClusterConfig;
+  // The service decides when pods are replaced, so the cluster gets no strategy of its own.
+  const { gcsFaultToleranceOptions: redis, upgradeStrategy, ...rest } = service.spec.rayClusterConfig;
   const inherited = inheritedAnnotations(service);
   // Two clusters in one storage namespace of Redis would take each other's state for their own.
   const apart = (pinned: string | undefined): string | undefined => pinned && `${pinned}-${name}`;
@@ -98,6 +134,7 @@ export function clusterFor(service: RayService, name: string, revision: string):
   const annotations = {
     ...inherited,
     ...(storage && { [ANNOTATIONS.storageNamespace]: storage }),
+    ...proxyAnnotations(serveConfigOf(service.spec, service.spec.serveConfig && rest.rayVersion)),
     [ANNOTATIONS.revision]: revision,
   };
   return {
