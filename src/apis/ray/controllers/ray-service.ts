@@ -44,7 +44,9 @@ export class ServiceReconciler {
 
     const observed = this.#observed;
     // If the spec is invalid, the clusters that already run are still observed and kept serving.
-    const validated = await this.#keepingError(() => Promise.resolve(validateExistingService(this.service, hash)));
+    const validated = await this.#keepingError(() =>
+      Promise.resolve(validateExistingService(this.service, hash, this.deps.features.scheduler)),
+    );
     observed.ignored = validated?.ignored ?? [];
     const { activeServiceStatus, pendingServiceStatus } = this.service.status ?? {};
     [observed.active, observed.pending] = await Promise.all([

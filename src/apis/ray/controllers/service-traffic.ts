@@ -3,7 +3,7 @@ import type { RayCluster } from "../kinds/cluster-definition.ts";
 import { budgetsFor } from "../kinds/disruption-budget.ts";
 import type { Backend } from "../kinds/gateway.ts";
 import { clusterServeService, clusterServeServiceName, stableServices } from "../kinds/networking.ts";
-import { beginDrain, isDrained, type ObservedCluster, trafficOf } from "../kinds/rollout.ts";
+import { beginDrain, isDrained, metersEarly, type ObservedCluster, trafficOf } from "../kinds/rollout.ts";
 import { servePort } from "../kinds/serve-proxy.ts";
 import type { ValidatedService } from "../kinds/service.ts";
 import type { Drain, RayService } from "../kinds/service-definition.ts";
@@ -65,7 +65,8 @@ export class ServiceTraffic {
   }
 
   async drain({ drainTimeoutMs }: ValidatedService): Promise<void> {
-    const { stored } = this.observed;
+    const { active, pending, stored } = this.observed;
+    if (active && pending && metersEarly(this.request.object)) await this.#lastRequestAt(active.object);
     const draining: Drain[] = [];
     for (const old of this.#old()) {
       const { name } = old.metadata;

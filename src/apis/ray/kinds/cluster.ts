@@ -154,12 +154,6 @@ export function portOf({ rayStartParams }: NodeGroup, option: keyof typeof USUAL
   return Number(rayStartParams?.[option]) || USUAL_PORTS[option];
 }
 
-/** Serve's proxies use the same port on every node, so a worker that declares none takes the head's. */
-export function servePort({ head }: ValidatedCluster, group: NodeGroup = head): number {
-  const ports = [group, head].flatMap((each) => rayContainer(each).ports ?? []);
-  return ports.find(({ name }) => name === "serve")?.containerPort ?? 8000;
-}
-
 export function identityLabels({ metadata: { name } }: RayCluster, type: NodeGroup["type"]): Record<string, string> {
   return { [LABELS.cluster]: name, [LABELS.nodeType]: type, [LABELS.identifier]: truncateName(`${name}-${type}`) };
 }

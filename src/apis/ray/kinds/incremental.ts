@@ -88,7 +88,8 @@ export type MigrationStep =
 export function nextMigrationStep(migration: Migration, pace: Pace, now: number): MigrationStep {
   const { from, to, routed } = migration;
   const { targetCapacity: capacity, trafficRoutedPercent: traffic } = to.share;
-  if (traffic === 100) return routed ? { action: "finish" } : { action: "wait", on: "gateway" };
+  // A gateway may not accept a route while one of its Services has no endpoint, and such a cluster has nothing to lose.
+  if (traffic === 100) return routed || !from.up ? { action: "finish" } : { action: "wait", on: "gateway" };
   // The requests that go to a cluster with no endpoint all fail, so any replica that runs is better.
   if (!from.up && to.serving)
     return moved({ ...migration, to: { ...to, share: { ...to.share, targetCapacity: 100 } } }, 100, now);

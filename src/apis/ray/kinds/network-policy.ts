@@ -1,12 +1,13 @@
 import { ownedMetadata } from "../../../kind/object.ts";
 import { ingresses, type Manifest, type Resource } from "../../../kube/api/object.ts";
 import type { Pod } from "../../../kube/api/pod.ts";
-import { type NodeGroup, portOf, servePort, type ValidatedCluster } from "./cluster.ts";
+import { type NodeGroup, portOf, type ValidatedCluster } from "./cluster.ts";
 import type { ClusterSpec } from "./cluster-spec.ts";
 import { KUBERAY_LABELS, LABELS } from "./names.ts";
 import { denied, isDnsLabel } from "./network-policy-faults.ts";
 import { isHead } from "./pod-state.ts";
 import type { NetworkRules } from "./security-spec.ts";
+import { servePort } from "./serve-proxy.ts";
 
 export const networkPolicies: Resource = { ...ingresses, kind: "NetworkPolicy", plural: "networkpolicies" };
 

@@ -5,6 +5,7 @@ import { identityLabels, type NodeGroup, portOf, rayContainer, type ValidatedClu
 import { type ContainerTemplate, type EnvVar, type PodTemplate } from "./kubernetes.ts";
 import { ANNOTATIONS, isTrue, KUBERAY_LABELS, LABELS } from "./names.ts";
 import { probesOf } from "./probes.ts";
+import { runsProxy } from "./serve-proxy.ts";
 import { quote } from "./shell.ts";
 import { START_VARIABLE, startCommand } from "./start-command.ts";
 import {
@@ -67,7 +68,7 @@ export function buildPod(cluster: ValidatedCluster, pod: NewPod, settings: PodSe
     ...identityLabels(object, group.type),
     [LABELS.group]: group.groupName,
     // A worker's readiness covers Serve's proxy. The head's does not, so the operator sets its label.
-    ...(cluster.serves && { [LABELS.serve]: String(group.type === "worker") }),
+    ...(cluster.serves && { [LABELS.serve]: String(group.type === "worker" && runsProxy(cluster, group)) }),
     ...pod.labels,
   };
   const annotations = {

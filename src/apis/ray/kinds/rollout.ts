@@ -90,17 +90,24 @@ export function unhealthyThresholdMs(
   return (spec.serviceUnhealthySecondThreshold ?? USUAL_THRESHOLD_SECONDS) * 1000;
 }
 
+/** Ray reports its metrics this often, so the last request before a switch may not show any sooner. */
+const REPORT_MS = 10_000;
+/** A silence proves nothing until it has lasted for more than two reports. */
+const QUIET_MS = 25_000;
+
+/** Returns whether the deletion delay is so short that the silence must be measured from before the switch. */
+export function metersEarly({ spec }: RayService): boolean {
+  return (spec.rayClusterDeletionDelaySeconds ?? 60) * 1000 < QUIET_MS;
+}
+
 export function beginDrain({ spec }: RayService, cluster: string, timeoutMs: number, now: number): Drain {
   const delayMs = (spec.rayClusterDeletionDelaySeconds ?? 60) * 1000;
   return {
     cluster,
-    notBefore: timestamp(new Date(now + delayMs + 999)),
+    notBefore: timestamp(new Date(now + Math.max(delayMs, REPORT_MS) + 999)),
     deadline: timestamp(new Date(now + Math.max(delayMs, timeoutMs) + 999)),
   };
 }
-
-/** Ray reports its metrics every ten seconds, so a shorter silence proves nothing. */
-const QUIET_MS = 25_000;
 
 /** `lastRequestAt` is the last time at which the cluster had a request, or might have had one unobserved. */
 export function isDrained({ notBefore, deadline }: Drain, lastRequestAt: number, now: number): boolean {

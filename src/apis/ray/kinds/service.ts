@@ -2,6 +2,7 @@ import { canonical, type JsonObject } from "../../../arm/json.ts";
 import { parseDuration } from "../../../kind/duration.ts";
 import { ownedMetadata } from "../../../kind/object.ts";
 import type { ReconcileError } from "../../../kind/reconcile-error.ts";
+import type { BatchScheduler } from "./batch-scheduler.ts";
 import { type ValidatedCluster, validateCluster } from "./cluster.ts";
 import type { RayCluster } from "./cluster-definition.ts";
 import type { ClusterSpec } from "./cluster-spec.ts";
@@ -49,7 +50,7 @@ export function validateService(service: RayService, hash: Hash): ValidatedServi
 }
 
 /** Validates all but the upgrade strategy, whose fault is returned, so that a service that runs goes on serving. */
-export function validateExistingService(service: RayService, hash: Hash): ValidatedService {
+export function validateExistingService(service: RayService, hash: Hash, scheduler?: BatchScheduler): ValidatedService {
   const { metadata, spec } = service;
   checkName(metadata.name);
   if (spec.rayClusterConfig.authOptions?.enableK8sTokenAuth)
@@ -81,7 +82,7 @@ export function validateExistingService(service: RayService, hash: Hash): Valida
     initializingTimeoutMs: durationIn(service, ANNOTATIONS.initializingTimeout),
     stopsFirst: stopsFirst(service),
     refusal: refusalOfStrategy(spec),
-    ignored: fieldsNotActedOn(service),
+    ignored: fieldsNotActedOn(service, scheduler),
   };
 }
 
@@ -108,7 +109,7 @@ function durationIn({ metadata }: RayService, annotation: string): number | unde
   }
 }
 
-function fieldsNotActedOn({ metadata, spec }: RayService): string[] {
+function fieldsNotActedOn({ metadata, spec }: RayService, scheduler: BatchScheduler | undefined): string[] {
   const { serveConfig, upgradeStrategy, rayClusterConfig } = spec;
   const present = {
     serviceUnhealthySecondThreshold: !serveConfig && spec.serviceUnhealthySecondThreshold !== undefined,
@@ -118,7 +119,7 @@ function fieldsNotActedOn({ metadata, spec }: RayService): string[] {
   };
   return [
     ...Object.entries(present).flatMap(([path, value]) => (value ? [`spec.${path}`] : [])),
-    ...clusterNotActedOn(metadata, rayClusterConfig, "spec.rayClusterConfig"),
+    ...clusterNotActedOn(metadata, rayClusterConfig, "spec.rayClusterConfig", scheduler),
     ...serveFieldsNotActedOn(spec),
   ];
 }
