@@ -16,7 +16,8 @@ export interface CheckFlags extends SkipFlags {
 }
 
 export async function check({ print }: Context, paths: string[], flags: CheckFlags): Promise<void> {
-  const checked = await checkSources(await readSources(paths, process.stdin), { skipKinds: flags.skipKind });
+  const options = { skipKinds: flags.skipKind, allowGeneratedNames: true };
+  const checked = await checkSources(await readSources(paths, process.stdin), options);
   const { findings, entries } = checked;
   if (flags.json) print(JSON.stringify(findings, null, 2));
   else for (const finding of findings) print(printable(formatFinding(finding)));

@@ -7,6 +7,7 @@ import { ReconcileError } from "../kind/reconcile-error.ts";
 import { coreObject } from "./core-objects.ts";
 import type { DesiredResource } from "./desired.ts";
 import type { Entry } from "./entries.ts";
+import { hasGeneratedName } from "./generated-name.ts";
 import { errorAt, type Finding, groupOf, type Manifest, warningAt } from "./manifest.ts";
 import { type ManifestSet, UNKNOWN } from "./manifest-set.ts";
 
@@ -20,7 +21,7 @@ export function repeatedObjects(entries: Entry[], others: Manifest[]): Map<Manif
     ...entries,
     ...others.map((each) => ({ manifest: each, object: coreObject(each) })),
   ]) {
-    if (!object?.metadata.name) continue;
+    if (!object?.metadata.name || hasGeneratedName(manifest)) continue;
     const { apiVersion, kind, metadata } = object;
     const ref = { group: groupOf(apiVersion), kind, namespace: metadata.namespace, name: metadata.name };
     const key = JSON.stringify(ref);

@@ -6,6 +6,7 @@ import { didYouMean, nearest } from "../kind/suggest.ts";
 import { admit, type Schema, type Violation } from "./admission.ts";
 import { coreFindings } from "./core-objects.ts";
 import { stillEncrypted } from "./encrypted.ts";
+import { generatedNameFinding, hasGeneratedName, withSomeName } from "./generated-name.ts";
 import { errorAt, type Finding, MAX_FINDINGS, type Manifest, typeOf } from "./manifest.ts";
 import { objectSchema } from "./object-schema.ts";
 import { type CheckOptions, isSkipped, qualifiedKind, upstreamFamilyOf } from "./unserved.ts";
@@ -17,6 +18,11 @@ export interface Entry<Kind extends ServedKind = ServedKind> {
   object: CustomObject;
   /** Whether the API server would accept it. If not, it is only a target for references, and is checked no further. */
   admitted: boolean;
+}
+
+interface Admitted {
+  entry: Entry;
+  findings: Finding[];
 }
 
 export function kindFor(group: string, kind: string): ServedKind | undefined {
@@ -45,12 +51,20 @@ export function entryOf(manifest: Manifest, context: CheckContext, namespace = "
     context.findings.push(...(encrypted ? [encrypted] : notServed(manifest, whyNotServed)));
     return undefined;
   }
-  const { entry, findings } = admitEntry(kind, manifest, namespace);
+  const { entry, findings } = admitNamed(kind, manifest, namespace, context);
   context.findings.push(...(encrypted ? [encrypted] : findings));
   return { ...entry, admitted: entry.admitted && !encrypted };
 }
 
-function admitEntry(kind: ServedKind, manifest: Manifest, namespace: string): { entry: Entry; findings: Finding[] } {
+/** A resource in Azure takes its id from its object's name, so only a workload may leave that to the API server. */
+function admitNamed(kind: ServedKind, manifest: Manifest, namespace: string, options: CheckOptions): Admitted {
+  if (!hasGeneratedName(manifest) || !familyOf(kind)?.check.needsCluster) return admitEntry(kind, manifest, namespace);
+  const { entry, findings } = admitEntry(kind, withSomeName(manifest), namespace);
+  const finding = generatedNameFinding(manifest, options.allowGeneratedNames);
+  return { entry: { ...entry, manifest }, findings: [finding, ...findings] };
+}
+
+function admitEntry(kind: ServedKind, manifest: Manifest, namespace: string): Admitted {
   const { apiVersion } = typeOf(manifest.object);
   const { definition } = kind;
   const violations: Violation[] = [];

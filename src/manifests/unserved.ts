@@ -8,6 +8,8 @@ import { typeOf } from "./manifest.ts";
 export interface CheckOptions {
   /** The values of `--skip-kind`: KIND or KIND.GROUP, in any case. */
   skipKinds?: string[];
+  /** A command that applies nothing sets this, so that a workload with only a `generateName` is no error. */
+  allowGeneratedNames?: boolean;
   /** Returns the reason and the cure if the command cannot act on one of Slipway's kinds. */
   whyNotServed?(kind: ServedKind): string | undefined;
 }

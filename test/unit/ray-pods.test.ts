@@ -74,7 +74,7 @@ describe("ray-init-container-limits: the wait for the head", () => {
   });
 });
 
-test.skip("ray-head-label-edit, ray-head-group-label: the head's Service selects the head, whatever its labels are or were", () => {
+test("ray-head-label-edit, ray-head-group-label: the head's Service selects the head, whatever its labels are or were", () => {
   const labelled = (name) => ({ "app.kubernetes.io/name": name, "ray.io/node-type": name, "ray.io/identifier": name });
   const clusters = [
     {},

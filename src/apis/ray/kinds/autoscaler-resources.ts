@@ -27,6 +27,12 @@ export function unreadableResources(spec: ClusterSpec, path = "spec"): Reconcile
   return undefined;
 }
 
+/** Ray's autoscaler validates its settings against ray-schema.json, and exits if its idle timeout is negative. */
+export function negativeIdleTimeout(spec: ClusterSpec, path = "spec"): ReconcileError | undefined {
+  if (!spec.enableInTreeAutoscaling || (spec.autoscalerOptions?.idleTimeoutSeconds ?? 0) >= 0) return undefined;
+  return invalid(`${path}.autoscalerOptions.idleTimeoutSeconds must not be negative.`);
+}
+
 function isReadable(json: string): boolean {
   try {
     // To Python, 1.0 and 1e3 are not whole numbers.

@@ -1,5 +1,5 @@
 import type { ReconcileError } from "../../../kind/reconcile-error.ts";
-import { unreadableResources } from "./autoscaler-resources.ts";
+import { negativeIdleTimeout, unreadableResources } from "./autoscaler-resources.ts";
 import type { RayCluster } from "./cluster-definition.ts";
 import { type ClusterSpec, NO_MAXIMUM, type WorkerGroup } from "./cluster-spec.ts";
 import { invalidFeatures } from "./feature-faults.ts";
@@ -60,7 +60,12 @@ export function validateCluster(object: RayCluster, path = "spec"): ValidatedClu
 
 /** Returns why the cluster may get no new pods, although its spec can be read. */
 export function refusalOfPods(spec: ClusterSpec, path = "spec"): ReconcileError | undefined {
-  return unmetSecurity(spec, path) ?? invalidFeatures(spec, path) ?? unreadableResources(spec, path);
+  return (
+    unmetSecurity(spec, path) ??
+    invalidFeatures(spec, path) ??
+    unreadableResources(spec, path) ??
+    negativeIdleTimeout(spec, path)
+  );
 }
 
 /** Validates all but `refusalOfPods`, so that a cluster which may get no new pods can still be suspended. */

@@ -57,7 +57,8 @@ export function parseKubernetesField<T>(schema: z.ZodType<T>, value: unknown, pa
   const parsed = schema.safeParse(withoutNulls(value));
   if (parsed.success) return parsed.data;
   const [issue] = parsed.error.issues;
-  throw invalid(`${[path, ...(issue?.path ?? [])].join(".")}: ${issue?.message ?? ""}.`);
+  const steps = (issue?.path ?? []).map((step) => (typeof step === "number" ? `[${step}]` : `.${String(step)}`));
+  throw invalid(`${path}${steps.join("")}: ${issue?.message ?? ""}.`);
 }
 
 export function withoutNulls(value: unknown): unknown {
