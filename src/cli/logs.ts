@@ -2,6 +2,7 @@ import { pipeline } from "node:stream/promises";
 import { answersTo, azureKinds, defaultKinds, familyOf } from "../apis/families.ts";
 import type { ServedKind } from "../kind/crd.ts";
 import type { Row } from "../kind/status-row.ts";
+import type { LogSource } from "../kube/container-log.ts";
 import { mainPodLog } from "../status/workloads.ts";
 import { ContainerCommands } from "../supervisor/container/commands.ts";
 import { connectToStack } from "../supervisor/running-stack.ts";
@@ -43,16 +44,23 @@ export async function logs({ home, env }: Context, target: string, flags: LogFla
   const row = chooseRow(named, target, flags);
   if (!row.key) throw new Error(`${target} is not in Azure yet, so it has no logs. ${row.entry.message}`);
   const request = { container: flags.container, follow: flags.follow ?? false };
-  if (kube && DRIVER_KINDS.includes(row.entry.kind) && flags.container === undefined) {
-    const { driverOutput } = await import("../apis/ray/controllers/driver-output.ts");
-    const job = { kind: row.entry.kind, name, namespace: row.entry.namespace ?? undefined };
-    return pipeline(driverOutput(kube, job, request.follow), process.stdout, { end: false });
-  }
   const output =
     kube && mainPod
-      ? await mainPodLog({ kube, podLogsFolder: home.podLogs }, row, mainPod, request)
+      ? await workloadLog({ kube, podLogsFolder: home.podLogs }, row, mainPod, request)
       : await azure.logs(row.key, request);
   await pipeline(output, process.stdout, { end: false });
+}
+
+async function workloadLog(
+  source: LogSource,
+  row: Row,
+  mainPod: string,
+  request: { container?: string; follow: boolean },
+): Promise<AsyncIterable<unknown>> {
+  const { kind, name, namespace } = row.entry;
+  if (!DRIVER_KINDS.includes(kind) || request.container !== undefined) return mainPodLog(source, row, mainPod, request);
+  const { driverOutput } = await import("../apis/ray/controllers/driver-output.ts");
+  return driverOutput(source.kube, { kind, name, namespace: namespace ?? undefined }, request.follow);
 }
 
 function chooseRow(named: Row[], target: string, flags: LogFlags): Row {

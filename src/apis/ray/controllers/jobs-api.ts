@@ -1,8 +1,8 @@
 import * as z from "zod";
 import type { JsonObject } from "../../../arm/json.ts";
 import { briefMessage } from "../kinds/job-message.ts";
+import type { RayReport } from "../kinds/job-observed.ts";
 import { KEPT_OUTPUT_BYTES, outputIn } from "../kinds/job-output.ts";
-import type { RayReport } from "../kinds/job-step.ts";
 import { callPod, NoAnswerError, readReply } from "./dashboard.ts";
 
 export interface Head {

@@ -6,8 +6,9 @@ import { controllerOf } from "../../../kube/api/object.ts";
 import { type ValidatedJob, validateJob } from "../kinds/job.ts";
 import { jobServices } from "../kinds/job-cluster.ts";
 import { deploymentStatusOf, hasEnded, isTerminal, type JobStatus, type RayJob } from "../kinds/job-definition.ts";
+import type { ObservedJob } from "../kinds/job-observed.ts";
 import { jobHealth, refusedStatus, unhealthy, withConditions } from "../kinds/job-status.ts";
-import { type JobStep, nextStep, type ObservedJob } from "../kinds/job-step.ts";
+import { type JobStep, nextStep } from "../kinds/job-step.ts";
 import { JobActions } from "./job-actions.ts";
 import { type Attempt, type JobDependencies, observeAttempt } from "./job-observer.ts";
 

@@ -6,7 +6,7 @@ import { LABELS } from "../kinds/names.ts";
 /** The Kubernetes Jobs that submit RayJobs, including those that KubeRay made. It may be a little behind. */
 export class SubmitterCache {
   readonly #byName = new Map<string, SubmitterJob>();
-  #syncing: Promise<unknown> | undefined;
+  #isWatching = false;
 
   constructor(
     private readonly scope: WatchScope,
@@ -15,7 +15,14 @@ export class SubmitterCache {
 
   /** The first call starts the watch, so an operator without such a job has none. Nothing is found until it has listed. */
   get(name: ObjectName): SubmitterJob | undefined {
-    this.#syncing ??= watchAll<SubmitterJob>(this.scope, {
+    if (!this.#isWatching) this.#watch();
+    return this.#byName.get(keyOf(name));
+  }
+
+  #watch(): void {
+    this.#isWatching = true;
+    // The watch retries by itself, and fails only when the operator stops.
+    watchAll<SubmitterJob>(this.scope, {
       resource: jobs,
       labelSelector: `${LABELS.originKind}=RayJob`,
       keep: ({ apiVersion, kind, metadata, status }) => ({ apiVersion, kind, metadata, status }),
@@ -25,6 +32,5 @@ export class SubmitterCache {
         for (const job of [before, after]) this.enqueueOwner((job && controllerOf(job)) ?? "");
       },
     }).catch(() => undefined);
-    return this.#byName.get(keyOf(name));
   }
 }

@@ -1,7 +1,7 @@
 import { timestamp } from "../../../kind/conditions.ts";
 import { deploymentStatusOf, isTerminal, type JobStatus, type RayJob } from "./job-definition.ts";
+import type { ObservedJob } from "./job-observed.ts";
 import { modeOf } from "./job-spec.ts";
-import type { ObservedJob } from "./job-step.ts";
 
 // The reasons, the messages and the times in this file are KubeRay's, because programs and alerts match on them.
 

@@ -9,8 +9,8 @@ import {
 import type { RayCluster } from "./cluster-definition.ts";
 import type { CronJobStatus, RayCronJob } from "./cron-job-definition.ts";
 import { deploymentStatusOf, type JobStatus, type RayJob } from "./job-definition.ts";
+import type { ObservedJob } from "./job-observed.ts";
 import { modeOf, selectsCluster } from "./job-spec.ts";
-import type { ObservedJob } from "./job-step.ts";
 
 export function unhealthy(reason: string, message: string): Health {
   return { healthy: false, reason, message };

@@ -1,34 +1,12 @@
-import type { Health } from "../../../arm/resource-type.ts";
 import { timestamp } from "../../../kind/conditions.ts";
 import { controllerOf } from "../../../kube/api/object.ts";
 import type { RayCluster } from "./cluster-definition.ts";
 import { deploymentStatusOf, isTerminal, type JobStatus, type RayJob } from "./job-definition.ts";
 import { dueDeletion } from "./job-deletion.ts";
 import { deadlinesOf, endOfAttempt, type JobEnd, missedDeadline, SILENCE_MS } from "./job-end.ts";
+import type { ObservedJob, RayReport } from "./job-observed.ts";
 import { modeOf, selectsCluster } from "./job-spec.ts";
-import type { SubmitterState } from "./job-submitter.ts";
 import { LABELS } from "./names.ts";
-
-/** What the dashboard said of the job. Times are in milliseconds, and messages hold no secret. */
-export type RayReport =
-  | { answer: "found"; status: string; message?: string; startTime?: number; endTime?: number }
-  | { answer: "absent"; session: string }
-  | { answer: "refused"; message: string }
-  | { answer: "none"; message: string };
-
-export interface ObservedJob {
-  now: number;
-  /** These random characters end the names of a new attempt. */
-  suffix: string;
-  cluster?: RayCluster;
-  dashboardAddress?: string;
-  /** This is absent if the job has no Kubernetes Job or, in SidecarMode, no head. */
-  submitter?: SubmitterState;
-  /** This says what keeps the submitter's pod from running. */
-  submitterTrouble?: Health;
-  /** This is present if `asksRay` is true. */
-  ray?: RayReport;
-}
 
 export type JobAction =
   | "createCluster"
@@ -238,9 +216,10 @@ function tidy(job: RayJob, observed: ObservedJob): JobStep {
 function stopsOf({ spec, status }: RayJob, { now, cluster, submitter, ray }: ObservedJob): JobAction[] | undefined {
   if (now - Date.parse(status?.endTime ?? "") >= SILENCE_MS) return undefined;
   const actions: JobAction[] = [];
-  if (modeOf(spec) === "K8sJobMode" && submitter && submitter.finishedAt === undefined) actions.push("deleteSubmitter");
+  const maySubmit = submitter !== undefined && submitter.finishedAt === undefined;
+  if (modeOf(spec) === "K8sJobMode" && maySubmit) actions.push("deleteSubmitter");
   if (ray?.answer === "found" && !isTerminal(ray.status)) actions.push("stop");
   // A sidecar cannot be deleted, and may still submit the job once its head has started.
-  const mayYetRun = ray?.answer === "none" || (modeOf(spec) === "SidecarMode" && submitter?.finishedAt === undefined);
-  return actions.length > 0 || (cluster && mayYetRun) ? actions : undefined;
+  const mayYetRun = maySubmit || (cluster !== undefined && ray?.answer === "none");
+  return actions.length > 0 || mayYetRun ? actions : undefined;
 }

@@ -46,7 +46,7 @@ export function submitterJob(job: ValidatedJob, cluster: ValidatedCluster, sched
   const { object } = job;
   const { jobId = "", dashboardURL = "", slipway } = object.status ?? {};
   const { metadata = {}, spec } = job.submitterTemplate ?? { spec: { containers: [usualContainer(cluster)] } };
-  const [first = {}, ...others] = spec.containers;
+  const [first, ...others] = spec.containers;
   const [url, id] = [quote(`http://${dashboardURL}`), quote(jobId)];
   // The Job may start its pod again, which must then only follow the job that Ray already has.
   const script = [
