@@ -1,6 +1,7 @@
 // Writes the table of the fields of Kubernetes' pods and Services, from a copy of the Go module k8s.io/client-go.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { argv } from "node:process";
 import { parse } from "yaml";
 
 const OUTPUT = "src/apis/ray/table/core-types.json";
@@ -9,7 +10,7 @@ const ROOTS = ["io.k8s.api.core.v1.Pod", "io.k8s.api.core.v1.Service"];
 const LEAVES = { Quantity: "quantity", IntOrString: "intOrString", Time: "string", FieldsV1: "any" };
 const SCALARS = { string: "string", numeric: "integer", boolean: "boolean" };
 
-const source = readFileSync(join(process.argv[2], "applyconfigurations/internal/internal.go"), "utf8");
+const source = readFileSync(join(argv[2], "applyconfigurations/internal/internal.go"), "utf8");
 const types = new Map(parse(source.split("`")[1]).types.map((type) => [type.name, type]));
 const table = {};
 

@@ -106,7 +106,7 @@ describe("with a stand-in for Ray", () => {
     await succeeds(stack.up([release("one")]));
     const { urls, dashboardUrl } = await stack.status("shop");
     const shown = () =>
-      fetch(`${dashboardUrl}/release`).then(
+      fetch(`${dashboardUrl}/release`, { headers: { connection: "close" } }).then(
         (reply) => reply.text(),
         () => "closed",
       );

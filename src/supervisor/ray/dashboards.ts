@@ -1,7 +1,6 @@
 import type { Socket } from "node:net";
-import { LABELS } from "../../apis/ray/kinds/names.ts";
+import { LABELS, START_VARIABLE } from "../../apis/ray/kinds/names.ts";
 import { isRunning } from "../../apis/ray/kinds/pod-state.ts";
-import { START_VARIABLE } from "../../apis/ray/kinds/start-command.ts";
 import { at, textAt } from "../../arm/json.ts";
 import { type ObjectName, pods, services } from "../../kube/api/object.ts";
 import type { Pod } from "../../kube/api/pod.ts";

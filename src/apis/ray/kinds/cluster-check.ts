@@ -88,16 +88,15 @@ function ownField(field: string, pod: PodManifest, { template }: NodeGroup): str
 
 /** A RayService gives the user's head Service to none of its clusters, but it is made in the same way. */
 function checkHeadService(cluster: ValidatedCluster, place: string, path: string): void {
-  const { headService: custom, headServiceName, object } = cluster;
-  const name = custom?.metadata?.name || headServiceName;
-  const [service] = clusterNetworking({ ...cluster, serves: false, headServiceName: name });
+  const { metadata = {}, spec: { type, ports = [] } = {} } = cluster.headService ?? {};
+  const headServiceName = metadata.name || cluster.headServiceName;
+  const [service] = clusterNetworking({ ...cluster, serves: false, headServiceName });
   refuseFirst(serviceFaults(service ?? {}), (field) => {
     const port = /^spec\.ports\[(\d+)\]/.exec(field)?.[1];
-    if (Number(port) >= (custom?.spec?.ports?.length ?? 0))
-      return `A port of ${place}.template, in the head's Service,`;
-    if (field === "metadata.name" && !custom?.metadata?.name) return "The name of the head's Service";
-    if (field === "spec.type" && !custom?.spec?.type) return `${place}.serviceType`;
-    const hasOwnAnnotations = field.startsWith("metadata.annotations") && object.spec.headServiceAnnotations;
-    return hasOwnAnnotations ? `${path}.headServiceAnnotations` : `${place}.headService.${field}`;
+    if (Number(port) >= ports.length) return `A port of ${place}.template, in the head's Service,`;
+    if (field === "metadata.name" && !metadata.name) return "The name of the head's Service";
+    if (field === "spec.type" && !type) return `${place}.serviceType`;
+    if (field.startsWith("metadata.annotations") && !metadata.annotations) return `${path}.headServiceAnnotations`;
+    return `${place}.headService.${field}`;
   });
 }

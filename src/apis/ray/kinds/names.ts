@@ -39,6 +39,9 @@ export const ANNOTATIONS = {
   drainTimeout: "slipway.dev/drain-timeout",
 };
 
+/** This variable of Ray's container holds the command that starts Ray. */
+export const START_VARIABLE = "KUBERAY_GEN_RAY_START_CMD";
+
 export const FINALIZERS = { redis: "ray.io/gcs-ft-redis-cleanup-finalizer", service: "ray.io/rayservice-finalizer" };
 
 const OUR_MANAGER = "ray.io/kuberay-operator";

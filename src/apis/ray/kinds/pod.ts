@@ -3,11 +3,11 @@ import type { Manifest } from "../../../kube/api/object.ts";
 import { autoscalerContainer, BASH, headAccount } from "./autoscaler.ts";
 import { identityLabels, type NodeGroup, portOf, rayContainer, type ValidatedCluster } from "./cluster.ts";
 import { type ContainerTemplate, type EnvVar, type PodTemplate } from "./kubernetes.ts";
-import { ANNOTATIONS, isTrue, KUBERAY_LABELS, LABELS } from "./names.ts";
+import { ANNOTATIONS, isTrue, KUBERAY_LABELS, LABELS, START_VARIABLE } from "./names.ts";
 import { probesOf } from "./probes.ts";
 import { runsProxy } from "./serve-proxy.ts";
 import { quote } from "./shell.ts";
-import { START_VARIABLE, startCommand } from "./start-command.ts";
+import { startCommand } from "./start-command.ts";
 import {
   authVariables,
   envVars,
@@ -111,8 +111,7 @@ function podSpec(cluster: ValidatedCluster, group: NodeGroup, headHost: string):
   const [, ...others] = spec.containers;
   const ray = mount(nodeContainer(cluster, group, headHost), [...sharedMemory(group), ...shared]);
   const sidecars = hasAutoscaler ? [mount(autoscalerContainer(cluster), shared)] : [];
-  const needsWait = group.type === "worker" && !spec.initContainers?.some(({ name }) => name === WAIT_CONTAINER);
-  const waits = needsWait ? [mount(waitForHead(cluster, group, headHost), token)] : [];
+  const waits = needsWait(group) ? [mount(waitForHead(cluster, group, headHost), token)] : [];
   const initContainers = [...(spec.initContainers ?? []), ...waits].map((container) =>
     withVariables(container, headAddressVariables(cluster, headHost)),
   );
@@ -201,6 +200,10 @@ function sharedMemory(group: NodeGroup): Volume[] {
   const { limits, requests } = rayContainer(group).resources ?? {};
   const emptyDir = { medium: "Memory", sizeLimit: limits?.memory ?? requests?.memory };
   return [{ name: "shared-mem", mountPath: "/dev/shm", source: { emptyDir } }];
+}
+
+function needsWait({ type, template }: NodeGroup): boolean {
+  return type === "worker" && !template.spec.initContainers?.some(({ name }) => name === WAIT_CONTAINER);
 }
 
 function waitForHead({ object, head }: ValidatedCluster, group: NodeGroup, headHost: string): ContainerTemplate {

@@ -68,9 +68,19 @@ export function planScaling(cluster: ValidatedCluster, input: ScalingInput): Sca
   return plan;
 }
 
-/** A pod that KubeRay created has no revision, and never causes the cluster to be recreated. */
-function mustRecreate({ object, origin }: ValidatedCluster, { pods, revision }: ScalingInput): boolean {
-  if (origin !== "RayCluster" || object.spec.upgradeStrategy?.type !== "Recreate") return false;
+function recreatesOnEdit({ object, origin }: ValidatedCluster): boolean {
+  return origin === "RayCluster" && object.spec.upgradeStrategy?.type === "Recreate";
+}
+
+/** Returns a head that KubeRay created, if it needs a revision so that the next edit recreates the cluster. */
+export function headWithoutRevision(cluster: ValidatedCluster, pods: Pod[]): Pod | undefined {
+  if (!recreatesOnEdit(cluster)) return undefined;
+  return pods.find((pod) => isHead(pod) && !isTerminating(pod) && !pod.metadata.annotations?.[ANNOTATIONS.revision]);
+}
+
+/** A pod that KubeRay created has no revision, and is taken to be up to date. */
+function mustRecreate(cluster: ValidatedCluster, { pods, revision }: ScalingInput): boolean {
+  if (!recreatesOnEdit(cluster)) return false;
   return pods.some(({ metadata }) => (metadata.annotations?.[ANNOTATIONS.revision] ?? revision) !== revision);
 }
 

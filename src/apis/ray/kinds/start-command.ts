@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { type NodeGroup, rayContainer } from "./cluster.ts";
 import { type ContainerTemplate, invalid } from "./kubernetes.ts";
+import { START_VARIABLE } from "./names.ts";
 import { parseQuantity } from "./quantity.ts";
 import { type IsVariable, quote, runsUnparsed, shellWord, unparsedWord, unquoted } from "./shell.ts";
 
@@ -13,8 +14,6 @@ const ACCELERATORS = { "aws.amazon.com/neuroncore": "neuron_cores", "google.com/
 export function isGpu(resource: string): boolean {
   return /gpu$|^nvidia\.com\/mig-\d+g\.\d+gb$/i.test(resource);
 }
-
-export const START_VARIABLE = "KUBERAY_GEN_RAY_START_CMD";
 
 export interface StartCommand {
   /** This is shell code. */

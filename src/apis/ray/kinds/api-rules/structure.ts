@@ -14,7 +14,7 @@ const LEAVES: Record<string, [fits: (value: unknown) => boolean, wanted: string]
   boolean: [(value) => typeof value === "boolean", "true or false"],
   intOrString: [(value) => typeof value === "string" || Number.isInteger(value), "a whole number or a name"],
   quantity: [
-    (value) => typeof value !== "object" && parseQuantity(String(value).trim()) !== undefined,
+    (value) => typeof value === "number" || (typeof value === "string" && parseQuantity(value.trim()) !== undefined),
     "a quantity, such as 2, 500m or 4Gi",
   ],
 };
