@@ -10,7 +10,7 @@ data:
     }
     local starting = {
       "NotCreated", "Starting", "PullingImage", "Initializing", "NotReady", "NotRunning", "Deploying",
-      "Unschedulable", "SchedulingGated", "Deleting", "Suspended",
+      "Unschedulable", "SchedulingGated", "Deleting", "Suspended", "Retrying", "WaitingForJobId", "RayClusterNotFound",
     }
 
     -- Crossplane's kinds begin the message with the code. Argo CD has no string library, and ";" sorts right after ":".
@@ -79,3 +79,5 @@ data:
   resource.customizations.health.infrastructure.cluster.x-k8s.io_AzureASOManagedMachinePool: *health
   resource.customizations.health.ray.io_RayService: *health
   resource.customizations.health.ray.io_RayCluster: *health
+  resource.customizations.health.ray.io_RayJob: *health
+  resource.customizations.health.ray.io_RayCronJob: *health

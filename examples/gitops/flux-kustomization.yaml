@@ -20,7 +20,8 @@ spec:
         status.conditions.exists(c, c.reason == 'UpgradeWaiting') ||
         status.conditions.exists(c, c.type == 'Healthy' && c.status == 'False' && !(c.reason in [
           'NotCreated', 'Starting', 'PullingImage', 'Initializing', 'NotReady', 'NotRunning', 'Deploying',
-          'Unschedulable', 'SchedulingGated', 'Deleting', 'Suspended'])) &&
+          'Unschedulable', 'SchedulingGated', 'Deleting', 'Suspended', 'Retrying', 'WaitingForJobId',
+          'RayClusterNotFound'])) &&
         // Until a write has finished, Healthy speaks of what ran before it.
         !status.?slipway.?operation.hasValue() && !status.?slipway.?intent.hasValue() &&
         !status.conditions.exists(c, c.type == 'Ready' && c.?severity.orValue('') == 'Info')
@@ -131,6 +132,16 @@ spec:
       current: *current
     - apiVersion: ray.io/v1
       kind: RayCluster
+      inProgress: *inProgress
+      failed: *failed
+      current: *current
+    - apiVersion: ray.io/v1
+      kind: RayJob
+      inProgress: *inProgress
+      failed: *failed
+      current: *current
+    - apiVersion: ray.io/v1
+      kind: RayCronJob
       inProgress: *inProgress
       failed: *failed
       current: *current

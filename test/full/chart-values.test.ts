@@ -69,6 +69,8 @@ test("with namespaces, Ray's operator may do nothing in the cluster at large but
   expect(rights(rules)).toEqual(["get customresourcedefinitions.apiextensions.k8s.io"]);
   expect(rules.flatMap(({ resourceNames }) => resourceNames).sort()).toEqual([
     "rayclusters.ray.io",
+    "raycronjobs.ray.io",
+    "rayjobs.ray.io",
     "rayservices.ray.io",
   ]);
   const roles = Object.fromEntries(

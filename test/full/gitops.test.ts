@@ -10,6 +10,7 @@ import { app, environment, group, template } from "../support/crossplane.ts";
 import { container, containerGroup, PUBLIC_WEB, resourceGroup, shell } from "../support/manifests.ts";
 import { ownStack } from "../support/own-stack.ts";
 import { clusterSpec, podOf, rayCluster, rayService } from "../support/ray.ts";
+import { rayCronJob, rayJob } from "../support/ray-job.ts";
 import { exec, succeeds } from "../support/stack.ts";
 
 const stack = ownStack();
@@ -109,6 +110,8 @@ describe.concurrent("Argo CD and Flux agree", () => {
       [rayCluster("unplaced", clusterSpec({}, nowhere)), /Progressing: PodsNotReady/],
       [rayCluster("resting", clusterSpec({ suspend: true })), /Suspended: /],
       [rayService("unreadable", { serveConfigV2: "applications: 1" }), /Degraded: .*serveConfigV2/],
+      [rayJob("homeless", { clusterSelector: { "ray.io/cluster": "none" } }), /Progressing: RayClusterNotFound/],
+      [rayCronJob("yearly", "@yearly"), /Healthy: /],
     ].map(([manifest, verdict]) => ({ ...manifest.metadata, manifest, verdict })),
   )("on the object $name", async ({ manifest, verdict }, { expect }) => {
     await stack.apply(manifest);

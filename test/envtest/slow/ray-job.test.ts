@@ -81,7 +81,9 @@ test("a job is submitted once though the operator is killed before Ray's reply, 
   await startPods(object);
   await killed;
   await operator.start();
-  dashboard.end(await runningId(object), "SUCCEEDED");
+  const id = await runningId(object);
+  expect(await stack.condition(object, "Ready")).toMatchObject({ status: "False", reason: "Running" });
+  dashboard.end(id, "SUCCEEDED");
   await expect.poll(statusOf(object)).toMatchObject(phase("Complete", { succeeded: 1, failed: 0 }));
   expect(dashboard.runs).toEqual([
     {

@@ -1,5 +1,5 @@
 import type { CheckHooks, CheckWarning } from "../../../kind/check-hooks.ts";
-import { checkCluster } from "./cluster-check.ts";
+import { checkCluster, checkPodTemplate, checkServeService } from "./cluster-check.ts";
 import { type RayCluster, rayClusterKind } from "./cluster-definition.ts";
 import { validateCronJob } from "./cron-job.ts";
 import { type RayCronJob, rayCronJobKind } from "./cron-job-definition.ts";
@@ -27,10 +27,10 @@ export const rayCheck: CheckHooks = {
 
 function checkService(service: RayService): Findings {
   const { ignored } = validateService(service, (text) => text);
-  return [
-    ...checkCluster(clusterFor(service, `${service.metadata.name}-xxxxx`, ""), "spec.rayClusterConfig"),
-    ...ignored,
-  ];
+  const cluster = clusterFor(service, `${service.metadata.name}-xxxxx`, "");
+  const warnings = checkCluster(cluster, "spec.rayClusterConfig");
+  checkServeService(service, cluster);
+  return [...warnings, ...ignored];
 }
 
 function checkJob(job: ValidatedJob, path: string): Findings {
@@ -38,6 +38,7 @@ function checkJob(job: ValidatedJob, path: string): Findings {
   // The operator starts such a job, as KubeRay does, and it fails only when it is submitted.
   if (submitsEntrypoint(job) && !spec.entrypoint?.trim())
     throw invalid(`${path}.entrypoint is missing. Give the driver's command.`);
+  if (job.submitterTemplate) checkPodTemplate(job.submitterTemplate, `${path}.submitterPodTemplate`);
   const cluster = spec.rayClusterSpec && clusterOfJob(job.object, `${metadata.name}-xxxxx`);
   return [...(cluster ? checkCluster(cluster, `${path}.rayClusterSpec`) : []), ...job.ignored];
 }

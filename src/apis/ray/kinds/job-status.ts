@@ -16,15 +16,19 @@ export function unhealthy(reason: string, message: string): Health {
   return { healthy: false, reason, message };
 }
 
-/** Returns a status that has the conditions Ready and Healthy, which agree, for the object's present generation. */
+/**
+ * Returns a status with the conditions Ready and Healthy for the object's present generation. A RayJob is ready only
+ * once it is complete, so that whatever waits for it gets its outcome.
+ */
 export function withConditions<Status extends JobStatus | CronJobStatus>(
   job: RayJob | RayCronJob,
   status: Status,
   { health, ignored, now }: { health: Health; ignored: string[]; now: number },
 ): Status {
   const { generation: observedGeneration } = job.metadata;
+  const isReady = health.healthy && (job.kind !== "RayJob" || deploymentStatusOf({ status }) === "Complete");
   const conditions = [
-    { type: "Ready", status: conditionStatus(health.healthy), reason: health.reason },
+    { type: "Ready", status: conditionStatus(isReady), reason: health.reason },
     healthCondition(health),
     ...fieldsIgnoredCondition(ignored, observedGeneration),
   ].map((condition) => ({ ...condition, observedGeneration }));
