@@ -28,6 +28,16 @@ const lazyGroups = {
   },
 };
 
+/** The X.509 package's injector needs reflect-metadata to run first, and esbuild keeps no such order between chunks. */
+const reflectFirst = {
+  name: "reflect-first",
+  setup(bundler) {
+    bundler.onLoad({ filter: /tsyringe[\\/]dist[\\/]cjs[\\/]index\.js$/ }, ({ path }) => ({
+      contents: `require("reflect-metadata");${readFileSync(path, "utf8")}`,
+    }));
+  },
+};
+
 if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== id) {
   const { version } = JSON.parse(readFileSync("package.json", "utf8"));
   rmSync("dist", { recursive: true, force: true });
@@ -50,7 +60,7 @@ if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== id) {
     external: ["lmdb"],
     // The browser's build is the same parser, but it does not read process.env for every token as Node's does.
     alias: { yaml: "./node_modules/yaml/browser/index.js" },
-    plugins: [omitUnused(), lazyGroups],
+    plugins: [omitUnused(), lazyGroups, reflectFirst],
     define: { BUILD_VERSION: JSON.stringify(`${version}+${id}`) },
     // Bundled CommonJS packages still call require() for Node's own modules.
     banner: {

@@ -18,6 +18,10 @@ const KUBERAY_SUITES = ["e2e", "e2erayjob", "e2eraycronjob", "e2eautoscaler", "e
 const KUBERAY_PROGRAMS = ["kuberay/manager", ...KUBERAY_SUITES.map((suite) => `kuberay/${suite}.test`)];
 /** This is a copy of `config/crd/standard` from kubernetes-sigs/gateway-api, v1.4. */
 export const GATEWAY_CRDS = "gateway-api/crds";
+export const POD_GROUP_CRDS = {
+  volcano: "volcano/scheduling.volcano.sh_podgroups.yaml",
+  "scheduler-plugins": "scheduler-plugins/scheduling.x-k8s.io_podgroups.yaml",
+};
 export const CAPZ_TEMPLATES = "cluster-api-provider-azure/templates";
 
 /** This release wrote format 1 of the stored state. */
@@ -47,6 +51,10 @@ const PREREQUISITES = {
   gatewayApi: [
     () => PEERS !== "" && existsSync(resolve(PEERS, GATEWAY_CRDS)),
     `SLIPWAY_PEERS names no folder that holds ${GATEWAY_CRDS}`,
+  ],
+  podGroups: [
+    () => PEERS !== "" && Object.values(POD_GROUP_CRDS).every((file) => existsSync(resolve(PEERS, file))),
+    `SLIPWAY_PEERS names no folder that holds ${Object.values(POD_GROUP_CRDS).join(", ")}`,
   ],
   upjet: [
     () => PEERS !== "" && UPJET_FOLDERS.every((folder) => existsSync(resolve(PEERS, folder))),

@@ -11,10 +11,17 @@ const token = { mode: "token" };
 const withMode = (value) => [workers("g", 1, { template: podOf({ env: [{ name: "RAY_AUTH_MODE", value }] }) })];
 
 test.for([
-  [{ tlsOptions: { enabled: true } }, "tlsOptions asks for TLS"],
-  [{ tlsOptions: { enabled: "true" } }, "tlsOptions asks for TLS"],
-  [{ tlsOptions: { enable: true } }, "tlsOptions asks for TLS"],
-  [{ networkPolicy: {} }, "networkPolicy asks for"],
+  [{ tlsOptions: { enabled: "true" } }, "tlsOptions.enabled: Invalid input"],
+  [{ tlsOptions: { enable: true } }, "tlsOptions.enable is not a known field"],
+  [{ networkPolicy: { mode: "denyall" } }, "networkPolicy.mode: Invalid option"],
+  [
+    { networkPolicy: { head: { ingressRules: [{ form: [{ podSelector: {} }] }] } } },
+    "networkPolicy.head.ingressRules[0].form is not a known field",
+  ],
+  [
+    { networkPolicy: { worker: { egressRules: [{ to: [{ podSelector: { matchLabel: { a: "b" } } }] }] } } },
+    "networkPolicy.worker.egressRules[0].to[0].podSelector.matchLabel is not a known field",
+  ],
   [{ authOptions: { secretName: "token" } }, "authOptions does not have mode token"],
   [{ authOptions: { mode: "disabled", enableK8sTokenAuth: true } }, "authOptions does not have mode token"],
   [
@@ -34,6 +41,9 @@ test.for([
 test.for([
   { tlsOptions: {} },
   { tlsOptions: { enabled: false } },
+  { tlsOptions: { enabled: true } },
+  { networkPolicy: {} },
+  { networkPolicy: { head: { ingressRules: [{ from: [{ podSelector: { matchLabels: { any: "label" } } }] }] } } },
   { authOptions: { mode: "disabled", secretName: "token" } },
   { authOptions: token, rayVersion: "2.52.0", workerGroupSpecs: withMode("token") },
   { authOptions: token, rayVersion: "nightly" },
@@ -42,19 +52,19 @@ test.for([
 });
 
 test("a service names the field under its own path", () => {
-  const service = rayService("s", { rayClusterConfig: clusterSpec({ networkPolicy: {} }) });
-  expect(() => validateService(service, (text) => text)).toThrow("spec.rayClusterConfig.networkPolicy asks for");
+  const service = rayService("s", { rayClusterConfig: clusterSpec({ networkPolicy: { mod: "DenyAll" } }) });
+  expect(() => validateService(service, (text) => text)).toThrow("spec.rayClusterConfig.networkPolicy.mod is not");
 });
 
 test("check reports it as an error, at the field", async () => {
   const folder = scratch();
   onTestFinished(() => rmSync(folder, { recursive: true }));
-  const text = stringify(rayCluster("c", clusterSpec({ rayVersion: "2.52.0", tlsOptions: { enabled: true } })));
+  const text = stringify(rayCluster("c", clusterSpec({ rayVersion: "2.52.0", tlsOptions: { enable: true } })));
   writeFileSync(join(folder, "ray.yaml"), text);
   const { code, stdout, stderr } = await exec(process.execPath, [CLI, "check", folder]);
-  const line = text.split("\n").indexOf("  tlsOptions:") + 1;
+  const line = text.split("\n").indexOf("    enable: true") + 1;
   expect([code, stdout + stderr]).toEqual([
     1,
-    expect.stringMatching(`ray.yaml:${line}:3: spec.tlsOptions asks for TLS`),
+    expect.stringMatching(`ray.yaml:${line}:5: spec.tlsOptions.enable is not a known field`),
   ]);
 });

@@ -7,18 +7,27 @@ import { autoscalerAccess } from "../kinds/autoscaler.ts";
 import { refusalOfPods, type ValidatedCluster, validateExistingCluster } from "../kinds/cluster.ts";
 import type { RayCluster } from "../kinds/cluster-definition.ts";
 import { clusterStatus, isStopping, type ObservedClusterState } from "../kinds/cluster-status.ts";
+import type { Gang } from "../kinds/gang.ts";
 import { FINALIZERS } from "../kinds/names.ts";
 import { clusterNetworking } from "../kinds/networking.ts";
-import { buildPod, type NewPod, type PodSettings } from "../kinds/pod.ts";
-import { isDead, isHead } from "../kinds/pod-state.ts";
+import type { NewPod, PodSettings } from "../kinds/pod.ts";
+import { buildPodWithFeatures } from "../kinds/pod-features.ts";
+import { isHead } from "../kinds/pod-state.ts";
 import { revisionText } from "../kinds/revision.ts";
-import { DEAD_POD_GRACE_MS, planScaling } from "../kinds/scaling.ts";
+import { planScaling, replanAfter } from "../kinds/scaling.ts";
+import {
+  type FeatureState,
+  featureCheckMs,
+  featureConditions,
+  reconcileFeatures,
+  requireEncrypted,
+} from "./cluster-features.ts";
 import { hash, type RayDependencies, randomSuffix } from "./dependencies.ts";
 import { cleanUpRedis } from "./redis-cleanup.ts";
 import { ensureToken, ownTokenSecret, TOKEN_CHECK_MS } from "./token.ts";
 
 /** What is remembered of a cluster between reconciles. A restart forgets it, at the cost of a few requests. */
-export interface ClusterState {
+export interface ClusterState extends FeatureState {
   /** This is when the Secret of its token was last known to exist. */
   tokenCheckedAt?: number;
   backoff?: { error: ReconcileError; failures: number; generation?: number; retryAt: number };
@@ -37,21 +46,22 @@ export async function reconcileCluster(deps: RayDependencies, request: Request):
   if (deletionTimestamp) return cleanUpRedis(deps, request, settings);
 
   const delays = [await deps.pods.expireExpectations(uid)];
-  const observed: Omit<ObservedClusterState, "pods" | "now"> = {};
+  const observed: Omit<ObservedClusterState, "pods" | "now"> = { scheduler: deps.features.scheduler };
   const { backoff } = state;
   // Every change to a pod causes a reconcile, and each must not ask again for a pod that was just refused.
   const backingOff = backoff?.generation === generation && Date.now() < (backoff?.retryAt ?? 0);
   try {
     const cluster = (observed.cluster = validateExistingCluster(object));
-    const scale = (batch = backingOff ? 0 : BATCH): Promise<boolean> =>
-      reconcilePods(deps, request, cluster, { ...settings, batch });
-    await requirePodsAllowed(deps, object, () => scale(0));
+    const gang = await requirePodsAllowed(deps, request, cluster, settings);
+    const scale = (): Promise<boolean> =>
+      reconcilePods(deps, request, cluster, { ...settings, gang, batch: backingOff ? 0 : BATCH });
     observed.headService = await reconcilePrerequisites(deps, request, cluster).catch(async (error: unknown) => {
       // A refused Service keeps a cluster from starting, but one that already runs is still healed, scaled and suspended.
       if (error instanceof ReconcileError && deps.pods.of(uid).length > 0) await scale();
       throw error;
     });
     if (await scale()) delays.push(0);
+    requireEncrypted(deps, object);
     if (!backingOff) state.backoff = undefined;
   } catch (error) {
     if (!(error instanceof ReconcileError)) throw error;
@@ -69,12 +79,15 @@ async function updateStatus(
 ): Promise<Result> {
   const { object } = request;
   const { backoff } = request.state;
-  await request.updateStatus(clusterStatus(object, { ...observed, error: backoff?.error }));
+  await request.updateStatus(
+    clusterStatus(object, { ...observed, error: backoff?.error, conditions: featureConditions(request) }),
+  );
   return requeueAfterSoonest([
     ...delays,
     backoff && Math.max(backoff.retryAt - Date.now(), 0) + 5,
     ownTokenSecret(object) ? TOKEN_CHECK_MS : undefined,
-    observed.pods.some(isDead) ? DEAD_POD_GRACE_MS / 2 : undefined,
+    featureCheckMs(object),
+    replanAfter(observed.pods, Date.now()),
   ]);
 }
 
@@ -84,13 +97,20 @@ async function updateStatus(
  */
 async function requirePodsAllowed(
   deps: RayDependencies,
-  object: RayCluster,
-  suspend: () => Promise<unknown>,
-): Promise<void> {
-  const refusal = refusalOfPods(object.spec);
-  if (!refusal) return;
-  if (isStopping(object, deps.pods.of(object.metadata.uid))) await suspend();
-  throw refusal;
+  request: Request,
+  cluster: ValidatedCluster,
+  settings: PodSettings,
+): Promise<Gang | undefined> {
+  const { object } = request;
+  try {
+    const refusal = refusalOfPods(object.spec);
+    if (refusal) throw refusal;
+    return await reconcileFeatures(deps, request, cluster);
+  } catch (error) {
+    if (isStopping(object, deps.pods.of(object.metadata.uid)))
+      await reconcilePods(deps, request, cluster, { ...settings, batch: 0 });
+    throw error;
+  }
 }
 
 /** Creates everything that the pods need before they start, and returns the head's Service. */
@@ -114,7 +134,7 @@ async function reconcilePods(
   deps: RayDependencies,
   request: Request,
   cluster: ValidatedCluster,
-  settings: PodSettings & { batch: number },
+  settings: PodSettings & { batch: number; gang?: Gang },
 ): Promise<boolean> {
   const { revision, batch } = settings;
   const pods = deps.pods.of(cluster.object.metadata.uid);
@@ -122,7 +142,7 @@ async function reconcilePods(
   const plan = planScaling(cluster, { pods, stopping, revision, batch, now: Date.now(), suffix: randomSuffix });
   const [toCreate, toDelete] = [batch > 0 ? plan.create : [], plan.remove.slice(0, BATCH)];
   if (toCreate.length > 0) await ensureToken(deps, request);
-  const create = (pod: NewPod): Promise<void> => deps.pods.create(buildPod(cluster, pod, settings));
+  const create = (pod: NewPod): Promise<void> => deps.pods.create(buildPodWithFeatures(cluster, pod, settings));
   const outcomes = await Promise.allSettled([
     ...toDelete.map((pod) => refusedAs(`FailedDelete${isHead(pod) ? "Head" : "Worker"}Pod`, deps.pods.delete(pod))),
     ...toCreate.map((pod) =>

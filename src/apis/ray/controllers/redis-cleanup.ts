@@ -4,7 +4,7 @@ import { type Condition, conditionOf } from "../../../kind/conditions.ts";
 import { ReconcileError } from "../../../kind/reconcile-error.ts";
 import { jobs } from "../../../kube/api/object.ts";
 import { KubeError } from "../../../kube/client.ts";
-import { usesRedis, validateCluster } from "../kinds/cluster.ts";
+import { usesRedis, validateExistingCluster } from "../kinds/cluster.ts";
 import type { RayCluster } from "../kinds/cluster-definition.ts";
 import { FINALIZERS } from "../kinds/names.ts";
 import type { PodSettings } from "../kinds/pod.ts";
@@ -17,6 +17,8 @@ import { missingField } from "./missing-spec.ts";
 const POLL_MS = 1000;
 /** The limit allows for the Job's own deadline, and as much again for the pods to stop. */
 const TIMEOUT_MS = CLEANUP_SECONDS * 2000;
+/** As in KubeRay, a number of seconds in this annotation takes the limit's place. */
+const TIMEOUT_ANNOTATION = "ray.io/gcs-ft-deletion-timeout";
 
 type Outcome = "running" | "done" | { failed: string };
 
@@ -43,6 +45,11 @@ export async function cleanUpRedis(
   return {};
 }
 
+function timeoutMs({ metadata }: RayCluster): number {
+  const seconds = Number(metadata.annotations?.[TIMEOUT_ANNOTATION]);
+  return Number.isInteger(seconds) && seconds > 0 ? seconds * 1000 : TIMEOUT_MS;
+}
+
 async function runCleanup(deps: RayDependencies, object: RayCluster, settings: PodSettings): Promise<Outcome> {
   const { uid, namespace, deletionTimestamp = "" } = object.metadata;
   if (!usesRedis(object)) return "done";
@@ -54,18 +61,15 @@ async function runCleanup(deps: RayDependencies, object: RayCluster, settings: P
         !other.metadata.deletionTimestamp && usesRedis(other) && storageNamespace(other) === storageNamespace(object),
     );
   if (sharer) return { failed: `${sharer.metadata.name} uses them too.` };
-  if (Date.now() - Date.parse(deletionTimestamp) > TIMEOUT_MS) return { failed: "Cleaning up took too long." };
+  if (Date.now() - Date.parse(deletionTimestamp) > timeoutMs(object)) return { failed: "Cleaning up took too long." };
 
   // The pods go first, because a running head would write the keys again.
   const pods = deps.pods.of(uid);
   for (const pod of pods.filter((each) => !isTerminating(each))) await deps.pods.delete(pod);
   if (pods.length > 0) return "running";
 
-  // The Job runs no autoscaler, so a value that only the autoscaler cannot read does not stop it.
-  const manifest = cleanupJob(
-    validateCluster({ ...object, spec: { ...object.spec, enableInTreeAutoscaling: false } }),
-    settings,
-  );
+  // The Job runs no Ray node and talks only to Redis, so it needs no certificate, and a refusal of pods does not stop it.
+  const manifest = cleanupJob(validateExistingCluster(object), settings);
   const job = await deps.kube.get<{ status?: { conditions?: Condition[] } }>(jobs, manifest.metadata);
   if (!job) await deps.kube.create(jobs, manifest);
   if (job && conditionOf(job, "Failed")?.status === "True")

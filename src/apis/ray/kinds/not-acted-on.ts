@@ -19,12 +19,8 @@ export function clusterNotActedOn(
   ];
 }
 
-function specFields(spec: ClusterSpec): string[] {
-  const { historyServerOptions, gcsFaultToleranceOptions: storage, headGroupSpec: head } = spec;
+function specFields({ headGroupSpec: head }: ClusterSpec): string[] {
   const present = {
-    historyServerOptions,
-    "gcsFaultToleranceOptions.backend": storage?.backend === "rocksdb",
-    "gcsFaultToleranceOptions.storage": storage?.storage,
     "headGroupSpec.replicas": (head.replicas ?? 1) !== 1,
     "headGroupSpec.ingressOptions": head.ingressOptions && !head.enableIngress,
   };

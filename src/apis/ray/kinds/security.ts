@@ -1,22 +1,40 @@
+import { at, isObject, own } from "../../../arm/json.ts";
+import { type Shape, shapeOf } from "../../../arm/shape.ts";
 import { ReconcileError } from "../../../kind/reconcile-error.ts";
 import type { ClusterSpec } from "./cluster-spec.ts";
 import { podTemplate, withoutNulls } from "./kubernetes.ts";
+import { networkPolicy, tlsOptions } from "./security-spec.ts";
 import { isAtLeast, isVersion } from "./version.ts";
 
 /** Returns an error if the cluster's pods would run with less protection than its spec asks for. */
 export function unmetSecurity(spec: ClusterSpec, path = "spec"): ReconcileError | undefined {
-  const faults = [...unsupportedFields(spec, path), ...authFaults(spec, path)];
+  const faults = [...unreadableFields(spec, path), ...authFaults(spec, path)];
   if (faults.length === 0) return undefined;
   return new ReconcileError("fatal", "SecurityNotSupported", `${faults.join(" ")} Until then no pod is made.`);
 }
 
-function* unsupportedFields({ tlsOptions, networkPolicy }: ClusterSpec, path: string): Generator<string> {
-  // The CRD does not check the members of `tlsOptions`, so a misspelt `enabled` must not count as an absent one.
-  if (Object.entries(tlsOptions ?? {}).some(([name, value]) => name !== "enabled" || (value ?? false) !== false))
-    yield `${path}.tlsOptions asks for TLS, which Slipway does not set up. Take it out, and set RAY_USE_TLS and the certificates in the pod templates.`;
-  // Even an empty `networkPolicy` asks for something, since it denies all traffic.
-  if (networkPolicy)
-    yield `${path}.networkPolicy asks for NetworkPolicies, which Slipway does not make. Take it out, and apply them yourself.`;
+/** The CRD keeps the unknown members of these fields, because one that was dropped could be a misspelt restriction. */
+function* unreadableFields(spec: ClusterSpec, path: string): Generator<string> {
+  for (const [field, schema] of Object.entries({ tlsOptions, networkPolicy })) {
+    const value = withoutNulls(at(spec, field) ?? undefined);
+    if (value === undefined) continue;
+    for (const unknown of unknownMembers(shapeOf(schema), value, `${path}.${field}`))
+      yield `${unknown} is not a known field, and may be a misspelt one. Correct it, or take it out.`;
+    // A value that was stored under an earlier CRD may have any type.
+    for (const issue of schema.safeParse(value).error?.issues ?? [])
+      yield `${[path, field, ...issue.path].join(".")}: ${issue.message}.`;
+  }
+}
+
+function* unknownMembers({ items, properties }: Shape, value: unknown, path: string): Generator<string> {
+  if (items && Array.isArray(value))
+    for (const [index, item] of value.entries()) yield* unknownMembers(items, item, `${path}[${index}]`);
+  if (!properties || !isObject(value)) return;
+  for (const [name, member] of Object.entries(value)) {
+    const shape = own(properties, name);
+    if (shape) yield* unknownMembers(shape, member, `${path}.${name}`);
+    else yield `${path}.${name}`;
+  }
 }
 
 function* authFaults(spec: ClusterSpec, path: string): Generator<string> {
