@@ -1026,7 +1026,9 @@
     - {"apiGroups":[""],"resources":["serviceaccounts"],"verbs":["get","list","watch","create","patch","delete"]}
     - {"apiGroups":["rbac.authorization.k8s.io"],"resources":["roles"],"verbs":["get","list","watch","create","patch","delete"]}
     - {"apiGroups":["rbac.authorization.k8s.io"],"resources":["rolebindings"],"verbs":["get","list","watch","create","patch","delete"]}
-    - {"apiGroups":[""],"resources":["secrets"],"verbs":["create"]}
+    - {"apiGroups":["networking.k8s.io"],"resources":["networkpolicies"],"verbs":["get","list","watch","create","patch","delete"]}
+    - {"apiGroups":[""],"resources":["secrets"],"verbs":["get","create","patch"]}
+    - {"apiGroups":[""],"resources":["persistentvolumeclaims"],"verbs":["get","create","patch"]}
     - {"apiGroups":["batch"],"resources":["jobs"],"verbs":["get","create"]}
     - {"apiGroups":[""],"resources":["pods"],"verbs":["get","list","watch","patch"]}
     - {"apiGroups":[""],"resources":["pods/resize"],"verbs":["patch"]}

@@ -15,6 +15,7 @@ import { buildPodWithFeatures } from "../kinds/pod-features.ts";
 import { isHead } from "../kinds/pod-state.ts";
 import { revisionText } from "../kinds/revision.ts";
 import { planScaling, replanAfter } from "../kinds/scaling.ts";
+import { markAdoptedHead } from "./adopted-head.ts";
 import {
   type FeatureState,
   featureCheckMs,
@@ -52,6 +53,7 @@ export async function reconcileCluster(deps: RayDependencies, request: Request):
   const backingOff = backoff?.generation === generation && Date.now() < (backoff?.retryAt ?? 0);
   try {
     const cluster = (observed.cluster = validateExistingCluster(object));
+    await markAdoptedHead(deps, cluster, settings.revision);
     const gang = await requirePodsAllowed(deps, request, cluster, settings);
     const scale = (): Promise<boolean> =>
       reconcilePods(deps, request, cluster, { ...settings, gang, batch: backingOff ? 0 : BATCH });
