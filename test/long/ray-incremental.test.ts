@@ -17,12 +17,26 @@ const [code, example] = parseAllDocuments(readFileSync("examples/ray/greeter.yam
 );
 const TRAEFIK = { name: "slipway.local/traefik:latest", what: "traefik", packages: ["traefik=3.6.12"] };
 
-/** The head runs all four replicas, so that an upgrade needs only two Ray nodes. */
+/** The head runs both replicas, so that an upgrade needs only two Ray nodes. */
 function release(version) {
   const { headGroupSpec, workerGroupSpecs, rayVersion } = structuredClone(example.spec.rayClusterConfig);
   headGroupSpec.rayStartParams["num-cpus"] = "1";
   headGroupSpec.template.metadata = { labels: { version } };
-  const deployments = [{ name: "Greeter", num_replicas: 4, user_config: { greeting: `Release ${version}` } }];
+  const [ray] = headGroupSpec.template.spec.containers;
+  // On a busy machine, Ray's processes take longer to start and to answer than Ray and the usual probes allow.
+  const patience = [
+    "RAY_DASHBOARD_SUBPROCESS_MODULE_WAIT_READY_TIMEOUT",
+    "RAY_worker_register_timeout_seconds",
+    "RAY_SERVE_PROXY_HEALTH_CHECK_TIMEOUT_S",
+    "RAY_SERVE_PROXY_READY_CHECK_TIMEOUT_S",
+  ];
+  ray.env.push(...patience.map((name) => ({ name, value: "300" })), {
+    name: "RAY_agent_register_timeout_ms",
+    value: "300000",
+  });
+  ray.readinessProbe = { tcpSocket: { port: 8265 } };
+  ray.livenessProbe = { tcpSocket: { port: 6379 }, failureThreshold: 100 };
+  const deployments = [{ name: "Greeter", num_replicas: 2, user_config: { greeting: `Release ${version}` } }];
   const spec = {
     serveConfigV2: JSON.stringify({ applications: [{ name: "greeter", import_path: "greeter:app", deployments }] }),
     rayClusterDeletionDelaySeconds: 0,

@@ -233,6 +233,10 @@ describe.concurrent("a RayService", () => {
     await apply(release("scarce", next, {}, annotations));
     await expect.poll(reasonOf(object, "UpgradeInProgress")).toBe("OldClusterStopped");
     await expect.poll(async () => (await get(pods, head.name)).metadata.deletionTimestamp).toBeDefined();
+    await apply(release("scarce", next, { excludeHeadPodFromServeSvc: false }, annotations));
+    await expect
+      .poll(async () => (await stack.condition(object, "UpgradeInProgress"))?.message)
+      .toContain("old cluster's pods");
     expect(await clustersOf(stack, object)).toEqual([]);
     await admin().patch(pods, head, { metadata: { finalizers: null } });
     await expect.poll(() => servedBy("scarce")).not.toBe(first);

@@ -1,7 +1,9 @@
 import { timestamp } from "../../../kind/conditions.ts";
 import { ReconcileError } from "../../../kind/reconcile-error.ts";
+import { pods } from "../../../kube/api/object.ts";
 import { isIncremental, paceOf, wholeShare } from "../kinds/incremental.ts";
 import { isRollback, migrate } from "../kinds/migration.ts";
+import { LABELS } from "../kinds/names.ts";
 import { nextStep, type ObservedCluster, unhealthyThresholdMs, WAITING_FOR_HEAD } from "../kinds/rollout.ts";
 import type { ValidatedService } from "../kinds/service.ts";
 import type { RayService } from "../kinds/service-definition.ts";
@@ -91,7 +93,7 @@ export class ServiceRollout {
   async #stopActive(): Promise<void> {
     const { active, stored } = this.observed;
     if (!active) return;
-    stored.stopped = active.object.metadata.uid;
+    stored.stopped = active.object.metadata.name;
     await this.#updateStatus();
     await this.clusters.delete(active.object);
     this.observed.active = undefined;
@@ -135,7 +137,7 @@ export class ServiceRollout {
   /** Creates the pending cluster. A name that is already in the status is used again, unless that cluster is being deleted. */
   async #createPending(validated: ValidatedService): Promise<void> {
     const { active, stored } = this.observed;
-    if (stored.stopped && this.deps.pods.of(stored.stopped).length > 0 && !active) return;
+    if (!active && stored.stopped && (await this.#hasPods(stored.stopped))) return;
     const named = this.service.status?.pendingServiceStatus?.rayClusterName;
     const isTaken = this.clusters.all().some(({ metadata }) => metadata.name === named);
     const name = named === undefined || isTaken ? `${this.service.metadata.name}-${randomSuffix()}` : named;
@@ -145,6 +147,12 @@ export class ServiceRollout {
     await this.#updateStatus();
     await this.clusters.create(object);
     this.#event("Preparing", `Created the cluster ${name}.`);
+  }
+
+  /** The API server is asked, because the cache forgets a cluster's pods as soon as the cluster has gone. */
+  async #hasPods(cluster: string): Promise<boolean> {
+    const left = await this.deps.kube.list(pods, this.service.metadata.namespace, `${LABELS.cluster}=${cluster}`);
+    return left.length > 0;
   }
 
   async #updateStatus(): Promise<void> {

@@ -1,4 +1,6 @@
 import type { ReconcileRequest } from "../../../controller/request.ts";
+import type { Manifest } from "../../../kube/api/object.ts";
+import type { ValidatedCluster } from "../kinds/cluster.ts";
 import type { RayCluster } from "../kinds/cluster-definition.ts";
 import { budgetsFor } from "../kinds/disruption-budget.ts";
 import type { Backend } from "../kinds/gateway.ts";
@@ -38,30 +40,35 @@ export class ServiceTraffic {
 
   /** Applies the Services and disruption budgets, and then the route that names them. */
   async route(validated: ValidatedService): Promise<void> {
-    const { object: service, state } = this.request;
     const { active, pending, stored } = this.observed;
     const backends = stored.gateway && active?.cluster ? [active, ...(pending?.share ? [pending] : [])] : [];
     if (active?.cluster) {
-      const behindRoute = [
-        ...backends.map(({ cluster }) => cluster),
-        ...(stored.gateway ? this.#old().map(readable) : []),
-      ];
-      const serving = [active.cluster, ...(pending?.cluster && trafficOf(pending) > 0 ? [pending.cluster] : [])];
-      // A Service cannot split its traffic, so it follows the greater share, whose capacity is never below half.
-      const greater = (trafficOf(pending) > 50 ? pending?.cluster : undefined) ?? active.cluster;
-      const manifests = [
-        ...stableServices(service, active.cluster, validated.cluster.headService, greater),
-        ...behindRoute.flatMap((cluster) => (cluster ? [clusterServeService(service, cluster)] : [])),
-        ...budgetsFor(service, serving),
-      ];
-      await this.request.applyOwned(
-        manifests,
-        this.clusters.all().map(({ metadata }) => metadata.uid ?? ""),
-      );
+      const uids = this.clusters.all().map(({ metadata }) => metadata.uid ?? "");
+      await this.request.applyOwned(this.#manifests(validated, active.cluster, backends), uids);
     }
     if (!stored.gateway) return;
-    this.observed.gateway = await state.gateway.reconcile(service, backends.flatMap(backendOf));
+    this.observed.gateway = await this.request.state.gateway.reconcile(
+      this.request.object,
+      backends.flatMap(backendOf),
+    );
     if (this.observed.gateway.gone) stored.gateway = undefined;
+  }
+
+  #manifests(validated: ValidatedService, active: ValidatedCluster, backends: ObservedCluster[]): Manifest[] {
+    const [service, { pending, stored }] = [this.request.object, this.observed];
+    const sharing = trafficOf(pending) > 0 ? pending?.cluster : undefined;
+    // A Service cannot split its traffic, so it follows the greater share, whose capacity is never below half.
+    const greater = sharing && trafficOf(pending) > 50 ? sharing : active;
+    // An old cluster keeps its Service, because the gateway may not have loaded the route that leaves it out.
+    const behindRoute = [
+      ...backends.map(({ cluster }) => cluster),
+      ...(stored.gateway ? this.#old().map(readable) : []),
+    ];
+    return [
+      ...stableServices(service, active, validated.cluster.headService, greater),
+      ...behindRoute.flatMap((cluster) => (cluster ? [clusterServeService(service, cluster)] : [])),
+      ...budgetsFor(service, sharing ? [active, sharing] : [active]),
+    ];
   }
 
   async drain({ drainTimeoutMs }: ValidatedService): Promise<void> {

@@ -50,7 +50,7 @@ const storedState = block("The operator's own notes.", {
   failingSince: text("When the active cluster stopped working."),
   timedOut: integer("The generation whose first start took too long."),
   gateway: flag("Whether the service may have a Gateway and an HTTPRoute."),
-  stopped: text("The uid of the cluster that was deleted to make room for the next."),
+  stopped: text("The cluster that was deleted to make room for the next."),
 });
 
 const serviceStatus = block("How the service is doing.", {
