@@ -83,9 +83,10 @@ test("`up` waits for the example to succeed, and `logs` prints its output after 
 
 describe("with the operator killed at each step, a job", () => {
   test("that succeeds runs once, with its variables as they were written", async () => {
-    const text = `it's "$HOME" $(HOME) $$ \`id\` \\ é`;
+    // Ray itself expands the variables that its node has, so this names one that only the submitter has.
+    const text = `it's "$RAY_DASHBOARD_ADDRESS" $(HOME) $$ \`id\` \\ é`;
     const spec = { rayClusterSpec: cluster({ authOptions: { mode: "token" } }), shutdownAfterJobFinishes: true };
-    const object = job("succeeds", "printenv TEXT", spec, { TEXT: text });
+    const object = job("succeeds", `python -c 'import os; print(os.getenv("TEXT"))'`, spec, { TEXT: text });
     const { status, steps } = await runWithKills(object);
     expect(status).toMatchObject({ jobDeploymentStatus: "Complete", jobStatus: "SUCCEEDED", succeeded: 1, failed: 0 });
     expect(steps.length).toBeGreaterThanOrEqual(4);
