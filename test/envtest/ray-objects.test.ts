@@ -83,6 +83,21 @@ describe.concurrent("a RayCluster", () => {
     expect(await count(sized())()).toBe(0);
   });
 
+  test("under Recreate keeps the head that KubeRay made, until the next edit", async ({ expect }) => {
+    const object = rayCluster("handed", clusterSpec({ upgradeStrategy: { type: "Recreate" } }), here);
+    await stack.apply(object);
+    await expect.poll(count(object)).toBe(1);
+    const [{ metadata }] = await rayPods(stack, object);
+    await stack.kubectl("annotate", "pod", metadata.name, "-n", "ray", "slipway.dev/revision-");
+    await expect
+      .poll(() => rayPods(stack, object))
+      .toMatchObject([{ metadata: { name: metadata.name, annotations: metadata.annotations } }]);
+    await patch(object, { spec: { rayVersion: "2.53.0" } });
+    await expect
+      .poll(async () => names(await rayPods(stack, object)))
+      .toEqual([expect.not.stringContaining(metadata.name)]);
+  });
+
   test("gives the API server's reason for a misspelt field, and names those that it does not act on", async ({
     expect,
   }) => {

@@ -28,6 +28,15 @@ describe("what the API server would refuse in a pod or Service", () => {
     expect(await found(rayCluster("c", spec))).toEqual([]);
   });
 
+  test("is found in a job's submitter and in a service's serveService too", async () => {
+    const submitterPodTemplate = podOf({ image: undefined });
+    const serveService = { spec: { type: "Loadbalancer" } };
+    expect(await found([job({ submitterPodTemplate }), rayService("s", { serveService })])).toEqual([
+      expect.stringContaining("error: spec.submitterPodTemplate.spec.containers[0].image is missing"),
+      expect.stringContaining('error: spec.serveService.spec.type is "Loadbalancer"'),
+    ]);
+  });
+
   test("is shown at its line, in a cluster of any kind", async () => {
     const spec = clusterSpec({}, { template: podOf({ imagePulPolicy: "Never" }) });
     const objects = [rayCluster("c", spec), rayService("s", { rayClusterConfig: spec }), job({ rayClusterSpec: spec })];
