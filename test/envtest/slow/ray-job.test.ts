@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, test, vi } from "vitest";
 import { parse } from "yaml";
 import { envtest, GARBAGE_COLLECTOR, SERVICE_ACCOUNTS } from "../../support/envtest.ts";
 import { KUBERAY_SOURCE, needs, PEERS } from "../../support/prerequisites.ts";
@@ -41,17 +41,20 @@ const secretNamed = (name) => stack.get({ apiVersion: "v1", kind: "Secret", meta
 const phase = (jobDeploymentStatus, more = {}) => ({ jobDeploymentStatus, ...more });
 const READY = { phase: "Running", podIP: "127.0.0.1", conditions: [{ type: "Ready", status: "True" }] };
 
+/** Concurrent tests share the functions below, and so those cannot use the global `expect.poll`. */
+const eventually = (check) => vi.waitFor(check, { timeout: 45_000, interval: 200 });
+
 /** Waits for this many pods that have not been started, gives them a status, and returns them. */
 async function startPods(object, count = 1, status = READY) {
   const waiting = async () => (await rayPods(stack, object)).filter((pod) => pod.status.phase === "Pending");
-  await expect.poll(waiting).toHaveLength(count);
+  await eventually(async () => expect(await waiting()).toHaveLength(count));
   const pods = (await waiting()).map((pod) => ({ ...pod, apiVersion: "v1", kind: "Pod" }));
   for (const pod of pods) await setStatus(pod, status);
   return pods;
 }
 
 async function runningId(object) {
-  await expect.poll(statusOf(object)).toMatchObject({ jobStatus: "RUNNING" });
+  await eventually(async () => expect(await statusOf(object)()).toMatchObject({ jobStatus: "RUNNING" }));
   return (await statusOf(object)()).jobId;
 }
 
