@@ -12,6 +12,7 @@ const object = rayCluster(
     {
       rayVersion: "2.52.1",
       tlsOptions: { enabled: true },
+      networkPolicy: {},
       enableInTreeAutoscaling: true,
       autoscalerOptions: { idleTimeoutSeconds: 3600, resources: { requests: { cpu: "10m" } } },
       workerGroupSpecs: [workers("g", 0, { maxReplicas: 1, rayStartParams: rayStartParams("1") })],
@@ -26,12 +27,12 @@ beforeAll(async () => {
   await stack.slipway("up", "--offline");
   await stack.slipway("image", "ray");
   await stack.apply(object);
-  await expect.poll(() => stack.condition(object, "Healthy"), SLOW).toMatchObject({ status: "True" });
 }, 900_000);
 
 afterAll(() => stack.destroy());
 
-test("the autoscaler adds a worker, which joins over TLS and runs a task", { timeout: 600_000 }, async () => {
+test("the autoscaler adds a worker, which joins over TLS and runs a task", { timeout: 900_000 }, async () => {
+  await expect.poll(() => stack.condition(object, "Healthy"), SLOW).toMatchObject({ status: "True" });
   const task =
     "import ray, socket; ray.init(); print(ray.get(ray.remote(lambda: socket.gethostname()).remote(), timeout=400))";
   const output = await succeeds(inHead("python", "-c", task));
@@ -55,4 +56,8 @@ for channel in secure("ca.crt", "tls.key", "tls.crt"), secure("ca.crt"), grpc.in
     "UNAVAILABLE",
     "UNAVAILABLE",
   ]);
+});
+
+test("status says that this machine does not enforce the cluster's policies", async () => {
+  expect((await stack.status("secured")).warnings).toContainEqual(expect.stringContaining("enforces no NetworkPolicy"));
 });
