@@ -2,24 +2,50 @@ import { deepEqual } from "node:assert/strict";
 import { rayClusters } from "../src/apis/ray/controllers/dependencies.ts";
 import { LABELS } from "../src/apis/ray/kinds/names.ts";
 import { controllerOf, type KubeObject, type Manifest, pods, type Resource } from "../src/kube/api/object.ts";
-import type { Environment } from "../test/support/environment.ts";
+import { until } from "../src/kube/until.ts";
+import { Environment } from "../test/support/environment.ts";
+import { KUBERAY_MANAGER, kuberayCrds } from "../test/support/kuberay.ts";
+import { has } from "../test/support/prerequisites.ts";
 import { clusterSpec, rayCluster, workers } from "../test/support/ray.ts";
+import { countWrites } from "./support/api-writes.ts";
 import { type Benchmark, numbered, repeat, type Session } from "./support/benchmark.ts";
 import { createAll, startEnvironment, startOperator } from "./support/environment.ts";
+import type { Figure } from "./support/figures.ts";
 import { secondsUntil } from "./support/watch-timer.ts";
 
 type Pod = KubeObject & { spec: object };
 
+interface Outcome {
+  seconds: number;
+  /** These are the controller's writes to the API server, up to when it has gone quiet. */
+  writes: number;
+  made: Pod[];
+}
+
+interface Run {
+  ours: Outcome;
+  replicaSetSeconds: number;
+  kuberay?: { defaults: Outcome; tuned: Outcome };
+}
+
+/** With these flags, KubeRay reconciles many clusters at once and does not limit its own requests. */
+const KUBERAY_TUNED = ["--reconcile-concurrency=8", "--qps=100000", "--burst=100000", "--zap-log-level=error"];
+
 const [OWNERS, PODS_EACH] = [100, 4];
 const replicaSets: Resource = { apiVersion: "apps/v1", kind: "ReplicaSet", plural: "replicasets", namespaced: true };
+
+function cluster(name: string, namespace: string): Manifest {
+  const spec = clusterSpec({ workerGroupSpecs: [workers("workers", PODS_EACH - 1)] });
+  return rayCluster(name, spec, { namespace });
+}
 
 /** Measures the time until every pod exists. An untimed first owner lets the controller start its watches. */
 async function makePods(
   environment: Environment,
   resource: Resource,
   owner: (name: string, namespace: string) => Manifest,
-): Promise<{ seconds: number; made: Pod[] }> {
-  const make = async (namespace: string, count: number): Promise<number> => {
+): Promise<Outcome> {
+  const make = async (namespace: string, count: number): Promise<Omit<Outcome, "made">> => {
     await environment.admin.apply({ apiVersion: "v1", kind: "Namespace", metadata: { name: namespace } });
     await environment.admin.apply({
       apiVersion: "v1",
@@ -28,23 +54,34 @@ async function makePods(
     });
     const owners = numbered("ray", count).map((name) => owner(name, namespace));
     const goal = { resource: pods, namespace, count: count * PODS_EACH };
-    return secondsUntil(environment.admin, goal, () => createAll(environment, resource, owners));
+    const before = await countWrites(environment.admin);
+    const seconds = await secondsUntil(environment.admin, goal, () => createAll(environment, resource, owners));
+    return { seconds, writes: (await countWrites(environment.admin)) - before - count };
   };
   await make("first", 1);
-  const seconds = await make("timed", OWNERS);
+  const measured = await make("timed", OWNERS);
   const made = await environment.admin.list<Pod>(pods, "timed");
   const sizes = [...new Set(made.map(controllerOf))].map(
     (uid) => made.filter((pod) => controllerOf(pod) === uid).length,
   );
   deepEqual(sizes, Array(OWNERS).fill(PODS_EACH));
-  return { seconds, made };
+  return { ...measured, made };
 }
 
-async function withOperator(session: Session): Promise<{ seconds: number; made: Pod[] }> {
+async function withOperator(session: Session): Promise<Outcome> {
   const environment = await startEnvironment(session);
   await startOperator(environment);
-  const spec = clusterSpec({ workerGroupSpecs: [workers("workers", PODS_EACH - 1)] });
-  return makePods(environment, rayClusters, (name, namespace) => rayCluster(name, spec, { namespace }));
+  return makePods(environment, rayClusters, cluster);
+}
+
+async function withKuberay({ teardown, progress }: Session, flags: string[]): Promise<Outcome> {
+  const environment = await Environment.start({ teardown, progress, network: "private", install: false });
+  for (const crd of kuberayCrds()) await environment.admin.apply(crd);
+  await until("KubeRay's CRDs", async () => Boolean(await environment.admin.discover("ray.io", "RayService")));
+  const env = { KUBECONFIG: environment.stack.kubeconfig };
+  // KubeRay may be told to log nothing, so the untimed first cluster is what shows that it has started.
+  await environment.run("kuberay", [KUBERAY_MANAGER, "--enable-leader-election=false", ...flags], "", env);
+  return makePods(environment, rayClusters, cluster);
 }
 
 async function withReplicaSets(session: Session, { metadata, spec }: Pod): Promise<number> {
@@ -66,17 +103,40 @@ async function withReplicaSets(session: Session, { metadata, spec }: Pod): Promi
   return seconds;
 }
 
+async function run(session: Session): Promise<Run> {
+  const { teardown } = session;
+  const ours = await teardown.after(() => withOperator(session));
+  const worker = ours.made.find(({ metadata }) => metadata.labels?.[LABELS.nodeType] === "worker");
+  if (!worker) throw new Error("The operator made no worker.");
+  const replicaSetSeconds = await teardown.after(() => withReplicaSets(session, worker));
+  if (!has("kuberayBuilt")) return { ours, replicaSetSeconds };
+  const defaults = await teardown.after(() => withKuberay(session, []));
+  return { ours, replicaSetSeconds, kuberay: { defaults, tuned: await withKuberay(session, KUBERAY_TUNED) } };
+}
+
+function besideKuberay(runs: Run[]): Figure[] {
+  const figure = (measure: "seconds" | "writes", settings: "defaults" | "tuned", aim?: number): Figure => ({
+    ...(measure === "seconds" ? { label: "Time", unit: "s" } : { label: "API writes", unit: "" }),
+    samples: runs.map(({ ours }) => ours[measure]),
+    peer: {
+      name: settings === "tuned" ? "KubeRay, tuned" : "KubeRay",
+      samples: runs.map(({ kuberay }) => kuberay?.[settings][measure] ?? NaN),
+    },
+    aim: aim === undefined ? undefined : { ratio: aim },
+  });
+  return [figure("seconds", "defaults", 0.5), figure("seconds", "tuned"), figure("writes", "defaults", 0.99)];
+}
+
 export const rayPods: Benchmark = {
   name: "ray-pods",
-  title: "Make the pods of 100 RayClusters of 4, beside Kubernetes' ReplicaSet controller",
+  title: "Make the pods of 100 RayClusters of 4, beside KubeRay and Kubernetes' ReplicaSet controller",
   async measure(session) {
-    const runs = await repeat(session, async () => {
-      const { seconds, made } = await session.teardown.after(() => withOperator(session));
-      const worker = made.find(({ metadata }) => metadata.labels?.["ray.io/node-type"] === "worker");
-      if (!worker) throw new Error("The operator made no worker.");
-      return { ours: seconds, theirs: await withReplicaSets(session, worker) };
-    });
-    const peer = { name: "ReplicaSets", samples: runs.map(({ theirs }) => theirs) };
-    return [{ label: "Time", unit: "s", samples: runs.map(({ ours }) => ours), peer, aim: { ratio: 1.5 } }];
+    if (!has("kuberayBuilt")) console.log("  KubeRay is skipped, because SLIPWAY_PEERS names no folder that holds it.");
+    const runs = await repeat(session, () => run(session));
+    const peer = { name: "ReplicaSets", samples: runs.map(({ replicaSetSeconds }) => replicaSetSeconds) };
+    return [
+      ...(has("kuberayBuilt") ? besideKuberay(runs) : []),
+      { label: "Time", unit: "s", samples: runs.map(({ ours }) => ours.seconds), peer, aim: { ratio: 1.5 } },
+    ];
   },
 };
