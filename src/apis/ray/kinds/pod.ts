@@ -209,8 +209,13 @@ function needsWait({ type, template }: NodeGroup): boolean {
 function waitForHead({ object, head }: ValidatedCluster, group: NodeGroup, headHost: string): ContainerTemplate {
   const { image, imagePullPolicy, env, envFrom, volumeMounts, securityContext } = rayContainer(group);
   const check = `ray health-check --address ${quote(`${headHost}:${portOf(head, "port")}`)}`;
-  // The check's errors are expected at first, so they are shown only after two minutes.
-  const script = `until ${check} >/dev/null 2>&1; do echo "Waiting for the head: $SECONDS s."; ((SECONDS < 120)) || ${check}; sleep 5; done`;
+  const socket = quote(`/dev/tcp/${headHost}/${portOf(head, "port")}`);
+  const script = [
+    // Each check costs seconds of CPU, so for two minutes bash only looks for the head's open port.
+    `until ((SECONDS >= 120)) || (: <${socket}) 2>/dev/null; do sleep 1; done`,
+    // The check's errors are expected at first, so they are shown only after that time.
+    `until ${check} >/dev/null 2>&1; do echo "Waiting for the head: $SECONDS s."; ((SECONDS < 120)) || ${check}; sleep 5; done`,
+  ].join("; ");
   const container = { name: WAIT_CONTAINER, image, imagePullPolicy, env, envFrom, volumeMounts, securityContext };
   return withVariables(
     { ...container, command: BASH, args: [script], resources: cpuAndMemory(group) },
