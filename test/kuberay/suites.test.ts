@@ -3,7 +3,6 @@ import { once } from "node:events";
 import { closeSync, mkdirSync, openSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { RAY_IMAGE } from "../../src/local-cluster/conda-image.ts";
 import { buildCondaImage } from "../support/conda.ts";
 import { kuberayCrds, kuberayDeployment, writeKuberayImage } from "../support/kuberay.ts";
 import { has, KUBERAY_SOURCE, needs, PEERS } from "../support/prerequisites.ts";
@@ -35,17 +34,6 @@ const CERT_MANAGER_GROUP = {
     names: { kind: "Issuer", plural: "issuers" },
     versions: [{ name: "v1", served: true, storage: true, schema: { openAPIV3Schema: { type: "object" } } }],
   },
-};
-
-/** Several clusters start at once on a small machine, which takes longer than Ray allows its own processes. */
-const PATIENT_RAY = {
-  ...RAY_IMAGE,
-  env: [
-    ...RAY_IMAGE.env,
-    "RAY_DASHBOARD_SUBPROCESS_MODULE_WAIT_READY_TIMEOUT=300",
-    "RAY_agent_register_timeout_ms=300000",
-    "RAY_worker_register_timeout_seconds=300",
-  ],
 };
 
 /** Like Docker's image, this one starts Redis when it is given no command. Its default command, bash, reads BASH_ENV. */
@@ -83,7 +71,7 @@ describe(`KubeRay's end-to-end suites, against ${OPERATOR}`, needs("kuberay", "k
     const others = { key: "ray.io/cluster", operator: "NotIn", values: ["raycluster-resource-quota"] };
     const patch = JSON.stringify({ spec: { matchResources: { objectSelector: { matchExpressions: [others] } } } });
     await stack.kubectl("patch", binding, "slipway-fit-on-one-machine", "--type=merge", "--patch", patch);
-    await stack.kubectl("delete", binding, "slipway-ray-on-one-machine", "--ignore-not-found");
+    await stack.kubectl("delete", binding, "slipway-ray-on-one-machine");
   }
 
   beforeAll(async () => {
@@ -91,7 +79,8 @@ describe(`KubeRay's end-to-end suites, against ${OPERATOR}`, needs("kuberay", "k
     teardown.add(() => stack.destroy());
     await stack.slipway("up", "--offline", "--apis", OPERATOR === "kuberay" ? "slipway" : "ray");
     await letPodsBeRefused();
-    for (const image of [PATIENT_RAY, REDIS]) await stack.slipway("image", "load", await buildCondaImage(image));
+    await stack.slipway("image", "ray");
+    await stack.slipway("image", "load", await buildCondaImage(REDIS));
     // The suites name these two images themselves.
     await stack.slipway("image", "tag", REDIS.name, "redis:7.4");
     await stack.slipway("image", "tag", RAY, "rayproject/ray:2.51.0");
@@ -117,7 +106,8 @@ describe(`KubeRay's end-to-end suites, against ${OPERATOR}`, needs("kuberay", "k
         KUBERAY_TEST_RAY_IMAGE: RAY,
         KUBERAY_TEST_RAY_VERSION: rayVersion,
         KUBERAY_TEST_OUTPUT_DIR: folder,
-        // KubeRay's own CI allows these times.
+        // KubeRay's own CI allows the longer two. It allows the first one minute, but runs one test at a time.
+        KUBERAY_TEST_TIMEOUT_SHORT: "3m",
         KUBERAY_TEST_TIMEOUT_MEDIUM: "5m",
         KUBERAY_TEST_TIMEOUT_LONG: "10m",
       },
