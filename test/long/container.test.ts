@@ -114,6 +114,10 @@ describe("with real Podman", needs("root"), () => {
       const [url] = (await machine.status("greeter")).urls;
       expect(url).toMatch(/^http:\/\/127\.0\.0\.1:19\d{3}\/$/);
       expect(await machine.curl(url)).toContain("Hello");
+      const { dashboardUrl } = await machine.status("greeter");
+      expect(await machine.curl(`${dashboardUrl}/api/version`)).toContain("ray_version");
+      const guessed = `${new URL(dashboardUrl).origin}/api/version`;
+      expect((await machine.attempt(["curl", "--silent", guessed])).stdout).toContain("Use the whole URL");
       expect(await machine.slipway("logs", "rayservice/greeter")).toContain("Ray runtime started");
 
       const follow = ["timeout", "10", process.execPath, "dist/cli.js", "logs", "rayservice/greeter", "--follow"];

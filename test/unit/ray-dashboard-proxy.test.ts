@@ -19,12 +19,15 @@ async function portOf(server) {
 afterAll(() => servers.map((server) => server.close()));
 
 describe("the proxy to a dashboard", needs("linux"), async () => {
-  const dashboard = createServer(async (incoming, reply) => reply.end(`ran ${await text(incoming)}`));
+  const dashboard = createServer(async (incoming, reply) =>
+    reply.setHeader("x-path", incoming.url).end(`ran ${await text(incoming)}`),
+  );
   dashboard.on("upgrade", (_, socket) =>
     socket.end("HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\na line of log"),
   );
   const behind = await portOf(dashboard);
-  const proxyFor = (users) => portOf(dashboardProxy(() => localSockets.connect("127.0.0.1", behind), users));
+  const proxyFor = (users, secret = undefined) =>
+    portOf(dashboardProxy(() => localSockets.connect("127.0.0.1", behind), { users, secret }));
   const port = await proxyFor([process.getuid?.()]);
   const own = `127.0.0.1:${port}`;
   const submit = async (headers, to = port) => {
@@ -62,6 +65,18 @@ describe("the proxy to a dashboard", needs("linux"), async () => {
   test("carries a WebSocket, unless another site opens it", async () => {
     expect(await tail("")).toMatch(/^HTTP\/1.1 101.*a line of log$/s);
     expect(await tail("Origin: https://shop.example\r\n")).toMatch(/^HTTP\/1.1 403/);
+  });
+
+  test("with a secret, serves only the paths below it", async () => {
+    const guarded = await proxyFor([process.getuid()], "s3cret");
+    const get = async (path) => {
+      const [reply] = await once(request({ host: "127.0.0.1", port: guarded, path, agent: false }).end(), "response");
+      return [reply.resume().statusCode, reply.headers["x-path"] ?? reply.headers.location];
+    };
+    expect(await get("/s3cret/api/jobs/?all=1")).toEqual([200, "/api/jobs/?all=1"]);
+    expect(await get("/s3cret")).toEqual([308, "/s3cret/"]);
+    for (const path of ["/", "/api/jobs/", "/s3cretx/api/jobs/", "//s3cret/"])
+      expect(await get(path)).toEqual([403, undefined]);
   });
 
   test("refuses another user of the machine", async () => {

@@ -7,7 +7,7 @@ import type { Pod } from "../../kube/api/pod.ts";
 import type { Service } from "../../kube/api/service.ts";
 import { Informer } from "../../kube/informer.ts";
 import type { PortMapping } from "../ports/port-mapper.ts";
-import { dashboardProxy } from "./dashboard-proxy.ts";
+import { type DashboardAccess, dashboardProxy } from "./dashboard-proxy.ts";
 import { listenOnLoopback, type RayProxyDependencies } from "./listener.ts";
 import { workloadKey } from "./report.ts";
 
@@ -21,10 +21,9 @@ export class RayDashboards {
   readonly #proxies = new Map<string, { opening: Promise<PortMapping | undefined>; url?: string }>();
   readonly #services: Informer<Service>;
 
-  /** Only `users`, which are uids, may connect. */
   constructor(
     private readonly deps: RayProxyDependencies,
-    private readonly users: number[],
+    private readonly access: DashboardAccess,
   ) {
     const { admin, log, signal } = deps;
     const onChange = (_name: ObjectName, before?: Service, after?: Service): void => {
@@ -49,11 +48,12 @@ export class RayDashboards {
       this.#proxies.delete(key);
       void known?.opening.then((mapping) => mapping?.close());
     } else if (!known) {
-      const makeServer = (): ReturnType<typeof dashboardProxy> => dashboardProxy(() => this.#dial(key), this.users);
+      const makeServer = (): ReturnType<typeof dashboardProxy> => dashboardProxy(() => this.#dial(key), this.access);
       const opening = listenOnLoopback(this.deps, key, DASHBOARD_PORT, makeServer);
       const proxy: { opening: typeof opening; url?: string } = { opening };
       this.#proxies.set(key, proxy);
-      void opening.then((mapping) => (proxy.url = mapping && `http://${mapping.address}:${mapping.port}`));
+      const path = this.access.secret === undefined ? "" : `/${this.access.secret}`;
+      void opening.then((mapping) => (proxy.url = mapping && `http://${mapping.address}:${mapping.port}${path}`));
     }
   }
 
