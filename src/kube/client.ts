@@ -65,6 +65,7 @@ interface Discovery {
   resources: { name: string; kind: string; namespaced: boolean }[];
 }
 
+const TABLE_ROW = "application/json;as=Table;g=meta.k8s.io;v=v1,application/json";
 const TIMEOUT_MS = 30_000;
 /** A throttled request was not carried out, so it is sent again. A longer wait is left to the caller. */
 const THROTTLED = { retries: 2, longestWaitMs: 4000 };
@@ -101,6 +102,13 @@ export class KubeClient {
   create<T = KubeObject>(resource: Resource, object: Manifest, fieldValidation?: "Strict"): Promise<T> {
     const path = pathOf(resource, { namespace: object.metadata.namespace });
     return this.json("POST", path, { body: object, query: { fieldManager: this.fieldManager, fieldValidation } });
+  }
+
+  /** Creates an object strictly, for a caller that watches it. The reply is a table's row, which is cheap to make. */
+  async submit(resource: Resource, object: Manifest): Promise<void> {
+    const path = pathOf(resource, { namespace: object.metadata.namespace });
+    const query = { fieldManager: this.fieldManager, fieldValidation: "Strict", includeObject: "None" };
+    await (await this.#send("POST", path, { body: object, query, accept: TABLE_ROW })).dump();
   }
 
   /** Sends a server-side apply. Unless `force` is false, it takes over any field that another manager holds. */

@@ -21,6 +21,7 @@ const EXPECTATION_TIMEOUT_MS = 45_000;
 export class PodCache {
   readonly #byOwner = new Map<string, Map<string, Entry>>();
   #syncing: Promise<unknown> | undefined;
+  #creating = 0;
   synced = false;
 
   constructor(
@@ -32,8 +33,10 @@ export class PodCache {
   sync(): Promise<unknown> {
     const onChange = (_name: unknown, before: Pod | undefined, after: Pod | undefined): void => {
       const [was, is] = [before, after].map((pod) => pod && controllerOf(pod));
+      const isAsExpected = !before && after !== undefined && this.#isAsExpected(after);
       if (before && was && was !== is) this.#drop(was, before.metadata.name);
       if (after && is) this.#store(is, after);
+      if (isAsExpected) return;
       for (const uid of new Set([was, is])) if (uid) this.enqueueOwner(uid);
     };
     return (this.#syncing ??= watchAll(this.scope, {
@@ -42,6 +45,11 @@ export class PodCache {
       keep: slimPod,
       onChange,
     }).then(() => (this.synced = true)));
+  }
+
+  /** This is true while a request to create a pod, of any cluster, awaits its reply. */
+  get isCreating(): boolean {
+    return this.#creating > 0;
   }
 
   of(ownerUid = ""): Pod[] {
@@ -71,11 +79,16 @@ export class PodCache {
       pod: { apiVersion, kind, metadata, spec: { containers: [] } },
       expectedSince: Date.now(),
     });
-    await this.scope.kube.create(pods, manifest, "Strict").catch((error: unknown) => {
+    this.#creating += 1;
+    try {
+      await this.scope.kube.submit(pods, manifest);
+    } catch (error) {
       // After any other error the pod may exist, so it stays expected.
       if (error instanceof KubeError && error.status < 500) this.#drop(owner, metadata.name);
       throw error;
-    });
+    } finally {
+      this.#creating -= 1;
+    }
   }
 
   async delete(pod: Pod): Promise<void> {
@@ -86,6 +99,13 @@ export class PodCache {
 
   forget(ownerUid = ""): void {
     this.#byOwner.delete(ownerUid);
+  }
+
+  /** An expected pod that the scheduler has not yet seen tells its cluster nothing new. */
+  #isAsExpected(pod: Pod): boolean {
+    const entry = this.#byOwner.get(controllerOf(pod) ?? "")?.get(pod.metadata.name);
+    const isUntouched = !pod.status?.conditions?.length && !pod.metadata.deletionTimestamp;
+    return entry?.expectedSince !== undefined && isUntouched && !entry.pod.metadata.deletionTimestamp;
   }
 
   #store(owner: string, pod: Pod): void {

@@ -6,7 +6,7 @@ import { KubeError } from "../../../kube/client.ts";
 import { autoscalerAccess } from "../kinds/autoscaler.ts";
 import { refusalOfPods, type ValidatedCluster, validateExistingCluster } from "../kinds/cluster.ts";
 import type { RayCluster } from "../kinds/cluster-definition.ts";
-import { clusterStatus, isStopping, type ObservedClusterState } from "../kinds/cluster-status.ts";
+import { clusterStatus, hasAll, isStopping, type ObservedClusterState } from "../kinds/cluster-status.ts";
 import type { Gang } from "../kinds/gang.ts";
 import { FINALIZERS } from "../kinds/names.ts";
 import { clusterNetworking } from "../kinds/networking.ts";
@@ -31,6 +31,7 @@ import { ensureToken, ownTokenSecret, TOKEN_CHECK_MS } from "./token.ts";
 export interface ClusterState extends FeatureState {
   /** This is when the Secret of its token was last known to exist. */
   tokenCheckedAt?: number;
+  isStatusDeferred?: boolean;
   backoff?: { error: ReconcileError; failures: number; generation?: number; retryAt: number };
 }
 
@@ -38,6 +39,7 @@ type Request = ReconcileRequest<RayCluster, ClusterState>;
 
 /** One reconcile creates or deletes about this many pods, so that a large cluster delays no other. */
 const BATCH = 16;
+const FIRST_STATUS_MS = 3000;
 const BACKOFF_MS = { first: 500, longest: 30_000 };
 
 export async function reconcileCluster(deps: RayDependencies, request: Request): Promise<Result> {
@@ -71,7 +73,17 @@ export async function reconcileCluster(deps: RayDependencies, request: Request):
     const retryAt = Date.now() + Math.min(BACKOFF_MS.first * 2 ** failures, BACKOFF_MS.longest);
     state.backoff = { error, failures, generation, retryAt };
   }
+  if (defersStatus(deps, request, observed.cluster)) return { requeueAfter: FIRST_STATUS_MS };
   return updateStatus(request, { ...observed, pods: deps.pods.of(uid), now: new Date() }, delays);
+}
+
+/**
+ * A new cluster's first status says only that it is starting. While other clusters' pods are being created, it is put
+ * off once, and the scheduler's first report on a pod usually brings it.
+ */
+function defersStatus({ pods }: RayDependencies, { object, state }: Request, cluster?: ValidatedCluster): boolean {
+  if (!cluster || object.status || state.backoff || state.isStatusDeferred || !pods.isCreating) return false;
+  return (state.isStatusDeferred = hasAll(cluster, pods.of(object.metadata.uid)));
 }
 
 async function updateStatus(

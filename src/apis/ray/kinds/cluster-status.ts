@@ -89,7 +89,7 @@ function podCount(groups: Workers[], replicas: (group: Workers) => number): numb
   );
 }
 
-function hasAll({ workers }: ValidatedCluster, pods: Pod[]): boolean {
+export function hasAll({ workers }: ValidatedCluster, pods: Pod[]): boolean {
   return pods.some(isHead) && pods.length - 1 >= podCount(workers, (group) => group.wanted);
 }
 
