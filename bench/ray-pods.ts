@@ -2,11 +2,12 @@ import { deepEqual } from "node:assert/strict";
 import { rayClusters } from "../src/apis/ray/controllers/dependencies.ts";
 import { LABELS } from "../src/apis/ray/kinds/names.ts";
 import { controllerOf, type KubeObject, type Manifest, pods, type Resource } from "../src/kube/api/object.ts";
+import { grant } from "../src/kube/api/rbac.ts";
 import { until } from "../src/kube/until.ts";
 import { Environment } from "../test/support/environment.ts";
-import { KUBERAY_MANAGER, kuberayCrds } from "../test/support/kuberay.ts";
+import { KUBERAY_MANAGER, kuberayCrds, kuberayRules } from "../test/support/kuberay.ts";
 import { has } from "../test/support/prerequisites.ts";
-import { clusterSpec, rayCluster, workers } from "../test/support/ray.ts";
+import { clusterSpec, podOf, rayCluster, workers } from "../test/support/ray.ts";
 import { countWrites } from "./support/api-writes.ts";
 import { type Benchmark, numbered, repeat, type Session } from "./support/benchmark.ts";
 import { createAll, startEnvironment, startOperator } from "./support/environment.ts";
@@ -34,8 +35,20 @@ const KUBERAY_TUNED = ["--reconcile-concurrency=8", "--qps=100000", "--burst=100
 const [OWNERS, PODS_EACH] = [100, 4];
 const replicaSets: Resource = { apiVersion: "apps/v1", kind: "ReplicaSet", plural: "replicasets", namespaced: true };
 
+/** This cluster has the size and the fields of those in KubeRay's own test of 100 RayClusters. */
 function cluster(name: string, namespace: string): Manifest {
-  const spec = clusterSpec({ workerGroupSpecs: [workers("workers", PODS_EACH - 1)] });
+  const container = {
+    resources: { limits: { cpu: "1" }, requests: { cpu: "100m" } },
+    volumeMounts: [{ name: "logs", mountPath: "/tmp/ray" }],
+  };
+  const pod = { volumes: [{ name: "logs", emptyDir: {} }] };
+  const ports = Object.entries({ gcs: 6379, dashboard: 8265, client: 10001 }).map(([port, containerPort]) => ({
+    name: port,
+    containerPort,
+  }));
+  const group = workers("workers", PODS_EACH - 1, { minReplicas: 1, maxReplicas: 10, template: podOf(container, pod) });
+  const head = { template: podOf({ ...container, ports }, pod) };
+  const spec = clusterSpec({ rayVersion: "2.52.0", workerGroupSpecs: [group] }, head);
   return rayCluster(name, spec, { namespace });
 }
 
@@ -53,7 +66,7 @@ async function makePods(
       metadata: { name: "default", namespace },
     });
     const owners = numbered("ray", count).map((name) => owner(name, namespace));
-    const goal = { resource: pods, namespace, count: count * PODS_EACH };
+    const goal = { resource: pods, namespace, count: count * PODS_EACH, namesOnly: true };
     const before = await countWrites(environment.admin);
     const seconds = await secondsUntil(environment.admin, goal, () => createAll(environment, resource, owners));
     return { seconds, writes: (await countWrites(environment.admin)) - before - count };
@@ -78,7 +91,10 @@ async function withKuberay({ teardown, progress }: Session, flags: string[]): Pr
   const environment = await Environment.start({ teardown, progress, network: "private", install: false });
   for (const crd of kuberayCrds()) await environment.admin.apply(crd);
   await until("KubeRay's CRDs", async () => Boolean(await environment.admin.discover("ray.io", "RayService")));
-  const env = { KUBECONFIG: environment.stack.kubeconfig };
+  // An administrator's requests would skip the authorisation and the queues that every operator's pass through.
+  for (const manifest of grant("kuberay", kuberayRules())) await environment.admin.apply(manifest);
+  const env = { KUBECONFIG: environment.pki.file("kuberay.kubeconfig") };
+  await environment.pki.writeKubeconfig(env.KUBECONFIG, { name: "kuberay" });
   // KubeRay may be told to log nothing, so the untimed first cluster is what shows that it has started.
   await environment.run("kuberay", [KUBERAY_MANAGER, "--enable-leader-election=false", ...flags], "", env);
   return makePods(environment, rayClusters, cluster);

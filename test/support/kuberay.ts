@@ -8,12 +8,16 @@ import { KUBERAY_SOURCE, PEERS } from "./prerequisites.ts";
 export const KUBERAY_MANAGER = resolve(PEERS, "kuberay/manager");
 export const KUBERAY_IMAGE = "slipway.local/kuberay:latest";
 
-/** KubeRay's own CI turns these on. It also has two that need cert-manager and Kubernetes 1.35, which are not here. */
+/** The suites have tests for these. Those for TLS and for a sidecar's restarts need cert-manager and Kubernetes 1.35. */
 const FEATURE_GATES = "RayCronJob=true,GCSFaultToleranceEmbeddedStorage=true";
 
 export function kuberayCrds() {
   const folder = resolve(PEERS, KUBERAY_SOURCE, "config/crd/bases");
   return readdirSync(folder).map((file) => parse(readFileSync(join(folder, file), "utf8")));
+}
+
+export function kuberayRules() {
+  return parse(readFileSync(resolve(PEERS, KUBERAY_SOURCE, "config/rbac/role.yaml"), "utf8")).rules;
 }
 
 /** Writes an image of KubeRay's operator into `folder`, and returns the archive's path. */
