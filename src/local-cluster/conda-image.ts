@@ -12,6 +12,7 @@ export interface CondaImage {
   what: string;
   packages: string[];
   env?: string[];
+  workingDir?: string;
   files?: Record<string, string>;
 }
 
@@ -35,6 +36,8 @@ export const RAY_IMAGE: CondaImage = {
     // The dashboard gives up for good if a module takes 30 s to start, which it can on a busy laptop.
     "RAY_DASHBOARD_SUBPROCESS_MODULE_WAIT_READY_TIMEOUT=300",
   ],
+  // Manifests for Ray's own images name their files from this folder.
+  workingDir: "/home/ray",
   // With this file there, Ray does not ask the clouds' metadata services where it is.
   files: { "root/ray_bootstrap_config.yaml": "{}\n" },
 };
@@ -59,6 +62,7 @@ export async function ensureCondaImage(cache: string, image: CondaImage, context
     ];
     const config = {
       Cmd: ["bash"],
+      WorkingDir: image.workingDir,
       Env: [`PATH=${prefix}/bin:/usr/local/bin:/bin`, "HOME=/root", ...(image.env ?? [])],
     };
     await rename(await writeImageArchive(scratch, layers, { [image.name]: config }), archive);

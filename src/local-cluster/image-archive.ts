@@ -15,6 +15,7 @@ export interface Layer {
 export interface ImageConfig {
   Cmd: string[];
   Env: string[];
+  WorkingDir?: string;
 }
 
 /** Writes images that share their layers into `folder`, as `docker save` would, and returns the archive's path. */

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { closeSync, mkdirSync, openSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { RAY_IMAGE } from "../../src/local-cluster/conda-image.ts";
 import { buildCondaImage } from "../support/conda.ts";
 import { kuberayCrds, kuberayDeployment, writeKuberayImage } from "../support/kuberay.ts";
 import { has, KUBERAY_SOURCE, needs, PEERS } from "../support/prerequisites.ts";
@@ -35,6 +36,8 @@ const CERT_MANAGER_GROUP = {
     versions: [{ name: "v1", served: true, storage: true, schema: { openAPIV3Schema: { type: "object" } } }],
   },
 };
+
+const RAY_WITH_PKILL = { ...RAY_IMAGE, packages: [...RAY_IMAGE.packages, "procps-ng"] };
 
 /** Like Docker's image, this one starts Redis when it is given no command. Its default command, bash, reads BASH_ENV. */
 const REDIS = {
@@ -79,8 +82,7 @@ describe(`KubeRay's end-to-end suites, against ${OPERATOR}`, needs("kuberay", "k
     teardown.add(() => stack.destroy());
     await stack.slipway("up", "--offline", "--apis", OPERATOR === "kuberay" ? "slipway" : "ray");
     await letPodsBeRefused();
-    await stack.slipway("image", "ray");
-    await stack.slipway("image", "load", await buildCondaImage(REDIS));
+    for (const image of [RAY_WITH_PKILL, REDIS]) await stack.slipway("image", "load", await buildCondaImage(image));
     // The suites name these two images themselves.
     await stack.slipway("image", "tag", REDIS.name, "redis:7.4");
     await stack.slipway("image", "tag", RAY, "rayproject/ray:2.51.0");
