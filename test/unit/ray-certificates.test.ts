@@ -1,7 +1,15 @@
+import { X509Certificate } from "node:crypto";
 import { once } from "node:events";
 import { connect, createServer } from "node:tls";
 import { expect, onTestFinished, test } from "vitest";
-import { covers, isDue, isKeyPair, issueAuthority, issueNode } from "../../src/apis/ray/controllers/certificates.ts";
+import {
+  covers,
+  isDue,
+  isKeyPair,
+  issueAuthority,
+  issueNode,
+  namedBy,
+} from "../../src/apis/ray/controllers/certificates.ts";
 import { rsaCertificate } from "../support/cert-manager.ts";
 
 const YEAR_MS = 365 * 86_400_000;
@@ -45,6 +53,15 @@ test("a pod that holds cert-manager's files and one that holds their renewal acc
     old.key,
   ]);
   expect([await handshake(old, renewed), await handshake(renewed, old)]).toEqual(["accepted", "accepted"]);
+});
+
+test("an address counts as named exactly when OpenSSL says so", async () => {
+  const hosts = ["10.0.0.11", "fd00:0:0:1::a", "head.default"];
+  const pair = await issueNode(await issueAuthority("c", now), { name: "ray-worker", hosts }, now);
+  const addresses = ["10.0.0.11", "10.0.0.1", "FD00:0:0:1:0:0:0:A", "fd00::a", "::ffff:a00:b"];
+  const certificate = new X509Certificate(pair.cert);
+  expect(addresses.filter(namedBy(pair))).toEqual(addresses.filter((address) => certificate.checkIP(address)));
+  expect(addresses.filter(namedBy(pair))).toHaveLength(2);
 });
 
 test("a node's certificate is due while a year is still left", async () => {

@@ -1,7 +1,7 @@
 // The X.509 package throws on import unless reflect-metadata is loaded first.
 import "reflect-metadata";
 import { createPrivateKey, createPublicKey, generateKeyPairSync, webcrypto, X509Certificate } from "node:crypto";
-import { isIP } from "node:net";
+import { isIP, SocketAddress } from "node:net";
 import * as x509 from "@peculiar/x509";
 
 /** The certificate and the key are both in PEM. */
@@ -37,9 +37,21 @@ export function isDue(pair: KeyPair, type: keyof typeof LIFE_MS, now: number): b
 
 /** Returns whether a client that trusts `authority` accepts the certificate for each of the hosts. */
 export function covers(pair: KeyPair, authority: KeyPair, hosts: string[]): boolean {
-  const certificate = new X509Certificate(pair.cert);
-  const names = (host: string): unknown => (isIP(host) ? certificate.checkIP(host) : certificate.checkHost(host));
-  return certificate.verify(new X509Certificate(authority.cert).publicKey) && hosts.every(names);
+  const isSigned = new X509Certificate(pair.cert).verify(new X509Certificate(authority.cert).publicKey);
+  return isSigned && hosts.every(namedBy(pair));
+}
+
+/** Returns a function that says whether the certificate names a host. */
+export function namedBy({ cert }: KeyPair): (host: string) => boolean {
+  const certificate = new X509Certificate(cert);
+  // `checkIP` decodes every name at each call, which takes seconds for a cluster with thousands of pods.
+  const listed = [...(certificate.subjectAltName ?? "").matchAll(/(?:^|, )IP Address:([\dA-F.:]+)(?=, |$)/gi)];
+  const addresses = new Set(listed.map(([, address = ""]) => usualSpelling(address)));
+  return (host) => (isIP(host) ? addresses.has(usualSpelling(host)) : certificate.checkHost(host) !== undefined);
+}
+
+function usualSpelling(address: string): string {
+  return isIP(address) === 6 ? new SocketAddress({ address, family: "ipv6" }).address : address;
 }
 
 /** Returns a new authority, or `former` with a new life. Its name and key stay, so the pods that run still trust it. */

@@ -6,13 +6,13 @@ import { ignoreNotFound } from "../../../kube/client.ts";
 import type { ValidatedCluster } from "../kinds/cluster.ts";
 import type { RayCluster } from "../kinds/cluster-definition.ts";
 import { addressedPods, hostsOf, type NodeType } from "../kinds/tls.ts";
-import { covers, expiryOf } from "./certificates.ts";
+import { expiryOf, namedBy } from "./certificates.ts";
 import type { RayDependencies } from "./dependencies.ts";
 import { TlsSecrets } from "./tls-secrets.ts";
 
 export interface TlsState {
   /** These were in each certificate when the Secrets were last read. */
-  hosts?: Record<NodeType, string[]>;
+  hosts?: Record<NodeType, Set<string>>;
   /** The pods that have these uids have been annotated, although the cache may not show it yet. */
   annotated?: Set<string | undefined>;
   warnedAt?: number;
@@ -22,6 +22,7 @@ export interface TlsState {
 const EXPIRES = "slipway.dev/certificate-expires";
 const DAY_MS = 86_400_000;
 const WARNING_MS = 30 * DAY_MS;
+const BATCH = 16;
 const TYPES = ["head", "worker"] as const;
 
 /** Issues and renews a cluster's certificates. Unless `recheck` is set, it sends a request only for a new address. */
@@ -40,7 +41,7 @@ export async function reconcileTls(
       ({ metadata }) => !metadata.annotations?.[EXPIRES] && !state.annotated?.has(metadata.uid),
     );
   const isCurrent = (type: NodeType): boolean =>
-    fresh(type).length === 0 && hosts[type].every((host) => state.hosts?.[type].includes(host));
+    fresh(type).length === 0 && hosts[type].every((host) => state.hosts?.[type].has(host));
   if (!recheck && TYPES.every(isCurrent)) return;
 
   const secrets = new TlsSecrets(kube, request, Date.now());
@@ -48,15 +49,17 @@ export async function reconcileTls(
   if (authority.isNew) announceAuthority(request, pods);
   for (const type of TYPES) {
     const { pair, former } = await secrets.node(type, authority.pair, hosts[type]);
+    const wasNamed = former ? namedBy(former) : () => false;
     // A change to a pod also makes the kubelet update its files at once, where it would otherwise take a minute.
     const annotate = (pod: Pod): Promise<unknown> => {
-      const started = former && covers(former, authority.pair, [pod.status?.podIP ?? ""]) ? former : pair;
+      const started = former && wasNamed(pod.status?.podIP ?? "") ? former : pair;
       const annotations = { [EXPIRES]: timestamp(expiryOf(started)) };
       return ignoreNotFound(kube.patch(podResource, pod.metadata, { metadata: { annotations } }));
     };
-    for (const pod of fresh(type)) await annotate(pod);
+    const waiting = fresh(type);
+    while (waiting.length > 0) await Promise.all(waiting.splice(0, BATCH).map(annotate));
   }
-  state.hosts = hosts;
+  state.hosts = { head: new Set(hosts.head), worker: new Set(hosts.worker) };
   state.annotated = new Set(TYPES.flatMap((type) => addressedPods(pods, type)).map(({ metadata }) => metadata.uid));
   warnOfExpiry(request, pods);
 }
