@@ -149,6 +149,19 @@ describe.concurrent("a RayCluster", () => {
     );
   });
 
+  test("with rocksdb leaves a claim of the user's without an owner, whoever made it", async ({ expect }) => {
+    const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
+    const [given, made] = ["given", "made"].map((name) =>
+      clusterWith(name, { gcsFaultToleranceOptions: { backend: "rocksdb" } }),
+    );
+    const owners = (name) => async () => (await stack.get(claim(name))).metadata.ownerReferences?.length ?? 0;
+    await stack.apply({ ...claim("given-gcs-pvc"), spec }, given, made);
+    for (const object of [given, made]) await expect.poll(count(object)).toBe(2);
+    expect([await owners("given-gcs-pvc")(), await owners("made-gcs-pvc")()]).toEqual([0, 1]);
+    await patch(made, { spec: { gcsFaultToleranceOptions: { storage: { claimName: "made-gcs-pvc" } } } });
+    await expect.poll(owners("made-gcs-pvc")).toBe(0);
+  });
+
   test("has a misspelt security field kept by a client that does not validate, and gets no pod", async ({ expect }) => {
     const object = clusterWith("typo", { networkPolicy: { head: { ingressRules: [{ form: [] }] } } });
     await stack.tryKubectl(["apply", "--validate=false", "-f", "-"], JSON.stringify(object));

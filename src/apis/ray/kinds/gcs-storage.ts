@@ -17,8 +17,12 @@ export function usesRocksDb({ spec }: RayCluster): boolean {
   return spec.gcsFaultToleranceOptions?.backend === "rocksdb";
 }
 
-function claimName({ metadata, spec }: RayCluster): string {
-  return spec.gcsFaultToleranceOptions?.storage?.claimName || `${metadata.name}-gcs-pvc`;
+export function usualClaimName({ metadata }: RayCluster): string {
+  return `${metadata.name}-gcs-pvc`;
+}
+
+function claimName(object: RayCluster): string {
+  return object.spec.gcsFaultToleranceOptions?.storage?.claimName || usualClaimName(object);
 }
 
 export function withRocksDb(pod: PodManifest, { object }: ValidatedCluster, { type }: NodeGroup): PodManifest {
