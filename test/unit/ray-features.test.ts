@@ -257,6 +257,10 @@ test.for([
   [{ networkPolicy: { mode: "DenyAllEgress", head: { ingressRules: [{}] } } }, "head.ingressRules would limit nothing"],
   [{ networkPolicy: { mode: "DenyAllIngress", worker: { egressRules: [{}] } } }, "worker.egressRules would limit"],
   [{ networkPolicy: { workerGroups: [{ groupName: "h" }] } }, "workerGroups[0] is for h"],
+  [
+    { networkPolicy: { workerGroups: [{ groupName: "g" }, { groupName: "g" }] }, workerGroupSpecs: [workers("g", 1)] },
+    "workerGroups[1] repeats g",
+  ],
   [{ networkPolicy: {}, workerGroupSpecs: [workers("Big", 1)] }, "groupName becomes part of a NetworkPolicy's name"],
   [rocks({ redisAddress: "redis:6379" }), "redisAddress is only for redis"],
   [rocks({ storage: { claimName: "mine", size: "1Gi" } }), "storage.claimName names a claim of your own"],

@@ -4,13 +4,15 @@ import { hash } from "../../src/apis/ray/controllers/dependencies.ts";
 import { validateCluster } from "../../src/apis/ray/kinds/cluster.ts";
 import { budgetsFor } from "../../src/apis/ray/kinds/disruption-budget.ts";
 import { faultOfGateway, faultOfRoute } from "../../src/apis/ray/kinds/gateway.ts";
-import { migrate } from "../../src/apis/ray/kinds/migration.ts";
+import { isRollback, migrate } from "../../src/apis/ray/kinds/migration.ts";
 import { clusterNetworking, stableServices } from "../../src/apis/ray/kinds/networking.ts";
 import { buildPod } from "../../src/apis/ray/kinds/pod.ts";
+import { revisionText } from "../../src/apis/ray/kinds/revision.ts";
 import { beginDrain, isDrained, nextStep } from "../../src/apis/ray/kinds/rollout.ts";
-import { atCapacity } from "../../src/apis/ray/kinds/serve-config.ts";
+import { atCapacity, serveConfigOf, startupOptions } from "../../src/apis/ray/kinds/serve-config.ts";
 import { clusterFor, validateService } from "../../src/apis/ray/kinds/service.ts";
 import { clusterSpec, podOf, rayCluster, rayService, workers } from "../support/ray.ts";
+import { RELEASED_SERVICES } from "../support/ray-released.ts";
 
 const endpoint = {
   metadata: { labels: { "ray.io/serve": "true" } },
@@ -95,24 +97,34 @@ describe("an incremental upgrade", () => {
   });
 
   test.for([
-    ["pending", "100/100 0/100"],
+    ["pending", "100/100 0/50"],
     ["active", "0/50 100/100"],
-  ])("takes all traffic from the %s cluster at once when it has no endpoint", ([down, expected]) => {
-    const pair = {
-      active: observed(share(50, 50), { up: down !== "active" }),
-      pending: observed(share(50, 100), { up: down !== "pending" }),
-    };
-    for (const rollback of [false, true]) {
-      const { active, pending } = migrate({ ...pair, rollback, routed: false }, pace, 0);
-      expect(shown(active, pending)).toBe(expected);
-    }
-  });
+  ])(
+    "takes all traffic from the %s cluster at once when it has no endpoint, and leaves it the surge",
+    ([down, expected]) => {
+      const pair = {
+        active: observed(share(50, 50), { up: down !== "active" }),
+        pending: observed(share(50, 100), { up: down !== "pending" }),
+      };
+      for (const rollback of [false, true]) {
+        const { active, pending } = migrate({ ...pair, rollback, routed: false }, pace, 0);
+        expect(shown(active, pending)).toBe(expected);
+      }
+    },
+  );
 
   test("ends a rollback from a cluster with no endpoint, though the gateway refuses a route that names it", () => {
     const pending = observed({ ...share(0, 50), lastTrafficMigratedTime: "2026-01-01T00:00:00Z" }, { up: false });
     const state = { active: observed(share(100, 100)), pending, rollback: true, routed: false };
     expect(migrate(state, pace, 0).action).toBe("finish");
     expect(migrate({ ...state, pending: observed(pending.share) }, pace, 0)).toEqual({ action: "wait", on: "gateway" });
+  });
+
+  test("that has moved all its traffic is finished for a third spec, since the old cluster may be lost for good", () => {
+    const active = observed(share(0, 50), { up: false, current: false });
+    const rolledBack = (traffic, from = active) =>
+      isRollback({ spec: {} }, { active: from, pending: observed(share(traffic, 100), { current: false }) }, false);
+    expect([rolledBack(100), rolledBack(75), rolledBack(100, observed(share(0, 50)))]).toEqual([false, true, true]);
   });
 
   test("keeps a pending cluster that has traffic if the active one is deleted, whatever its revision", () => {
@@ -180,6 +192,25 @@ describe("a service that could never work", () => {
   test("is not one that KubeRay accepts with a step of 0, or that has a name of 57 characters", () => {
     for (const service of [rayService("s", stepwise({ stepSizePercent: 0 })), rayService("a".repeat(57))])
       expect(validateService(service, hash).ignored).toEqual([]);
+  });
+});
+
+describe("a service that release 7e45a7d stored", () => {
+  test.for(RELEASED_SERVICES)("keeps its revision ($name)", ({ revision, service: { spec } }) => {
+    expect(hash(revisionText(spec.rayClusterConfig, startupOptions(serveConfigOf(spec))))).toBe(revision);
+  });
+
+  test("has an unknown member of storage reported, and one of the wrong type refused", () => {
+    const validated = (rayClusterConfig) => validateService(rayService("s", { rayClusterConfig }), hash);
+    const rocksdb = (storage) => clusterSpec({ gcsFaultToleranceOptions: { backend: "rocksdb", storage } });
+    expect(validated(rocksdb({ tier: "fast" })).ignored).toEqual([
+      "spec.rayClusterConfig.gcsFaultToleranceOptions.storage.tier",
+    ]);
+    expect(() => validated(rocksdb({ accessModes: "ReadWriteOnce" }))).toThrow("storage.accessModes");
+    const collectorOptions = { image: "collector", env: {} };
+    expect(() => validated(clusterSpec({ historyServerOptions: { collectorOptions } }))).toThrow(
+      "collectorOptions.env: ",
+    );
   });
 });
 

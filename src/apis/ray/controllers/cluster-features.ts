@@ -63,10 +63,13 @@ export function featureConditions({ object, state }: Request): Condition[] {
 }
 
 /** Throws if the spec asks for TLS and pods run without it, so that such a cluster is never reported as healthy. */
-export function requireEncrypted({ pods }: RayDependencies, object: RayCluster): void {
+export function requireEncrypted({ pods }: RayDependencies, { object, serves }: ValidatedCluster): void {
   if (podsInTheClear(object, pods.of(object.metadata.uid)).length === 0) return;
-  const message =
-    "Some pods were made before spec.tlsOptions was enabled, and do not use TLS. Delete the cluster's pods, or set upgradeStrategy.type to Recreate.";
+  // Deleting a service's pods would stop it. `Recreate` is no cure, since the pods may have the spec's own revision.
+  const cure = serves
+    ? "Make an edit to the RayService that needs a new cluster."
+    : "Delete all the cluster's pods at once.";
+  const message = `Some pods were made before tlsOptions took effect, and do not use TLS. ${cure}`;
   throw new ReconcileError("retryable", "PodsWithoutTLS", message);
 }
 
@@ -78,9 +81,13 @@ async function reconcilePolicies(
   const { object, state } = request;
   const policies = policiesOf(cluster, pods.of(object.metadata.uid), features.operatorNamespace);
   const mayHaveSome = featureConditions(request).length > 0;
-  state.hasPolicies = mayHaveSome || policies.length > 0;
-  await features.policies.apply(object, policies, { mayHaveSome });
-  state.hasPolicies = policies.length > 0;
+  try {
+    await features.policies.apply(object, policies, { mayHaveSome });
+  } catch (error) {
+    state.hasPolicies = mayHaveSome || features.policies.isWatching;
+    throw error;
+  }
+  state.hasPolicies = features.policies.isWatching ? policies.length > 0 : mayHaveSome;
 }
 
 async function reconcileGang(

@@ -65,7 +65,7 @@ export async function reconcileCluster(deps: RayDependencies, request: Request):
       throw error;
     });
     if (await scale()) delays.push(0);
-    requireEncrypted(deps, object);
+    requireEncrypted(deps, cluster);
     if (!backingOff) state.backoff = undefined;
   } catch (error) {
     if (!(error instanceof ReconcileError)) throw error;

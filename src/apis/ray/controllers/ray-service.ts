@@ -71,6 +71,7 @@ export class ServiceReconciler {
     rollout.assignShares();
     let switched = await route();
     if (await this.#keepingError(() => rollout.step(validated))) switched = await route();
+    await this.#keepingError(() => traffic.protect());
     // An old cluster is drained only once the Services lead elsewhere.
     if (switched) await traffic.drain(validated);
   }
@@ -125,6 +126,7 @@ export class ServiceReconciler {
     const clusters = this.#clusters.all();
     const hasGateway = observed.stored.gateway ?? (clusters.length > 0 && isIncremental(this.service.spec));
     const underWay = clusters.length > 0 || hasGateway;
+    await this.deps.features.budgets.apply(this.service, [], { mayHaveSome: observed.stored.budgets });
     observed.stored = hasGateway ? { gateway: true } : {};
     observed.suspension = underWay ? "under way" : "complete";
     await this.#updateStatus();

@@ -1,6 +1,6 @@
 import { canonical } from "../../../arm/json.ts";
 import type { Health } from "../../../arm/resource-type.ts";
-import { pods, secrets } from "../../../kube/api/object.ts";
+import { pods } from "../../../kube/api/object.ts";
 import type { Pod } from "../../../kube/api/pod.ts";
 import { ignoreNotFound, type KubeClient } from "../../../kube/client.ts";
 import type { ValidatedCluster } from "../kinds/cluster.ts";
@@ -12,9 +12,9 @@ import { atCapacity, type ServeConfig, serveConfig, serveConfigOf, withRebuilds 
 import { servePort } from "../kinds/serve-proxy.ts";
 import { hasApplicationsOf, hasCapacityOf, serveHealth } from "../kinds/serve-state.ts";
 import type { ServiceSpec } from "../kinds/service-spec.ts";
-import { TOKEN_KEY, tokenSecretName } from "../kinds/variables.ts";
 import { ConfigRefusedError, callPod, Dashboard, NoAnswerError } from "./dashboard.ts";
 import { rayClusters } from "./dependencies.ts";
+import { readToken } from "./read-token.ts";
 
 type ObservedServe = Pick<ObservedCluster, "state" | "serve">;
 
@@ -96,20 +96,9 @@ export class ServeReconciler {
     if (this.#open?.head !== which)
       this.#open = {
         head: which,
-        dashboard: await Dashboard.open(cluster, address, await this.#token(cluster.object)),
+        dashboard: await Dashboard.open(cluster, address, await readToken(this.kube, cluster.object)),
       };
     return this.#open.dashboard;
-  }
-
-  async #token(object: RayCluster): Promise<string | undefined> {
-    const name = tokenSecretName(object);
-    const secret =
-      name && (await this.kube.get<{ data?: Record<string, string> }>(secrets, { ...object.metadata, name }));
-    return secret
-      ? Buffer.from(secret.data?.[TOKEN_KEY] ?? "", "base64")
-          .toString()
-          .trim()
-      : undefined;
   }
 
   async #converge(

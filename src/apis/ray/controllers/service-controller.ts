@@ -1,7 +1,6 @@
 import { type Controller, controller } from "../../../controller/controller.ts";
 import { services } from "../../../kube/api/object.ts";
 import { rayClusterKind } from "../kinds/cluster-definition.ts";
-import { disruptionBudgets } from "../kinds/disruption-budget.ts";
 import { type RayService, rayServiceKind } from "../kinds/service-definition.ts";
 import type { RayDependencies } from "./dependencies.ts";
 import { ServiceReconciler } from "./ray-service.ts";
@@ -17,10 +16,11 @@ export function serviceController(deps: RayDependencies): Controller {
     maxConcurrentReconciles: 32,
     for: rayServiceKind,
     // Another operator may run the clusters, in which case they are only watched.
-    owns: [rayClusterKind, services, disruptionBudgets],
+    owns: [rayClusterKind, services],
     // A cached copy could create or promote a cluster for a service that has just been edited or deleted.
     uncached: () => true,
     state: () => ({ serve: new Map(), traffic: new Map(), gateway: new ServiceGateway(deps.kube) }),
+    onDelete: ({ metadata }) => deps.features.budgets.forget(metadata.uid),
     reconcile: whenReconcilable(deps, (request) => new ServiceReconciler(deps, request).reconcile()),
   });
 }

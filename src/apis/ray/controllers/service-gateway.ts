@@ -24,6 +24,14 @@ import type { RayService } from "../kinds/service-definition.ts";
 const SETTLE_MS = 2000;
 
 class NotOursError extends Error {}
+class UnreadableError extends Error {}
+
+/** Says why the Gateway or its route cannot be kept, and throws an error that may pass by itself. */
+function refusalIn(error: unknown): string {
+  if (error instanceof NotOursError || error instanceof UnreadableError) return error.message;
+  if (!(error instanceof KubeError) || error.isTransient) throw error;
+  return error.status === 404 ? NO_GATEWAY_API : `The Gateway or its route was refused: ${error.message}`;
+}
 
 /**
  * Keeps one service's Gateway and HTTPRoute. They are read at each poll and not watched, because their CRDs may be
@@ -45,20 +53,24 @@ export class ServiceGateway {
       const routeFault = faultOfRoute(service, route);
       return { fault, routeFault, routed: !fault && !routeFault && this.#hasSettled(route) };
     } catch (error) {
-      if (error instanceof NotOursError) return { fault: gatewayFault(error.message), routed: false };
-      if (!(error instanceof KubeError) || error.isTransient) throw error;
-      const message = error.status === 404 ? NO_GATEWAY_API : `The Gateway or its route was refused: ${error.message}`;
-      return { fault: gatewayFault(message), routed: false };
+      const message = refusalIn(error);
+      if (isIncremental(service.spec) || error instanceof KubeError)
+        return { fault: gatewayFault(message), refused: true, routed: false };
+      // Another strategy is the cure for such a fault. A route that may not be read may still exist, and need its Services.
+      return { routed: false, gone: error instanceof NotOursError };
     }
   }
 
+  /** What the operator may not read is left, so that a missing right does not keep a suspended service's pods running. */
   async delete(service: RayService): Promise<void> {
     for (const [resource, name] of [
       [httpRoutes, routeName(service)],
       [gateways, gatewayName(service)],
     ] as const) {
-      const found = await this.kube.get(resource, { namespace: service.metadata.namespace, name });
-      if (found && controllerOf(found) === service.metadata.uid) await this.kube.delete(resource, found.metadata);
+      const found = await this.#own(service, resource, name).catch((error: unknown) => {
+        if (!(error instanceof NotOursError || error instanceof UnreadableError)) throw error;
+      });
+      if (found) await this.kube.delete(resource, found.metadata);
     }
   }
 
@@ -80,7 +92,12 @@ export class ServiceGateway {
   }
 
   async #own({ metadata }: RayService, resource: Resource, name: string): Promise<KubeObject | undefined> {
-    const found = await this.kube.get(resource, { namespace: metadata.namespace, name });
+    const found = await this.kube.get(resource, { namespace: metadata.namespace, name }).catch((error: unknown) => {
+      if (!(error instanceof KubeError && error.status === 403)) throw error;
+      throw new UnreadableError(
+        `The operator may not get ${resource.kind} in ${resource.apiVersion}. Upgrade its chart, add Gateways and HTTPRoutes to its role, or set upgradeStrategy.type to NewCluster.`,
+      );
+    });
     if (!found || controllerOf(found) === metadata.uid) return found;
     throw new NotOursError(
       `${resource.kind} ${name} already exists and is not this service's, so it was left alone. Delete it, or use another name.`,

@@ -1,6 +1,8 @@
 import { timestamp } from "../../../kind/conditions.ts";
 import { ReconcileError } from "../../../kind/reconcile-error.ts";
 import { pods } from "../../../kube/api/object.ts";
+import { checkCluster } from "../kinds/cluster-check.ts";
+import type { RayCluster } from "../kinds/cluster-definition.ts";
 import { isIncremental, paceOf, wholeShare } from "../kinds/incremental.ts";
 import { isRollback, migrate } from "../kinds/migration.ts";
 import { LABELS } from "../kinds/names.ts";
@@ -50,7 +52,7 @@ export class ServiceRollout {
     this.observed.held = step === "hold" || (step === "prepare" && obstacle !== undefined);
     if (this.observed.held || step === "keep") return false;
     if (step === "abandon") await this.#deletePending("it is no longer what is wanted");
-    else if (step === "stop") await this.#stopActive();
+    else if (step === "stop") await this.#stopActive(validated);
     else if (step === "prepare") await this.#createPending(validated);
     else await this.#promote();
     return true;
@@ -90,9 +92,10 @@ export class ServiceRollout {
   }
 
   /** The cluster is not drained, because the Services have no other cluster to which they could send its requests. */
-  async #stopActive(): Promise<void> {
+  async #stopActive(validated: ValidatedService): Promise<void> {
     const { active, stored } = this.observed;
     if (!active) return;
+    requireStartable(this.clusters.manifest(active.object.metadata.name, validated, false));
     stored.stopped = active.object.metadata.name;
     await this.#updateStatus();
     await this.clusters.delete(active.object);
@@ -161,5 +164,16 @@ export class ServiceRollout {
 
   #event(reason: string, message: string): void {
     this.request.event({ type: "Normal", reason, message });
+  }
+}
+
+/** The API server cannot be asked, because it refuses even a dry run for the quota that the old cluster holds. */
+function requireStartable(cluster: RayCluster): void {
+  try {
+    checkCluster(cluster, "spec.rayClusterConfig");
+  } catch (error) {
+    if (!(error instanceof ReconcileError)) throw error;
+    const message = `The old cluster was not stopped, because the new one could not start. ${error.message}`;
+    throw new ReconcileError(error.classification, error.reason, message);
   }
 }

@@ -38,7 +38,7 @@ export class ServiceTraffic {
     private readonly observed: ObservedServiceState,
   ) {}
 
-  /** Applies the Services and disruption budgets, and then the route that names them. */
+  /** Applies the Services, and then the route that names them. */
   async route(validated: ValidatedService): Promise<void> {
     const { active, pending, stored } = this.observed;
     const backends = stored.gateway && active?.cluster ? [active, ...(pending?.share ? [pending] : [])] : [];
@@ -54,11 +54,21 @@ export class ServiceTraffic {
     if (this.observed.gateway.gone) stored.gateway = undefined;
   }
 
+  /** Keeps disruption budgets for the clusters that get requests. Their refusal holds up neither traffic nor a drain. */
+  async protect(): Promise<void> {
+    const { active, pending, stored } = this.observed;
+    const clusters = [active, ...(trafficOf(pending) > 0 ? [pending] : [])].flatMap((each) => each?.cluster ?? []);
+    const wanted = clusters.length > 0 ? budgetsFor(this.request.object, clusters) : [];
+    const { budgets } = this.deps.features;
+    if (wanted.length > 0) stored.budgets = true;
+    await budgets.apply(this.request.object, wanted, { mayHaveSome: stored.budgets });
+    if (wanted.length === 0 && budgets.isWatching) stored.budgets = undefined;
+  }
+
   #manifests(validated: ValidatedService, active: ValidatedCluster, backends: ObservedCluster[]): Manifest[] {
     const [service, { pending, stored }] = [this.request.object, this.observed];
-    const sharing = trafficOf(pending) > 0 ? pending?.cluster : undefined;
     // A Service cannot split its traffic, so it follows the greater share, whose capacity is never below half.
-    const greater = sharing && trafficOf(pending) > 50 ? sharing : active;
+    const greater = pending?.cluster && trafficOf(pending) > 50 ? pending.cluster : active;
     // An old cluster keeps its Service, because the gateway may not have loaded the route that leaves it out.
     const behindRoute = [
       ...backends.map(({ cluster }) => cluster),
@@ -67,7 +77,6 @@ export class ServiceTraffic {
     return [
       ...stableServices(service, active, validated.cluster.headService, greater),
       ...behindRoute.flatMap((cluster) => (cluster ? [clusterServeService(service, cluster)] : [])),
-      ...budgetsFor(service, sharing ? [active, sharing] : [active]),
     ];
   }
 

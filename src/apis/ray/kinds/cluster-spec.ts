@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { fields } from "../../../arm/shape.ts";
+import { fields, open } from "../../../arm/shape.ts";
 import { withRules } from "../../../kind/crd.ts";
 import { block, blocks, flag, integer, rawObject, text, textMap, texts } from "../../../kind/schema-fields.ts";
 import { MANAGERS } from "./names.ts";
@@ -85,7 +85,10 @@ const credential = {
   valueFrom: rawObject("Where it is kept, as a Kubernetes EnvVarSource."),
 };
 
-const storage = block("The volume that holds the state, for rocksdb.", {
+// An earlier CRD kept anything in the next two fields. They stay open, because pruning a stored member would change the
+// revision, and so replace a cluster that runs.
+
+export const storage = open({
   claimName: text("A PersistentVolumeClaim of your own. Without it, one is made and named after the cluster."),
   size: z.unknown().meta({
     description: "The size of the claim that is made. The default is 1Gi.",
@@ -97,16 +100,16 @@ const storage = block("The volume that holds the state, for rocksdb.", {
     .enum(["DeleteWithCluster", "Retain"])
     .describe("Whether it goes with the cluster, which is the default."),
   subPath: text("A folder of the volume to use in place of its root."),
-});
+}).describe("The volume that holds the state, for rocksdb.");
 
-const historyServerOptions = block("Keeps the cluster's logs and events for Ray's history server.", {
-  collectorOptions: block("The collector, which runs beside Ray in every pod.", {
+export const historyServerOptions = open({
+  collectorOptions: open({
     image: text("Its image."),
     imagePullPolicy: text("When that is pulled. The default is IfNotPresent."),
     resources: rawObject("A Kubernetes ResourceRequirements."),
     env: listOf("EnvVar", "Variables that say where to store them"),
-  }),
-});
+  }).describe("The collector, which runs beside Ray in every pod."),
+}).describe("Keeps the cluster's logs and events for Ray's history server.");
 
 const gcsFaultToleranceOptions = block(
   "Keeps the cluster's state in Redis or on a volume, so that it outlives the head.",

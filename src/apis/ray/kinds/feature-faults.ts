@@ -1,6 +1,6 @@
 import { at, textAt } from "../../../arm/json.ts";
 import type { ReconcileError } from "../../../kind/reconcile-error.ts";
-import type { ClusterSpec } from "./cluster-spec.ts";
+import { type ClusterSpec, historyServerOptions, storage as storageSchema } from "./cluster-spec.ts";
 import {
   COLLECTOR,
   COLLECTOR_OWN_VARIABLES,
@@ -9,17 +9,22 @@ import {
   TLS_MOUNT,
   TLS_VARIABLES,
 } from "./feature-names.ts";
-import { invalid } from "./kubernetes.ts";
+import { invalid, listAt } from "./kubernetes.ts";
 import { policyFaults } from "./network-policy-faults.ts";
+import { typeFaults } from "./open-fields.ts";
 import { parseQuantity } from "./quantity.ts";
 
 /** Returns an error if the cluster's optional features contradict each other or its pod templates. */
 export function invalidFeatures(spec: ClusterSpec, path = "spec"): ReconcileError | undefined {
+  const mistyped = [
+    ...typeFaults(storageSchema, spec.gcsFaultToleranceOptions?.storage, `${path}.gcsFaultToleranceOptions.storage`),
+    ...typeFaults(historyServerOptions, spec.historyServerOptions, `${path}.historyServerOptions`),
+  ];
+  if (mistyped.length > 0) return invalid(mistyped.join(" "));
   const faults = [tlsFaults, policyFaults, storageFaults, collectorFaults].flatMap((find) => [...find(spec, path)]);
   return faults.length > 0 ? invalid(faults.join(" ")) : undefined;
 }
 
-const listAt = (value: unknown, ...path: string[]): unknown[] => [at(value, ...path) ?? []].flat();
 const namesAt = (value: unknown, ...path: string[]): (string | undefined)[] =>
   listAt(value, ...path).map((item) => textAt(item, "name"));
 

@@ -16,6 +16,8 @@ export const routeName = ({ metadata }: RayService): string => `${metadata.name}
 export interface ObservedGateway {
   /** This says why the Gateway carries no requests. */
   fault?: Health;
+  /** This is true if the fault is one that no wait will end, because the Gateway or its route cannot be written. */
+  refused?: boolean;
   /** This says why the gateway does not follow the route. */
   routeFault?: Health;
   /** This is true once the gateway has followed the route for long enough that its proxies do too. */

@@ -91,8 +91,7 @@ export function nextMigrationStep(migration: Migration, pace: Pace, now: number)
   // A gateway may not accept a route while one of its Services has no endpoint, and such a cluster has nothing to lose.
   if (traffic === 100) return routed || !from.up ? { action: "finish" } : { action: "wait", on: "gateway" };
   // The requests that go to a cluster with no endpoint all fail, so any replica that runs is better.
-  if (!from.up && to.serving)
-    return moved({ ...migration, to: { ...to, share: { ...to.share, targetCapacity: 100 } } }, 100, now);
+  if (!from.up && to.serving) return evacuated(migration, pace, now);
   if (!routed) return { action: "wait", on: "gateway" };
   if (traffic < capacity) return nextTrafficStep(migration, pace, now);
   if (pace.maxSurgePercent === 0) return { action: "wait", on: "stepSizePercent" };
@@ -101,6 +100,16 @@ export function nextMigrationStep(migration: Migration, pace: Pace, now: number)
     return { action: "set", from: { ...from.share, targetCapacity: lowered }, to: to.share };
   const raised = Math.min(capacity + pace.maxSurgePercent, 100);
   return { action: "set", from: from.share, to: { ...to.share, targetCapacity: raised } };
+}
+
+/** The lost cluster keeps only the surge. With more, it would come back to compete for the room that the other needs. */
+function evacuated({ from, to, routed }: Migration, { maxSurgePercent }: Pace, now: number): MigrationStep {
+  const at = (side: Side, targetCapacity: number): Side => ({ ...side, share: { ...side.share, targetCapacity } });
+  return moved(
+    { from: at(from, Math.min(from.share.targetCapacity, maxSurgePercent)), to: at(to, 100), routed },
+    100,
+    now,
+  );
 }
 
 function nextTrafficStep(migration: Migration, pace: Pace, now: number): MigrationStep {

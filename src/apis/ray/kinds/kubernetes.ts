@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isObject } from "../../../arm/json.ts";
+import { at, isObject } from "../../../arm/json.ts";
 import { ReconcileError } from "../../../kind/reconcile-error.ts";
 
 // These schemas check the pod and Service templates that users embed in Ray's kinds, as far as Slipway reads them.
@@ -70,4 +70,9 @@ export function withoutNulls(value: unknown): unknown {
 
 export function invalid(message: string): ReconcileError {
   return new ReconcileError("fatal", "ValidationFailed", message);
+}
+
+/** Returns the list at a path in a template that has not been validated, or an empty one. */
+export function listAt(value: unknown, ...path: string[]): unknown[] {
+  return [at(value, ...path) ?? []].flat();
 }

@@ -11,9 +11,12 @@ interface Pair {
 
 export type PairStep = Exclude<MigrationStep, { action: "set" }> | { action: "set"; active: Share; pending: Share };
 
-/** A spec that matches neither cluster is rolled back too, and is then upgraded to from the beginning. */
+/**
+ * A spec that matches neither cluster is rolled back too, and is then upgraded to from the beginning. A pending cluster
+ * that has all the traffic is promoted instead, because the active one may never serve again.
+ */
 export function isRollback({ spec }: RayService, { active, pending }: Pair, failed: boolean): boolean {
-  return !pending.current || !needsNewCluster(spec, active, failed);
+  return !needsNewCluster(spec, active, failed) || (!pending.current && trafficOf(pending) < 100);
 }
 
 /** Decides the next step of an incremental upgrade or its rollback. `routed` says that the gateway follows the shares. */

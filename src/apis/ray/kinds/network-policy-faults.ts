@@ -18,6 +18,8 @@ export function* policyFaults(spec: ClusterSpec, path: string): Generator<string
   for (const [index, { groupName }] of workerGroups.entries())
     if (!names.includes(groupName))
       yield `${path}.networkPolicy.workerGroups[${index}] is for ${groupName}, which is not in workerGroupSpecs. Correct the name.`;
+    else if (workerGroups.findIndex((rules) => rules.groupName === groupName) < index)
+      yield `${path}.networkPolicy.workerGroups[${index}] repeats ${groupName}. Put its rules in one item.`;
   const ofGroups = workerGroups.map((rules, index) => [`workerGroups[${index}]`, rules] as const);
   for (const [place, rules] of [["head", head] as const, ["worker", worker] as const, ...ofGroups])
     yield* (["ingress", "egress"] as const)

@@ -54,10 +54,10 @@ export const networkPolicy = open({
   mode: z.enum(["DenyAll", "DenyAllIngress", "DenyAllEgress"]).describe("What is denied. The default is DenyAll."),
   head: rules.describe("What else the head may do."),
   worker: rules.describe("What else the workers may do."),
+  // If this were a keyed list, a stored item with no key would make the API server refuse every write, even a finalizer's.
   workerGroups: z
     .array(rules.extend({ groupName: text("The group's name.") }))
-    .describe("Rules for single groups, in place of those for all workers.")
-    .meta({ "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["groupName"] }),
+    .describe("Rules for single groups, in place of those for all workers."),
 }).describe("Isolates the cluster's pods with NetworkPolicies. They can always reach each other.");
 
 export type NetworkRules = z.infer<typeof rules>;

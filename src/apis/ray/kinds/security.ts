@@ -1,8 +1,8 @@
-import { at, isObject, own } from "../../../arm/json.ts";
-import { type Shape, shapeOf } from "../../../arm/shape.ts";
+import { at } from "../../../arm/json.ts";
 import { ReconcileError } from "../../../kind/reconcile-error.ts";
 import type { ClusterSpec } from "./cluster-spec.ts";
 import { podTemplate, withoutNulls } from "./kubernetes.ts";
+import { typeFaults, unknownFields } from "./open-fields.ts";
 import { networkPolicy, tlsOptions } from "./security-spec.ts";
 import { isAtLeast, isVersion } from "./version.ts";
 
@@ -16,24 +16,10 @@ export function unmetSecurity(spec: ClusterSpec, path = "spec"): ReconcileError 
 /** The CRD keeps the unknown members of these fields, because one that was dropped could be a misspelt restriction. */
 function* unreadableFields(spec: ClusterSpec, path: string): Generator<string> {
   for (const [field, schema] of Object.entries({ tlsOptions, networkPolicy })) {
-    const value = withoutNulls(at(spec, field) ?? undefined);
-    if (value === undefined) continue;
-    for (const unknown of unknownMembers(shapeOf(schema), value, `${path}.${field}`))
+    const [value, place] = [at(spec, field), `${path}.${field}`];
+    for (const unknown of unknownFields(schema, value, place))
       yield `${unknown} is not a known field, and may be a misspelt one. Correct it, or take it out.`;
-    // A value that was stored under an earlier CRD may have any type.
-    for (const issue of schema.safeParse(value).error?.issues ?? [])
-      yield `${[path, field, ...issue.path].join(".")}: ${issue.message}.`;
-  }
-}
-
-function* unknownMembers({ items, properties }: Shape, value: unknown, path: string): Generator<string> {
-  if (items && Array.isArray(value))
-    for (const [index, item] of value.entries()) yield* unknownMembers(items, item, `${path}[${index}]`);
-  if (!properties || !isObject(value)) return;
-  for (const [name, member] of Object.entries(value)) {
-    const shape = own(properties, name);
-    if (shape) yield* unknownMembers(shape, member, `${path}.${name}`);
-    else yield `${path}.${name}`;
+    yield* typeFaults(schema, value, place);
   }
 }
 

@@ -50,6 +50,7 @@ const storedState = block("The operator's own notes.", {
   failingSince: text("When the active cluster stopped working."),
   timedOut: integer("The generation whose first start took too long."),
   gateway: flag("Whether the service may have a Gateway and an HTTPRoute."),
+  budgets: flag("Whether the service may have disruption budgets."),
   stopped: text("The cluster that was deleted to make room for the next."),
 });
 

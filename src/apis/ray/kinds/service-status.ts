@@ -10,7 +10,7 @@ import {
   withTransitionTimes,
 } from "../../../kind/conditions.ts";
 import type { ReconcileError } from "../../../kind/reconcile-error.ts";
-import { NO_GATEWAY_API, type ObservedGateway } from "./gateway.ts";
+import type { ObservedGateway } from "./gateway.ts";
 import { isIncremental, type Wait } from "./incremental.ts";
 import { isEndpoint } from "./pod-state.ts";
 import { type ObservedCluster, trafficOf } from "./rollout.ts";
@@ -91,7 +91,7 @@ function healthOf({ active, pending, error, suspension }: ObservedServiceState, 
 /** A route's fault counts only between upgrades, because it names a Service that has no endpoint yet during one. */
 function withGateway(health: Health, { gateway, pending }: ObservedServiceState): Health {
   const fault = gateway?.fault ?? (pending ? undefined : gateway?.routeFault);
-  const matters = health.healthy || (health.starting && fault?.message === NO_GATEWAY_API);
+  const matters = health.healthy || (health.starting && gateway?.refused);
   return fault && matters ? fault : health;
 }
 
