@@ -56,7 +56,7 @@ describe("a schedule", () => {
 });
 
 describe("a RayCronJob", () => {
-  // KubeRay's ValidateRayCronJobSpec refuses these, but for the day that never comes.
+  // KubeRay's ValidateRayCronJobSpec refuses these, but for a time that never comes and a schedule too long to read.
   test.each([
     [rayCronJob("a", "* * * * * *"), "five fields"],
     [rayCronJob("a", "@fortnightly"), "five fields"],
@@ -67,6 +67,8 @@ describe("a RayCronJob", () => {
     [rayCronJob("a", "* 5-3 * * *"), '"5-3"'],
     [rayCronJob("a", "* * L * *"), '"L"'],
     [rayCronJob("a", "0 0 30 Feb *"), "never comes"],
+    [rayCronJob("a", ", * * * *"), "no value for the minute"],
+    [rayCronJob("a", `${"*,".repeat(500)}* * * * *`), "longer than 1000"],
     [rayCronJob("a", "CRON_TZ=UTC * * * * *"), "Use spec.timeZone"],
     [rayCronJob("a", "@daily", { timeZone: "Mars/Olympus" }), "no time zone"],
     [rayCronJob("a".repeat(37), "@daily"), "36 characters"],
@@ -82,6 +84,12 @@ describe("a RayCronJob", () => {
       annotations: { "ray.io/cronjob-scheduled-timestamp": "2026-01-01T00:00:00Z" },
       ownerReferences: [{ kind: "RayCronJob", controller: true }],
     });
+  });
+
+  test("waits for the next minute once a minute has its job", () => {
+    const object = { ...rayCronJob("a", "@every 7s"), status: { lastScheduleTime: "2026-01-01T00:00:01Z" } };
+    const { at } = nextRun(object, validateCronJob(object).schedule, Date.UTC(2026, 0, 1, 0, 0, 30));
+    expect(new Date(at)).toEqual(new Date("2026-01-01T00:01:04Z"));
   });
 
   test("catches up on 100 missed times, and on only the latest of more", () => {

@@ -73,6 +73,74 @@ test.each([
   expect([next.jobDeploymentStatus, next.reason]).toEqual([phase, reason]);
 });
 
+/** Returns the step at second 1000 of a job that began at second 0 on its own cluster. */
+function stepOf(spec, status, observed) {
+  const job = { ...rayJob("a", spec), status: { rayClusterName: "a-1", startTime: at(0), ...status } };
+  return nextStep(job, { now: 1_000_000, suffix: "2", cluster: clusterOfJob(job, "a-1"), ...observed });
+}
+
+test.each([
+  ["the dashboard's silence", {}, "JobStatusCheckTimeoutExceeded"],
+  ["a deadline", { activeDeadlineSeconds: 60 }, "DeadlineExceeded"],
+])("an operator that has been away asks Ray for 30 seconds before it fails a job for %s", (_title, spec, reason) => {
+  const status = { jobDeploymentStatus: "Running", jobStatusCheckFailureStartTime: at(10) };
+  const after = (seconds) =>
+    stepOf(spec, status, { ray: SILENT, submitter: {}, watchedSince: (1000 - seconds) * 1000 });
+  expect(after(29)).toMatchObject({ status: { jobDeploymentStatus: "Running" }, wakeAt: 1_002_000 });
+  expect(after(30).status).toMatchObject({ jobDeploymentStatus: "Failed", reason });
+});
+
+const selector = (name) => ({ clusterSelector: { "ray.io/cluster": name } });
+
+test.each([
+  ["its selector is corrected", selector("right"), {}, { cluster: undefined }, { rayClusterName: "right" }],
+  ["its selector is taken out", {}, { rayClusterName: "shared" }, { cluster: undefined }, { rayClusterName: "a-2" }],
+  ["its selector is edited too late", selector("other"), {}, {}, { rayClusterName: "a-1" }],
+  [
+    "it is suspended after its submitter has run",
+    { suspend: true },
+    {},
+    { submitter: { finishedAt: 5000 } },
+    { jobDeploymentStatus: "Running" },
+  ],
+  [
+    "the user gave its id while the operator was down",
+    { submissionMode: "InteractiveMode", jobId: "mine", preRunningDeadlineSeconds: 60 },
+    { jobDeploymentStatus: "Waiting" },
+    {},
+    { jobDeploymentStatus: "Running", jobId: "mine" },
+  ],
+  [
+    "the cluster of its sidecar is deleted",
+    { submissionMode: "SidecarMode" },
+    { rayClusterStatus: { head: { podName: "head" } } },
+    { cluster: undefined },
+    { jobDeploymentStatus: "Failed", reason: "AppFailed" },
+  ],
+])("a job that is not yet running, when %s", (_title, spec, status, observed, expected) => {
+  const step = stepOf(spec, { jobDeploymentStatus: "Initializing", ...status }, observed);
+  expect(step).toMatchObject({ status: expected, actions: [] });
+});
+
+test("a failed job is watched until the pod of its deleted submitter has ended, and stopped if that submits it", () => {
+  const status = { jobDeploymentStatus: "Failed", endTime: at(990), slipway: { stopping: true } };
+  const outcomes = [
+    { ray: ABSENT, submitterHasPod: true },
+    { ray: found("PENDING"), submitterHasPod: true },
+    { ray: ABSENT, submitterHasPod: false },
+  ].map((observed) => stepOf({}, status, observed));
+  expect(outcomes.map((step) => [step.status.slipway.stopping, ...step.actions])).toEqual([
+    [true],
+    [true, "stop"],
+    [undefined],
+  ]);
+});
+
+test("Ray is asked about a job that is deleted between its submitter's creation and Running", () => {
+  const status = { jobDeploymentStatus: "Initializing", slipway: { session: "session_1" } };
+  expect(asksRay({ ...rayJob("a", {}, { deletionTimestamp: at(5) }), status }, { submitter: {} })).toBe(true);
+});
+
 /** A model of the API server and of Ray. It notes every driver that starts, by its cluster's name. */
 class World {
   now = 0;

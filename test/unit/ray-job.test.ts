@@ -93,6 +93,23 @@ describe("check", () => {
 });
 
 describe("the submitter", () => {
+  // The marks are those of AddMetadataToChildResource in KubeRay's batchscheduler packages.
+  test("joins its cluster's gang, unless the job only selects the cluster", () => {
+    const labels = { "volcano.sh/queue-name": "gpus" };
+    const cluster = validateCluster(clusterOfJob(rayJob("a", {}, { labels }), "a-12345"));
+    const templateOf = (spec, scheduler) =>
+      submitterJob(validateJob(rayJob("a", spec, { labels })), cluster, scheduler).spec.template;
+    expect(templateOf({}, "volcano")).toMatchObject({
+      metadata: {
+        labels: { ...labels, "ray.io/originated-from-crd": "RayJob" },
+        annotations: { "scheduling.k8s.io/group-name": "ray-a-pg", "volcano.sh/task-spec": "submittergroup" },
+      },
+      spec: { schedulerName: "volcano" },
+    });
+    for (const template of [templateOf({ clusterSelector }, "volcano"), templateOf({}, undefined)])
+      expect(template.spec).not.toHaveProperty("schedulerName");
+  });
+
   function containerOf(spec, jobId = "id") {
     const object = { ...rayJob("a", spec), status: { jobId, dashboardURL: "head:8265" } };
     const [job, cluster] = [validateJob(object), validateCluster(clusterOfJob(object, "a-12345"))];
@@ -193,6 +210,12 @@ test("a failure's message has its last ten lines, and no token, variable or URL'
     "[hidden] and [hidden], [hidden]",
     "https://[hidden]@host/a.zip?[hidden] true",
   ]);
+});
+
+test("secrets that overlap are hidden whole, and too many of them hide the message", () => {
+  const brief = (value) => briefMessage("key=abcdefgh!", secretsOf({ env_vars: { A: value } }, undefined));
+  expect(brief("abcde\ndefgh\nidden\n".repeat(10_000))).toBe("key=[hidden]!");
+  expect(brief(Array.from({ length: 5001 }, (_, index) => `line ${index}`).join("\n"))).toContain("left out");
 });
 
 test("the end of an output is read wherever Ray's reply was cut", () => {

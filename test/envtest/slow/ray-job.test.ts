@@ -1,7 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { parse } from "yaml";
+import { driverOutput } from "../../../src/apis/ray/controllers/driver-output.ts";
 import { envtest, GARBAGE_COLLECTOR, SERVICE_ACCOUNTS } from "../../support/envtest.ts";
 import { KUBERAY_SOURCE, needs, PEERS } from "../../support/prerequisites.ts";
 import { clusterSpec, clustersOf, names, rayCluster, rayPods, workers } from "../../support/ray.ts";
@@ -237,6 +239,56 @@ describe.concurrent("a RayJob", () => {
     await expect.poll(() => stack.get(object)).toBeUndefined();
   });
 
+  test("in SidecarMode gets no second head, though its cluster has never been ready", async ({ expect }) => {
+    const { spec } = await head({ workerGroupSpecs: [workers("g", 1)] });
+    const object = rayJob("beheaded", { rayClusterSpec: spec, submissionMode: "SidecarMode" });
+    await create(object);
+    await startPods(object, 2, { ...READY, conditions: [] });
+    const [{ metadata }] = await rayPods(stack, object, "head");
+    await expect.poll(statusOf(object)).toMatchObject({ rayClusterStatus: { head: { podName: metadata.name } } });
+    await environment().admin.json("DELETE", pathOf({ apiVersion: "v1", kind: "Pod", metadata }));
+    await expect.poll(statusOf(object)).toMatchObject(phase("Failed", { message: "Ray head pod not found." }));
+    expect(await rayPods(stack, object, "head")).toEqual([]);
+  });
+
+  test("that is deleted stops the driver that its submitter's pod starts afterwards", async ({ expect }) => {
+    const { dashboard, spec } = await head();
+    await startPods(await create(rayCluster("shared", spec)));
+    const object = rayJob("late", { clusterSelector: { "ray.io/cluster": "shared" }, jobId: "late" });
+    await create(object);
+    await expect.poll(statusOf(object)).toMatchObject(phase("Running"));
+    const { template } = (await stack.get(submitterOf(object))).spec;
+    await create({ apiVersion: "v1", kind: "Pod", ...template, metadata: { ...template.metadata, name: "late-1" } });
+    await environment().admin.json("DELETE", pathOf(object));
+    await expect.poll(() => stack.get(submitterOf(object))).toBeUndefined();
+    dashboard.jobs.set("late", { status: "RUNNING" });
+    await expect.poll(() => stack.get(object)).toBeUndefined();
+    expect(dashboard.jobs.get("late").status).toBe("STOPPED");
+  });
+
+  test("that a schedule has made gives `logs` its output after its cluster has gone", async ({ expect }) => {
+    const { dashboard, spec } = await head();
+    const options = { rayClusterSpec: spec, submissionMode: "HTTPMode", shutdownAfterJobFinishes: true };
+    const cron = await create(rayCronJob("report", "@every 1h", { jobTemplate: rayJob("", options).spec }));
+    await expect.poll(healthOf(cron)).toMatchObject({ reason: "Scheduled" });
+    const target = { kind: "RayCronJob", namespace: "default", name: "report" };
+    const logs = (follow) => text(driverOutput(environment().admin, target, follow));
+    await expect(logs(false)).rejects.toThrow("has made no job yet");
+    const minute = Math.floor(Date.now() / 60_000);
+    await setStatus(cron, { lastScheduleTime: new Date((minute - 60) * 60_000).toISOString() });
+    await patch(cron, { spec: { suspend: false } });
+    const object = rayJob(`report-${minute}`);
+    await startPods(object);
+    const id = await runningId(object);
+    await expect.poll(async () => Date.parse((await statusOf(cron)()).lastScheduleTime)).toBe(minute * 60_000);
+    const following = logs(true);
+    dashboard.logs = "42\n";
+    dashboard.end(id, "SUCCEEDED");
+    expect(await following).toBe("42\n");
+    await expect.poll(() => clustersOf(stack, object)).toEqual([]);
+    expect(await logs(false)).toBe("42\n");
+  });
+
   test("says why its pods wait, and fails at its deadline without a retry", async ({ expect }) => {
     const object = rayJob("stuck", { backoffLimit: 2 });
     await create(object);
@@ -298,7 +350,7 @@ test("a new operator takes over KubeRay's running job, and makes one job for eac
   await startPods(job);
   expect([await runningId(job), dashboard.runs]).toEqual(["theirs-vwxyz", []]);
   await expect.poll(async () => Date.parse((await statusOf(cron)()).lastScheduleTime) / 60_000).toBe(hours[3]);
-  const { items } = await stack.api("/apis/ray.io/v1/rayjobs?labelSelector=ray.io/cronjob-name");
+  const { items } = await stack.api("/apis/ray.io/v1/rayjobs?labelSelector=ray.io/cronjob-name%3Dhourly");
   expect(names(items)).toEqual(hours.slice(1).map((minute) => `hourly-${minute}`));
 });
 

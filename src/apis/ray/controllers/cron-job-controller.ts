@@ -5,7 +5,7 @@ import { timestamp } from "../../../kind/conditions.ts";
 import { resourceOf } from "../../../kind/crd.ts";
 import { ReconcileError } from "../../../kind/reconcile-error.ts";
 import { KubeError } from "../../../kube/client.ts";
-import { MOST_MISSED, nextRun, scheduledJob, validateCronJob } from "../kinds/cron-job.ts";
+import { MOST_MISSED, nextRun, scheduledJob, timeAfter, validateCronJob } from "../kinds/cron-job.ts";
 import { type RayCronJob, rayCronJobKind } from "../kinds/cron-job-definition.ts";
 import { rayJobKind } from "../kinds/job-definition.ts";
 import { unhealthy, withConditions } from "../kinds/job-status.ts";
@@ -57,7 +57,7 @@ async function reconcileSchedule(deps: RayDependencies, request: Request): Promi
     const message = `More than ${MOST_MISSED} times were missed, so only the latest has got a RayJob.`;
     request.event({ type: "Warning", reason: "TooManyMissedTimes", message });
   }
-  const next = isDue ? schedule.next(at) : at;
+  const next = isDue ? timeAfter(schedule, at) : at;
   const health = { healthy: true, reason: "Scheduled", message: `The next job is for ${timestamp(new Date(next))}.` };
   await report(request, health, job.ignored, isDue ? timestamp(new Date(at)) : undefined);
   return { requeueAfter: Math.min(Math.max(next - Date.now(), 0), LONGEST_WAIT_MS) };

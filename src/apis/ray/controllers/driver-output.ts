@@ -21,25 +21,71 @@ export async function* driverOutput(
   kube: KubeClient,
   target: ObjectName & { kind: string },
   follow: boolean,
+  pollMs = POLL_MS,
 ): AsyncGenerator<string> {
   const name = target.kind === "RayCronJob" ? await latestJob(kube, target) : target;
   const read = (): Promise<RayJob | undefined> => kube.get<RayJob>(resourceOf(rayJobKind.definition), name);
-  let printed = "";
-  for (let job = await read(); job; job = await read()) {
-    const isLast = !follow || hasEnded(job) || deploymentStatusOf(job) === "ValidationFailed";
-    const output = (await liveOutput(kube, job)) ?? (isLast ? await savedOutput(kube, job) : undefined);
-    if (output !== undefined) yield newPart(printed, output);
-    printed = output ?? printed;
-    if (isLast && output === undefined && !printed) throw noOutput(job);
+  const transcript = new Transcript();
+  let before: RayJob | undefined;
+  for (let job = await read(); job; [before, job] = [job, await read()]) {
+    const isLast = !follow || isOver(job);
+    for (const [output, attempt] of await outputsSince(kube, before, job)) yield transcript.add(output, attempt);
+    if (isLast && transcript.isEmpty) yield transcript.add(await savedOutput(kube, job), job);
+    if (isLast && transcript.isEmpty) throw noOutput(job);
     if (isLast) return;
-    await sleep(POLL_MS);
+    await sleep(pollMs);
   }
-  if (!printed) throw new Error(`RayJob/${name.name} has been deleted, and its output with it.`);
+  if (transcript.isEmpty) throw new Error(`RayJob/${name.name} has been deleted, and its output with it.`);
 }
 
-/** The saved output may lack its start, so the end of what was printed is looked for. A new attempt's is all new. */
+/** Returns the outputs that may have grown between two reads of a job, each with the read that shows its attempt. */
+async function outputsSince(
+  kube: KubeClient,
+  before: RayJob | undefined,
+  job: RayJob,
+): Promise<[string | undefined, RayJob][]> {
+  const live = await liveOutput(kube, job);
+  const isWhole = live !== undefined && before?.status?.rayClusterName === job.status?.rayClusterName;
+  if (!before || isWhole || secretOf(job) === secretOf(before)) return [[live, job]];
+  // An attempt's last lines are often only in its Secret, because its cluster is deleted as soon as it ends.
+  return [
+    [await savedOutput(kube, job), before],
+    [live, job],
+  ];
+}
+
+function isOver(job: RayJob): boolean {
+  return hasEnded(job) || deploymentStatusOf(job) === "ValidationFailed";
+}
+
+function secretOf({ status }: RayJob): string | undefined {
+  return status?.slipway?.outputSecret;
+}
+
+/** What has been printed of the latest attempt that had an output. */
+class Transcript {
+  #cluster: string | undefined;
+  #printed: string | undefined;
+
+  get isEmpty(): boolean {
+    return this.#printed === undefined;
+  }
+
+  /** Returns the part that has not been printed of `output`, which is from the attempt that `job` shows. */
+  add(output: string | undefined, job: RayJob): string {
+    if (output === undefined) return "";
+    const cluster = job.status?.rayClusterName;
+    const printed = cluster === this.#cluster ? (this.#printed ?? "") : "";
+    const part = newPart(printed, output);
+    [this.#cluster, this.#printed] = [cluster, printed + part];
+    return part;
+  }
+}
+
+/** The saved output may lack its start, so the end of what was printed is looked for. */
 function newPart(printed: string, output: string): string {
   if (output.startsWith(printed)) return output.slice(printed.length);
+  if (printed.startsWith(output)) return "";
   const end = printed.slice(-2000);
   const index = output.indexOf(end);
   return index < 0 ? output : output.slice(index + end.length);

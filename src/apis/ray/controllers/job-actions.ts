@@ -91,8 +91,10 @@ export class JobActions implements Record<JobAction, () => Promise<unknown>> {
   /** Returns the name of the Secret that now holds the output. A job ends all the same if there can be none. */
   async saveOutput(): Promise<string | undefined> {
     const { api, observed } = this.attempt;
-    if (observed.ray?.answer !== "found") return undefined;
     const { object } = this.request;
+    // A dashboard that has just missed one call may still give the output of a job that it had.
+    const mayHaveOutput = observed.ray?.answer === "none" ? object.status?.jobStatus : observed.ray?.answer === "found";
+    if (!mayHaveOutput) return undefined;
     const { uid = "", name: job } = object.metadata;
     // Each attempt has a Secret of its own, so that the operator needs no right to change or delete Secrets.
     const name = `${job}-output-${hash(`${uid}/${object.status?.rayClusterName ?? ""}`).slice(0, 8)}`;

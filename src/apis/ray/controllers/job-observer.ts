@@ -13,7 +13,7 @@ import type { ObservedJob } from "../kinds/job-observed.ts";
 import { modeOf } from "../kinds/job-spec.ts";
 import { asksRay } from "../kinds/job-step.ts";
 import { type SubmitterJob, stateOfJob, stateOfSidecar } from "../kinds/job-submitter.ts";
-import { RAY_GROUP } from "../kinds/names.ts";
+import { LABELS, RAY_GROUP } from "../kinds/names.ts";
 import { isHead, isTerminating, podFailure } from "../kinds/pod-state.ts";
 import { type RayDependencies, randomSuffix, rayClusters } from "./dependencies.ts";
 import { JobsApi } from "./jobs-api.ts";
@@ -50,12 +50,15 @@ export async function observeAttempt(
   const submitterJob = await findSubmitter(deps, job);
   const sidecar = modeOf(job.spec) === "SidecarMode" && head ? stateOfSidecar(head) : undefined;
   const found = { cluster: object, submitter: submitterJob ? stateOfJob(submitterJob) : sidecar };
+  const isStopping = Boolean(job.metadata.deletionTimestamp ?? job.status.slipway?.stopping);
+  const submitterHasPod = isStopping && (await submitterPods(deps, job)).length > 0;
   const { api, ray } = asksRay(job, found) ? await askRay(deps, job, { cluster, head, runtimeEnv }) : {};
   const observed = {
     ...found,
+    submitterHasPod,
     ray,
     dashboardAddress: cluster && dashboardAddress(cluster, deps.clusterDomain),
-    submitterTrouble: ray?.answer === "absent" ? await submitterTrouble(deps, submitterJob) : undefined,
+    submitterTrouble: ray?.answer === "absent" ? await submitterTrouble(deps, job, submitterJob) : undefined,
     now: Date.now(),
     suffix: randomSuffix(),
   };
@@ -98,13 +101,21 @@ async function findSubmitter({ kube, submitters }: JobDependencies, job: RayJob)
   return found && controllerOf(found) === job.metadata.uid ? found : undefined;
 }
 
-async function submitterTrouble({ kube }: JobDependencies, job: SubmitterJob | undefined): Promise<Health | undefined> {
-  if (!job || job.status?.ready) return undefined;
-  const { namespace = "", uid = "" } = job.metadata;
-  const waiting = (await kube.list<Pod>(pods, namespace, `controller-uid=${uid}`)).filter(
-    ({ status }) => status?.phase !== "Failed" && status?.phase !== "Succeeded",
-  );
-  return waiting.map(podFailure).find(Boolean);
+/** Returns the submitter's pods that have not ended, including those of a Job that has been deleted. */
+async function submitterPods({ kube }: JobDependencies, { metadata, spec, status }: RayJob): Promise<Pod[]> {
+  if (modeOf(spec) !== "K8sJobMode" || !status?.dashboardURL) return [];
+  const selector = `job-name=${metadata.name},${LABELS.originKind}=RayJob`;
+  const found = await kube.list<Pod>(pods, metadata.namespace, selector);
+  return found.filter((pod) => pod.status?.phase !== "Failed" && pod.status?.phase !== "Succeeded");
+}
+
+async function submitterTrouble(
+  deps: JobDependencies,
+  job: RayJob,
+  submitter: SubmitterJob | undefined,
+): Promise<Health | undefined> {
+  if (!submitter || submitter.status?.ready) return undefined;
+  return (await submitterPods(deps, job)).map(podFailure).find(Boolean);
 }
 
 async function askRay(

@@ -8,15 +8,20 @@ import { jobServices } from "../kinds/job-cluster.ts";
 import { deploymentStatusOf, hasEnded, isTerminal, type JobStatus, type RayJob } from "../kinds/job-definition.ts";
 import type { ObservedJob } from "../kinds/job-observed.ts";
 import { jobHealth, refusedStatus, unhealthy, withConditions } from "../kinds/job-status.ts";
-import { type JobStep, nextStep } from "../kinds/job-step.ts";
+import { type JobStep, mayYetShow, nextStep } from "../kinds/job-step.ts";
+import { hash } from "./dependencies.ts";
 import { JobActions } from "./job-actions.ts";
 import { type Attempt, type JobDependencies, observeAttempt } from "./job-observer.ts";
 
-/** What is remembered of a job between reconciles. It only keeps a fault from being reported over and over. */
+/** What is remembered of a job between reconciles. No step is repeated or lost when a restart forgets it. */
 export interface JobState {
   /** This is why the last action failed. It stays in Healthy until an action succeeds or is no longer needed. */
   fault?: Health;
   serviceFault?: string;
+  /** These are the first and the last time of the present unbroken run of looks at the job. */
+  watched?: { since: number; last: number };
+  /** A job is polled every few seconds, and its runtime env may take a second to parse. */
+  validated?: { version: string; job: Omit<ValidatedJob, "object"> };
 }
 
 type Request = ReconcileRequest<RayJob, JobState>;
@@ -24,6 +29,8 @@ type Request = ReconcileRequest<RayJob, JobState>;
 const FINALIZER = "ray.io/rayjob-finalizer";
 /** The deletion of a RayJob waits this long for a cluster that will outlive it to stop the driver. */
 const STOP_MS = { patience: 60_000, retry: 2000 };
+/** A job that has not been looked at for this long, as on a machine that slept, has not been watched. */
+const LONGEST_BREAK_MS = 120_000;
 /** A longer wait is split up, because a timer cannot be set for more than 24 days. */
 const LONGEST_WAIT_MS = 3_600_000;
 
@@ -41,9 +48,14 @@ export async function reconcileJob(deps: JobDependencies, request: Request): Pro
 
 /** Returns `undefined` for a job whose spec is invalid, after saying so in its status. */
 async function validated({ features }: JobDependencies, request: Request): Promise<ValidatedJob | undefined> {
-  const { object } = request;
+  const { object, state } = request;
+  const { uid, generation, labels, annotations } = object.metadata;
+  const version = hash(JSON.stringify([uid, generation, labels, annotations]));
+  if (state.validated?.version === version) return { ...state.validated.job, object };
   try {
-    return validateJob(object, features.scheduler);
+    const { object: _object, ...job } = validateJob(object, features.scheduler);
+    state.validated = { version, job };
+    return { ...job, object };
   } catch (error) {
     if (!(error instanceof ReconcileError)) throw error;
     const { message } = error;
@@ -57,6 +69,7 @@ async function validated({ features }: JobDependencies, request: Request): Promi
 async function takeStep(deps: JobDependencies, request: Request, job: ValidatedJob): Promise<JobStep> {
   const { state } = request;
   const attempt = await observeAttempt(deps, request, job.runtimeEnv);
+  attempt.observed.watchedSince = noteLook(state, attempt.observed.now);
   const actions = new JobActions(deps, request, job, attempt);
   const store = (status: JobStatus, observed: ObservedJob): Promise<boolean> => {
     const health = state.fault ?? jobHealth({ ...request.object, status }, observed);
@@ -84,6 +97,13 @@ async function takeStep(deps: JobDependencies, request: Request, job: ValidatedJ
   });
   if (!step.actions.includes("deleteSelf")) await store(status, attempt.observed);
   return step;
+}
+
+/** Returns since when the job has been watched. */
+function noteLook(state: JobState, now: number): number {
+  const since = state.watched && now - state.watched.last < LONGEST_BREAK_MS ? state.watched.since : now;
+  state.watched = { since, last: now };
+  return since;
 }
 
 async function faultOf(act: () => Promise<unknown>): Promise<Health | undefined> {
@@ -115,10 +135,11 @@ async function finalize(deps: JobDependencies, request: Request): Promise<Result
   const actions = new JobActions(deps, request, { ignored: [] }, attempt);
   const { ray, cluster, now } = attempt.observed;
   await actions.deleteSubmitter();
-  const mayRun = ray?.answer === "found" ? !isTerminal(ray.status) && !(await actions.stop()) : ray?.answer === "none";
+  const mayRun =
+    ray?.answer === "found" ? !isTerminal(ray.status) && !(await actions.stop()) : mayYetShow(attempt.observed);
   if (mayRun && cluster && controllerOf(cluster) !== metadata.uid) {
     if (now - Date.parse(metadata.deletionTimestamp ?? "") < STOP_MS.patience) return { requeueAfter: STOP_MS.retry };
-    const message = `RayCluster ${cluster.metadata.name} did not answer, so the job may still run there.`;
+    const message = `The job could not be stopped, and may still run on RayCluster ${cluster.metadata.name}.`;
     request.event({ type: "Warning", reason: "FailedToStopJob", message });
   }
   await request.removeFinalizer(FINALIZER);

@@ -19,13 +19,24 @@ export function validateCronJob(object: RayCronJob): { schedule: Schedule; job: 
   return { schedule, job: validateJob(scheduledJob(object, 0), undefined, "spec.jobTemplate") };
 }
 
+function minuteOf(time: number): number {
+  return Math.floor(time / 60_000);
+}
+
+/** Returns the time of the job after the one for `time`. A minute has one job, so its later times are passed over. */
+export function timeAfter(schedule: Schedule, time: number): number {
+  let next = schedule.next(time);
+  while (minuteOf(next) === minuteOf(time)) next = schedule.next(next);
+  return next;
+}
+
 /** The name follows from the time, so the API server refuses a second job for one time. */
 export function scheduledJob(cronJob: RayCronJob, time: number): RayJob {
   const { name } = cronJob.metadata;
   return {
     apiVersion: `${RAY_GROUP}/v1`,
     kind: "RayJob",
-    metadata: ownedMetadata(cronJob, `${name}-${Math.floor(time / 60_000)}`, {
+    metadata: ownedMetadata(cronJob, `${name}-${minuteOf(time)}`, {
       labels: { "ray.io/cronjob-name": name },
       annotations: { "ray.io/cronjob-scheduled-timestamp": timestamp(new Date(time)) },
     }),
@@ -40,8 +51,8 @@ export function nextRun(
   now: number,
 ): { at: number; skips: boolean } {
   const since = Date.parse(status?.lastScheduleTime ?? metadata.creationTimestamp ?? "");
-  const at = schedule.next(since);
+  const at = status?.lastScheduleTime ? timeAfter(schedule, since) : schedule.next(since);
   let time = at;
-  for (let missed = 0; missed < MOST_MISSED && time <= now; missed += 1) time = schedule.next(time);
+  for (let missed = 0; missed < MOST_MISSED && time <= now; missed += 1) time = timeAfter(schedule, time);
   return time <= now ? { at: schedule.latest(since, now), skips: true } : { at, skips: false };
 }

@@ -10,7 +10,7 @@ export interface JobEnd extends Pick<JobStatus, "reason" | "message" | "jobStatu
   jobDeploymentStatus: "Complete" | "Failed";
 }
 
-type Evidence = Pick<ObservedJob, "now" | "ray" | "submitter"> & { clusterLost?: boolean };
+type Evidence = Pick<ObservedJob, "now" | "ray" | "submitter" | "watchedSince"> & { clusterLost?: boolean };
 
 /** A job fails if its dashboard has not answered for this long. */
 export const SILENCE_MS = 300_000;
@@ -18,11 +18,16 @@ export const SILENCE_MS = 300_000;
 const SUBMITTER_GRACE_MS = 300_000;
 /** After the submitter has ended, the job gets this long to end in Ray. */
 const JOB_GRACE_MS = 30_000;
+/** An operator that has been away asks a silent dashboard for this long before it goes by the clock. */
+const RETURN_GRACE_MS = 30_000;
 const GRACE_EXCEEDED = "JobDeploymentStatusTransitionGracePeriodExceeded";
 
 function failure(reason: string, message: string | undefined): JobEnd {
   return { jobDeploymentStatus: "Failed", reason, message };
 }
+
+/** This is the end of an attempt in SidecarMode whose head has gone, and the submitter with it. */
+export const HEAD_LOST = failure("AppFailed", "Ray head pod not found.");
 
 /** Returns the deadlines that apply to the job as it is now, each with the failure that missing it causes. */
 export function deadlinesOf(job: RayJob): { at: number; end: JobEnd }[] {
@@ -49,10 +54,13 @@ export function missedDeadline(job: RayJob, time: number): JobEnd | undefined {
 
 /** Returns how a running job's attempt ends, if it does now. The job's status must include what Ray has just said. */
 export function endOfAttempt(job: RayJob, evidence: Evidence): JobEnd | undefined {
-  const { now } = evidence;
+  const { now, ray, watchedSince = 0 } = evidence;
   const status = job.status ?? {};
-  if (!isTerminal(status.jobStatus))
+  if (!isTerminal(status.jobStatus)) {
+    // The job may have succeeded while nothing looked, so one call that fails does not decide against it.
+    if (ray?.answer === "none" && now - watchedSince < RETURN_GRACE_MS) return loss(job, evidence);
     return missedDeadline(job, now) ?? loss(job, evidence) ?? submitterEnd(job, evidence) ?? silence(status, evidence);
+  }
   // The job is judged by when it ended, and not by when an operator that had been down saw that.
   const endedAt = Date.parse(status.rayJobInfo?.endTime ?? "") || now;
   return missedDeadline(job, endedAt) ?? endInRay(job, evidence, endedAt);
@@ -74,7 +82,7 @@ function endInRay(job: RayJob, { now, submitter, clusterLost }: Evidence, endedA
 /** Returns a failure if the job may have run in a Ray that is no more, since submitting it again could run it twice. */
 function loss({ spec, status = {} }: RayJob, { ray, submitter, clusterLost }: Evidence): JobEnd | undefined {
   if (clusterLost) return failure("AppFailed", `The RayCluster ${status.rayClusterName ?? ""} has been deleted.`);
-  if (modeOf(spec) === "SidecarMode" && !submitter) return failure("AppFailed", "Ray head pod not found.");
+  if (modeOf(spec) === "SidecarMode" && !submitter) return HEAD_LOST;
   if (ray?.answer !== "absent") return undefined;
   const cure = "It is not submitted twice. Set backoffLimit to retry such a job on a new cluster.";
   if (status.jobStatus)

@@ -17,8 +17,12 @@ export interface ObservedJob {
   dashboardAddress?: string;
   /** This is absent if the job has no Kubernetes Job or, in SidecarMode, no head. */
   submitter?: SubmitterState;
+  /** This is true if a pod of the submitter has not ended. It is read only while the job is being stopped. */
+  submitterHasPod?: boolean;
   /** This says what keeps the submitter's pod from running. */
   submitterTrouble?: Health;
   /** This is present if `asksRay` is true. */
   ray?: RayReport;
+  /** The operator has been looking at the job without a break since this time. */
+  watchedSince?: number;
 }

@@ -1,9 +1,9 @@
-import { timestamp } from "../../../kind/conditions.ts";
+import { conditionOf, timestamp } from "../../../kind/conditions.ts";
 import { controllerOf } from "../../../kube/api/object.ts";
 import type { RayCluster } from "./cluster-definition.ts";
 import { deploymentStatusOf, isTerminal, type JobStatus, type RayJob } from "./job-definition.ts";
 import { dueDeletion } from "./job-deletion.ts";
-import { deadlinesOf, endOfAttempt, type JobEnd, missedDeadline, SILENCE_MS } from "./job-end.ts";
+import { deadlinesOf, endOfAttempt, HEAD_LOST, type JobEnd, missedDeadline, SILENCE_MS } from "./job-end.ts";
 import type { ObservedJob, RayReport } from "./job-observed.ts";
 import { modeOf, selectsCluster } from "./job-spec.ts";
 import { LABELS } from "./names.ts";
@@ -34,8 +34,10 @@ const NEVER_RETRIED = ["DeadlineExceeded", "JobStatusCheckTimeoutExceeded"];
 /** Returns whether the next step depends on what the dashboard says. */
 export function asksRay(job: RayJob, { cluster, submitter }: Pick<ObservedJob, "cluster" | "submitter">): boolean {
   const phase = deploymentStatusOf(job);
-  if (phase === "Initializing") return modeOf(job.spec) === "K8sJobMode" && isReady(cluster) && !submitter;
-  return phase === "Running" || job.status?.slipway?.stopping === true;
+  if (phase !== "Initializing") return phase === "Running" || job.status?.slipway?.stopping === true;
+  // The job may have been submitted before Running was stored, and must then be stopped when it is deleted.
+  if (job.metadata.deletionTimestamp) return job.status?.slipway?.session !== undefined;
+  return modeOf(job.spec) === "K8sJobMode" && isReady(cluster) && !submitter;
 }
 
 /** Decides the next step of a job whose spec is valid. */
@@ -94,24 +96,42 @@ function moveTo(jobDeploymentStatus: string, status: JobStatus, now: number): Jo
 }
 
 function pollAt(job: RayJob, now: number): number {
-  return Math.min(now + POLL_MS, ...deadlinesOf(job).map(({ at }) => Math.max(at, now)));
+  return Math.min(now + POLL_MS, ...deadlinesOf(job).flatMap(({ at }) => (at > now ? [at] : [])));
 }
 
 function prepare(job: RayJob, observed: ObservedJob): JobStep {
   const { now, cluster } = observed;
   const status = { ...job.status, rayClusterStatus: cluster?.status };
-  if (job.spec.suspend) return moveTo("Suspending", status, now);
   // A submitter that exists may have run the whole job while the operator was down, so Ray decides from here on.
   if (submitterHasBegun(job, observed))
     return moveTo("Running", { ...status, dashboardURL: observed.dashboardAddress }, now);
-  const missed = missedDeadline(job, now);
-  if (missed) return finish(job, status, missed, now);
+  const isWaiting = deploymentStatusOf(job) === "Waiting";
+  // So may the user, whatever deadline has passed since.
+  if (isWaiting && cluster && job.spec.jobId) return moveTo("Running", { ...status, jobId: job.spec.jobId }, now);
+  if (job.spec.suspend) return moveTo("Suspending", status, now);
+  const end = missedDeadline(job, now) ?? lostSidecar(job, observed);
+  if (end) return finish(job, status, end, now);
   const waiting: JobStep = { status, actions: [], wakeAt: pollAt(job, now) };
-  if (!cluster) return { ...waiting, actions: selectsCluster(job.spec) ? [] : ["createCluster"] };
-  if (deploymentStatusOf(job) === "Waiting")
-    return job.spec.jobId ? moveTo("Running", { ...status, jobId: job.spec.jobId }, now) : waiting;
-  if (!isReady(cluster)) return waiting;
+  if (!cluster) return withoutCluster(job, waiting, observed);
+  if (isWaiting || !isReady(cluster)) return waiting;
   return start(job, { ...waiting, status: { ...status, dashboardURL: observed.dashboardAddress } }, observed);
+}
+
+/** Nothing has been submitted yet, so the job may still follow an edit that names another cluster. */
+function withoutCluster(job: RayJob, waiting: JobStep, observed: ObservedJob): JobStep {
+  const { metadata, spec, status } = job;
+  const name = status?.rayClusterName ?? "";
+  if (selectsCluster(spec)) return name === spec.clusterSelector?.[LABELS.cluster] ? waiting : begin(job, observed);
+  return name.startsWith(`${metadata.name}-`) ? { ...waiting, actions: ["createCluster"] } : begin(job, observed);
+}
+
+/** A sidecar submits the job before the cluster is ready, so a second head or cluster could run it again. */
+function lostSidecar({ spec, status }: RayJob, { cluster }: ObservedJob): JobEnd | undefined {
+  if (modeOf(spec) !== "SidecarMode") return undefined;
+  const isLost = cluster
+    ? conditionOf(cluster, "Healthy")?.reason === "HeadPodNotFound"
+    : Boolean(status?.rayClusterStatus?.head?.podName);
+  return isLost ? HEAD_LOST : undefined;
 }
 
 /** A head whose sidecar has ended is never ready, so in SidecarMode that end counts in place of readiness. */
@@ -120,7 +140,7 @@ function submitterHasBegun({ spec }: RayJob, { submitter }: ObservedJob): boolea
 }
 
 /** Takes the first step on a cluster that is ready. */
-function start(job: RayJob, waiting: JobStep, { ray, now }: ObservedJob): JobStep {
+function start(job: RayJob, waiting: JobStep, { ray, now, watchedSince }: ObservedJob): JobStep {
   const mode = modeOf(job.spec);
   if (mode !== "K8sJobMode") return moveTo(mode === "InteractiveMode" ? "Waiting" : "Running", waiting.status, now);
   if (ray?.answer === "found") return { ...waiting, actions: ["createSubmitter"] };
@@ -129,7 +149,7 @@ function start(job: RayJob, waiting: JobStep, { ray, now }: ObservedJob): JobSte
     const slipway = { ...status.slipway, session: ray.session };
     return { ...waiting, status: { ...status, slipway }, actions: ["createSubmitter"] };
   }
-  const end = endOfAttempt({ ...job, status }, { now, ray, submitter: {} });
+  const end = endOfAttempt({ ...job, status }, { now, ray, watchedSince, submitter: {} });
   return end ? finish(job, status, end, now) : { ...waiting, status };
 }
 
@@ -157,7 +177,7 @@ function follow(job: RayJob, observed: ObservedJob): JobStep {
   const clusterLost = !selectsCluster(job.spec) && (!cluster || cluster.metadata.deletionTimestamp !== undefined);
   const end = endOfAttempt({ ...job, status }, { ...observed, clusterLost });
   if (end) return finish(job, status, end, now);
-  const wakeAt = isTerminal(status.jobStatus) ? now + POLL_MS : pollAt(job, now);
+  const wakeAt = pollAt(job, now);
   if (!submits) return { status, actions: [], wakeAt };
   // Within one session Ray refuses an id that it has, so this may be repeated until the job shows.
   return { status: { ...status, slipway: { ...status.slipway, session: ray.session } }, actions: ["submit"], wakeAt };
@@ -213,13 +233,18 @@ function tidy(job: RayJob, observed: ObservedJob): JobStep {
 }
 
 /** Returns what keeps a failed job from running on, or `undefined` if there is nothing left to wait for. */
-function stopsOf({ spec, status }: RayJob, { now, cluster, submitter, ray }: ObservedJob): JobAction[] | undefined {
+function stopsOf({ spec, status }: RayJob, observed: ObservedJob): JobAction[] | undefined {
+  const { now, cluster, submitter, ray } = observed;
   if (now - Date.parse(status?.endTime ?? "") >= SILENCE_MS) return undefined;
   const actions: JobAction[] = [];
   const maySubmit = submitter !== undefined && submitter.finishedAt === undefined;
   if (modeOf(spec) === "K8sJobMode" && maySubmit) actions.push("deleteSubmitter");
   if (ray?.answer === "found" && !isTerminal(ray.status)) actions.push("stop");
   // A sidecar cannot be deleted, and may still submit the job once its head has started.
-  const mayYetRun = maySubmit || (cluster !== undefined && ray?.answer === "none");
-  return actions.length > 0 || mayYetRun ? actions : undefined;
+  return actions.length > 0 || maySubmit || (cluster && mayYetShow(observed)) ? actions : undefined;
+}
+
+/** Returns whether a job that Ray has not shown may run all the same. A deleted submitter's pod lasts its grace period. */
+export function mayYetShow({ ray, submitterHasPod = false }: ObservedJob): boolean {
+  return ray?.answer === "none" || (ray?.answer === "absent" && submitterHasPod);
 }

@@ -1,7 +1,7 @@
 import { invalid } from "./kubernetes.ts";
 
-// KubeRay reads schedules with the standard parser of robfig/cron. npm's libraries differ from it on steps, on the two
-// day fields, on `@every` and on the hours that daylight saving skips and repeats, so its rules are written out here.
+// KubeRay reads schedules with the standard parser of robfig/cron. croner and cron-parser have no `@every`, and differ
+// from it on the hours that daylight saving skips and repeats, so its rules are written out here.
 
 export interface Schedule {
   /** Returns the first time after `time`, in milliseconds, or Infinity if there is none. */
@@ -43,6 +43,8 @@ const DESCRIPTORS = new Map([
   ["@hourly", "0 * * * *"],
 ]);
 
+/** A schedule that lists every value of every field is less than half as long. */
+const LONGEST_TEXT = 1000;
 const MINUTE_MS = 60_000;
 /** Two leap days are at most eight years apart. */
 const HORIZON_MS = 9 * 366 * 24 * 60 * MINUTE_MS;
@@ -50,6 +52,7 @@ const UNIT_MS: Record<string, number> = { ns: 1e-6, us: 1e-3, µs: 1e-3, ms: 1, 
 
 /** Throws a ReconcileError that says what is wrong. Without a time zone, the process's own is used. */
 export function readSchedule(text: string, timeZone: string | undefined): Schedule {
+  if (text.length > LONGEST_TEXT) throw invalid(`spec.schedule is longer than ${LONGEST_TEXT} characters. Use ranges.`);
   if (text.includes("TZ")) throw invalid("spec.schedule cannot name a time zone. Use spec.timeZone.");
   const clock = wallClock(timeZone);
   if (text.startsWith("@every ")) return interval(text.slice("@every ".length));
@@ -79,6 +82,7 @@ function readField(text: string, range: FieldRange): Field {
     .split(",")
     .filter(Boolean)
     .map((part) => readPart(part, range));
+  if (parts.length === 0) throw invalid(`spec.schedule has no value for the ${range.name}. Give one, or *.`);
   return { values: new Set(parts.flatMap(({ values }) => [...values])), isAny: parts.some(({ isAny }) => isAny) };
 }
 
@@ -125,7 +129,9 @@ function offsetFormat(timeZone: string): Intl.DateTimeFormat {
   try {
     return new Intl.DateTimeFormat("en-US", { timeZone, timeZoneName: "longOffset" });
   } catch {
-    throw invalid(`spec.timeZone is "${timeZone}", which is no time zone. Use a name such as Europe/Oslo.`);
+    throw invalid(
+      `spec.timeZone is "${timeZone.slice(0, 100)}", which is no time zone. Use a name such as Europe/Oslo.`,
+    );
   }
 }
 
