@@ -19,7 +19,7 @@ import { ANNOTATIONS } from "./names.ts";
 import { clusterNotActedOn } from "./not-acted-on.ts";
 import { isHead, isReady, isRunning, isTerminating, podFailure } from "./pod-state.ts";
 import { formatBytes, formatCount, parseQuantity } from "./quantity.ts";
-import { hasOnlyOneHead } from "./scaling.ts";
+import { carriesSubmitter, hasOnlyOneHead } from "./scaling.ts";
 import { isGpu } from "./start-command.ts";
 
 export interface ObservedClusterState {
@@ -166,6 +166,12 @@ function wanted({ head, workers }: ValidatedCluster): ClusterStatus {
   };
 }
 
+/** A submitter's head stays in the status as the record that there has been one. A pod that is only expected has no uid. */
+function headName(object: RayCluster, head: Pod | undefined): string | undefined {
+  if (!carriesSubmitter(object)) return head?.metadata.name;
+  return head?.metadata.uid ? head.metadata.name : object.status?.head?.podName;
+}
+
 /** If the reconcile did not get as far as the head's Service, the status keeps what it said of that Service. */
 function headAndEndpoints(
   { object, headServiceName }: ValidatedCluster,
@@ -176,7 +182,7 @@ function headAndEndpoints(
   const podIP = head?.status?.podIP;
   return {
     head: {
-      podName: head?.metadata.name,
+      podName: headName(object, head),
       podIP,
       serviceName: headServiceName,
       serviceIP: clusterIP === "None" ? podIP : clusterIP,

@@ -39,12 +39,17 @@ function isLeaving({ metadata: { deletionTimestamp } }: Pod, now: number): boole
   return deletionTimestamp !== undefined && now < Date.parse(deletionTimestamp) + STUCK_POD_MS;
 }
 
+/** Returns whether the head has a job's submitter, which submits the job without waiting for the workers. */
+export function carriesSubmitter({ metadata }: RayCluster): boolean {
+  return metadata.labels?.["ray.io/job-submission-mode"] === "SidecarMode";
+}
+
 /** A head that carries a job's submitter must not come back, because it would submit the job again. */
 export function hasOnlyOneHead(object: RayCluster): boolean {
-  return (
-    isTrue(object.metadata.annotations, ANNOTATIONS.noHeadRestart) &&
-    conditionOf(object, "RayClusterProvisioned")?.status === "True"
-  );
+  const hasHadHead =
+    conditionOf(object, "RayClusterProvisioned")?.status === "True" ||
+    (carriesSubmitter(object) && Boolean(object.status?.head?.podName));
+  return hasHadHead && isTrue(object.metadata.annotations, ANNOTATIONS.noHeadRestart);
 }
 
 /** Returns the next pods to create and to delete. */
