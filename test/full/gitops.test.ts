@@ -70,7 +70,8 @@ async function judged(expect, manifest, verdict) {
 
 const anApp = (name, parameters = {}, more = {}) =>
   app(name, { resourceGroupName: "apps", containerAppEnvironmentIdRef: { name: "apps" }, ...parameters }, more);
-const nowhere = { template: podOf({}, { nodeSelector: { node: "none" } }) };
+const unchanged = { labels: { "slipway.dev/keep-scheduling": "true" } };
+const nowhere = { template: { metadata: unchanged, ...podOf({}, { nodeSelector: { node: "none" } }) } };
 
 test("there is a rule for each kind that has Ready, but for core Cluster API's", () => {
   const judgedKinds = defaultKinds

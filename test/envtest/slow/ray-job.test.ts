@@ -1,11 +1,7 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { afterAll, describe, expect, test, vi } from "vitest";
-import { parse } from "yaml";
 import { driverOutput } from "../../../src/apis/ray/controllers/driver-output.ts";
 import { envtest, GARBAGE_COLLECTOR, SERVICE_ACCOUNTS } from "../../support/envtest.ts";
-import { KUBERAY_SOURCE, needs, PEERS } from "../../support/prerequisites.ts";
 import { clusterSpec, clustersOf, names, rayCluster, rayPods, workers } from "../../support/ray.ts";
 import { rayCronJob, rayJob, standInDashboard } from "../../support/ray-job.ts";
 
@@ -354,22 +350,24 @@ test("a new operator takes over KubeRay's running job, and makes one job for eac
   expect(names(items)).toEqual(hours.slice(1).map((minute) => `hourly-${minute}`));
 });
 
-test(
-  "RayJobs are left to KubeRay while its CRD is installed, and clusters are still served",
-  needs("kuberay"),
-  async () => {
-    await operator.stop();
-    const crd = parse(readFileSync(join(PEERS, KUBERAY_SOURCE, "config/crd/bases/ray.io_rayjobs.yaml"), "utf8"));
-    const path = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/rayjobs.ray.io";
-    const { resourceVersion } = (await stack.api(path)).metadata;
-    await environment().admin.json("PUT", path, { body: { ...crd, metadata: { ...crd.metadata, resourceVersion } } });
-    const env = { ...process.env, KUBECONFIG: stack.kubeconfig };
-    const { code, stdout } = await stack.cli(["crds", "--install", "--apis", "RayJob"], { env });
-    expect([code, stdout]).toEqual([0, "rayjobs.ray.io: left to the operator that installed it\n"]);
-    const [job, cluster] = [await create(rayJob("left")), await create(rayCluster("served"))];
-    await operator.start();
-    await startPods(cluster);
-    await expect.poll(healthOf(cluster)).toMatchObject({ status: "True" });
-    expect((await stack.get(job)).metadata.resourceVersion).toBe(job.metadata.resourceVersion);
-  },
-);
+test("RayJobs are left to KubeRay while its CRD is installed, and clusters are still served", async () => {
+  await operator.stop();
+  const path = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/rayjobs.ray.io";
+  const { metadata, ...crd } = await stack.api(path);
+  // Like KubeRay's, this CRD has none of Slipway's labels, and no conditions in its status.
+  const properties = {
+    spec: { type: "object", "x-kubernetes-preserve-unknown-fields": true },
+    status: { type: "object", properties: { jobDeploymentStatus: { type: "string" } } },
+  };
+  for (const version of crd.spec.versions) version.schema = { openAPIV3Schema: { type: "object", properties } };
+  const body = { ...crd, metadata: { name: metadata.name, resourceVersion: metadata.resourceVersion } };
+  await environment().admin.json("PUT", path, { body });
+  const env = { ...process.env, KUBECONFIG: stack.kubeconfig };
+  const { code, stdout } = await stack.cli(["crds", "--install", "--apis", "RayJob"], { env });
+  expect([code, stdout]).toEqual([0, "rayjobs.ray.io: left to the operator that installed it\n"]);
+  const [job, cluster] = [await create(rayJob("left")), await create(rayCluster("served"))];
+  await operator.start();
+  await startPods(cluster);
+  await expect.poll(healthOf(cluster)).toMatchObject({ status: "True" });
+  expect((await stack.get(job)).metadata.resourceVersion).toBe(job.metadata.resourceVersion);
+});
