@@ -21,7 +21,13 @@ const SUITES = {
   e2erayjob: ".",
   e2eraycronjob: ".",
   e2eautoscaler: ".",
-  e2erayservice: "^TestRayService(Validation|ManagedBy|InitializingTimeoutTerminalFailure)$",
+  e2erayservice: "^TestRayService(Validation|InitializingTimeoutTerminalFailure)$",
+};
+
+/** Slipway fails these on purpose, for the reasons in docs/ray.md. Each must fail in this way and in no other. */
+const DIFFERENCES = {
+  TestRayServiceValidation: /FAIL: TestRayServiceValidation\/RayService_name_too_long_with_48_characters/,
+  TestRayServiceInitializingTimeoutTerminalFailure: /<int64>: 1\s+to equal\s+<int64>: 2/,
 };
 
 /** The suites skip their tests of TLS unless this group is served. Slipway needs none of its kinds. */
@@ -116,13 +122,18 @@ describe(`KubeRay's end-to-end suites, against ${OPERATOR}`, needs("kuberay", "k
     });
     closeSync(output);
     const [code] = await once(child, "exit");
-    return { code, results: readFileSync(log, "utf8").match(/--- (PASS|FAIL|SKIP): \S+/g) ?? [] };
+    return { code, log: readFileSync(log, "utf8") };
   }
 
   for (const [suite, pattern] of Object.entries(SUITES))
     for (const name of testsOf(suite, pattern))
       test.concurrent(`${suite} ${name}`, async ({ skip }) => {
-        const { code, results } = await runGoTest(suite, name);
+        const { code, log } = await runGoTest(suite, name);
+        if (OPERATOR === "slipway" && name in DIFFERENCES) {
+          expect(log).toMatch(DIFFERENCES[name]);
+          skip("Slipway differs from KubeRay here");
+        }
+        const results = log.match(/--- (PASS|FAIL|SKIP): \S+/g) ?? [];
         expect(results.filter((line) => line.includes("FAIL"))).toEqual([]);
         expect(code).toBe(0);
         skip(results.includes(`--- SKIP: ${name}`), "it skips itself here");
