@@ -2,10 +2,9 @@ import { type Controller, controller } from "../../../controller/controller.ts";
 import { services } from "../../../kube/api/object.ts";
 import { rayClusterKind } from "../kinds/cluster-definition.ts";
 import { type RayJob, rayJobKind } from "../kinds/job-definition.ts";
-import { isManagedElsewhere } from "../kinds/names.ts";
 import type { RayDependencies } from "./dependencies.ts";
 import { type JobState, reconcileJob } from "./ray-job.ts";
-import { SHARED_OPTIONS } from "./shared-options.ts";
+import { SHARED_OPTIONS, whenOurs } from "./shared-options.ts";
 import type { SubmitterCache } from "./submitter-cache.ts";
 
 export function jobController(deps: RayDependencies, submitters: SubmitterCache): Controller {
@@ -17,11 +16,6 @@ export function jobController(deps: RayDependencies, submitters: SubmitterCache)
     for: rayJobKind,
     owns: [rayClusterKind, services],
     state: () => ({}),
-    async reconcile(request) {
-      if (isManagedElsewhere(request.object)) return {};
-      // The object may be edited while the pods are first listed, so it is read again afterwards.
-      if (!deps.pods.synced) return deps.pods.sync().then(() => ({ requeueAfter: 0 }));
-      return reconcileJob({ ...deps, submitters }, request);
-    },
+    reconcile: whenOurs(deps, (request) => reconcileJob({ ...deps, submitters }, request)),
   });
 }
