@@ -1,7 +1,6 @@
 import type { Manifest } from "../kube/api/object.ts";
 import { NODE_VOLUMES } from "./layout.ts";
-
-const GROUP = "admissionregistration.k8s.io";
+import { jsonPatch, podMutationPolicy } from "./pod-mutation.ts";
 
 /** These are JSON patches, since an apply configuration fails for a pod that legally names a variable twice. */
 function containerMutations(field: "containers" | "initContainers", mustPull: boolean): object[] {
@@ -11,10 +10,7 @@ function containerMutations(field: "containers" | "initContainers", mustPull: bo
   };
   return Object.entries(changes).map(([path, value]) => {
     const patch = `JSONPatch{op: "add", path: "/spec/${field}/" + string(i) + "/${path}", value: ${value}}`;
-    return {
-      patchType: "JSONPatch",
-      jsonPatch: { expression: `object.spec.?${field}.orValue([]).transformList(i, c, ${patch})` },
-    };
+    return jsonPatch(`object.spec.?${field}.orValue([]).transformList(i, c, ${patch})`);
   });
 }
 
@@ -23,22 +19,8 @@ function containerMutations(field: "containers" | "initContainers", mustPull: bo
  * guest's nodes `mustPull` even a loaded image from the mirror, so there the policy `Never` is replaced too.
  */
 export function singleMachinePolicy(mustPull: boolean): Manifest[] {
-  const common = { apiVersion: `${GROUP}/v1beta1`, metadata: { name: "slipway-fit-on-one-machine" } };
-  return [
-    {
-      ...common,
-      kind: "MutatingAdmissionPolicy",
-      spec: {
-        failurePolicy: "Fail",
-        reinvocationPolicy: "Never",
-        matchConstraints: {
-          resourceRules: [{ apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE"], resources: ["pods"] }],
-        },
-        mutations: [...containerMutations("containers", mustPull), ...containerMutations("initContainers", mustPull)],
-      },
-    },
-    { ...common, kind: "MutatingAdmissionPolicyBinding", spec: { policyName: common.metadata.name } },
-  ];
+  const mutations = [...containerMutations("containers", mustPull), ...containerMutations("initContainers", mustPull)];
+  return podMutationPolicy("slipway-fit-on-one-machine", { policy: { mutations } });
 }
 
 const CONTAINERS = ["containers", "initContainers", "ephemeralContainers"]
@@ -59,7 +41,7 @@ const HOST_RULES = {
 
 /** When real root starts the cluster, a container's root has root's rights over any host file that it can reach. */
 export function hostProtectionPolicy(enforced: boolean): Manifest[] {
-  const common = { apiVersion: `${GROUP}/v1`, metadata: { name: "slipway-guard-the-host" } };
+  const common = { apiVersion: "admissionregistration.k8s.io/v1", metadata: { name: "slipway-guard-the-host" } };
   const rule = (operation: string, resources: string[]): object => ({
     apiGroups: [""],
     apiVersions: ["v1"],

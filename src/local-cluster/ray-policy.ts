@@ -1,5 +1,6 @@
 import type { Manifest } from "../kube/api/object.ts";
 import { NODE_NAME } from "./layout.ts";
+import { jsonPatch, podMutationPolicy } from "./pod-mutation.ts";
 
 /** A pod or a namespace with this label set to `true` is scheduled as it is written. */
 const KEEP_SCHEDULING = "slipway.dev/keep-scheduling";
@@ -29,7 +30,6 @@ const UNMET_FIELDS = {
 const LACKS = '(name.contains("/") && (!(name in params.status.capacity) || params.status.capacity[name] == "0"))';
 
 const containersIn = (field: string): string => `object.spec.?${field}.orValue([])`;
-const jsonPatch = (expression: string): object => ({ patchType: "JSONPatch", jsonPatch: { expression } });
 
 /** Returns an expression for the names of all that is left out, with spaces between them. */
 function leftOutNames(): string {
@@ -63,10 +63,6 @@ function containerMutations(field: string): object[] {
  * `ray start`, so Ray schedules its tasks as it would in the cloud. Tolerations keep no pod off a node, so they stay.
  */
 export function rayOnOneMachinePolicy(): Manifest[] {
-  const common = {
-    apiVersion: "admissionregistration.k8s.io/v1beta1",
-    metadata: { name: "slipway-ray-on-one-machine" },
-  };
   const notKept = { matchExpressions: [{ key: KEEP_SCHEDULING, operator: "NotIn", values: ["true"] }] };
   // A RayJob's submitter has none of Ray's labels, so it is known by a variable.
   const isRay = `object.metadata.?labels["ray.io/cluster"].hasValue() ||
@@ -74,28 +70,14 @@ export function rayOnOneMachinePolicy(): Manifest[] {
   const removals = Object.entries(UNMET_FIELDS).map(([field, unmet]) =>
     jsonPatch(`${unmet} ? [JSONPatch{op: "remove", path: "/spec/${field.replace(".", "/")}"}] : []`),
   );
-  return [
-    {
-      ...common,
-      kind: "MutatingAdmissionPolicy",
-      spec: {
-        failurePolicy: "Fail",
-        reinvocationPolicy: "Never",
-        paramKind: { apiVersion: "v1", kind: "Node" },
-        matchConstraints: {
-          namespaceSelector: notKept,
-          objectSelector: notKept,
-          resourceRules: [{ apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE"], resources: ["pods"] }],
-        },
-        matchConditions: [{ name: "is-ray-and-asks-too-much", expression: `(${isRay}) && ${leftOutNames()} != ""` }],
-        variables: [{ name: "leftOut", expression: leftOutNames() }],
-        mutations: [...marks(), ...CONTAINER_FIELDS.flatMap(containerMutations), ...removals],
-      },
+  return podMutationPolicy("slipway-ray-on-one-machine", {
+    policy: {
+      paramKind: { apiVersion: "v1", kind: "Node" },
+      matchConstraints: { namespaceSelector: notKept, objectSelector: notKept },
+      matchConditions: [{ name: "is-ray-and-asks-too-much", expression: `(${isRay}) && ${leftOutNames()} != ""` }],
+      variables: [{ name: "leftOut", expression: leftOutNames() }],
+      mutations: [...marks(), ...CONTAINER_FIELDS.flatMap(containerMutations), ...removals],
     },
-    {
-      ...common,
-      kind: "MutatingAdmissionPolicyBinding",
-      spec: { policyName: common.metadata.name, paramRef: { name: NODE_NAME, parameterNotFoundAction: "Allow" } },
-    },
-  ];
+    paramRef: { name: NODE_NAME, parameterNotFoundAction: "Allow" },
+  });
 }
