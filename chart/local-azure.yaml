@@ -1,6 +1,7 @@
 # Made from src/supervisor/azure/pod.ts by: npm run generate
 workloads:
   - {"apiGroups":[""],"resources":["pods","pods/log","pods/exec","secrets","events"],"verbs":["*"]}
+  - {"apiGroups":["batch"],"resources":["jobs"],"verbs":["get","list","watch","create","delete"]}
   - {"apiGroups":[""],"resources":["persistentvolumeclaims"],"verbs":["get","list","create","delete"]}
 operator:
   - {"apiGroups":[""],"resources":["secrets"],"resourceNames":["local-azure","local-azure-environment"],"verbs":["create","patch"]}

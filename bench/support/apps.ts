@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { conditionOf } from "../../src/kind/conditions.ts";
 import type { AnyObject } from "../../src/kind/object.ts";
 import type { Manifest, Resource } from "../../src/kube/api/object.ts";
-import type { ResourceReport } from "../../src/local-azure/arm/gateway/gateway.ts";
+import type { ResourceReport } from "../../src/local-azure/arm/gateway/command-routes.ts";
 import type { JournalEntry } from "../../src/local-azure/arm/gateway/journal.ts";
 import { app, environment, group, WEB } from "../../test/support/crossplane.ts";
 import type { Environment } from "../../test/support/environment.ts";

@@ -1,4 +1,5 @@
 import { textAt } from "../arm/json.ts";
+import { splitTemplates } from "../deploy/templates/files.ts";
 import { type CheckResult, check as checkSources } from "../manifests/check.ts";
 import { coreObject } from "../manifests/core-objects.ts";
 import { readSources, type Source } from "../manifests/files.ts";
@@ -6,23 +7,32 @@ import { type Finding, formatFinding } from "../manifests/manifest.ts";
 import { type CheckOptions, qualifiedKind } from "../manifests/unserved.ts";
 import { type Context, ExitError } from "./context.ts";
 import { printable, printNote } from "./table.ts";
+import { DEFAULT_GROUP, type TemplateFlags, templateJobs } from "./templates.ts";
 
 export interface SkipFlags {
   skipKind?: string[];
 }
 
-export interface CheckFlags extends SkipFlags {
+export interface CheckFlags extends SkipFlags, TemplateFlags {
   json?: true;
 }
 
-export async function check({ print }: Context, paths: string[], flags: CheckFlags): Promise<void> {
+export async function check(context: Context, paths: string[], flags: CheckFlags): Promise<void> {
+  const { print } = context;
+  const { templates, manifests } = await splitTemplates(paths);
+  const jobs = await templateJobs(templates, flags, context, { defaultGroup: DEFAULT_GROUP, target: "none" });
   const options = { skipKinds: flags.skipKind, allowGeneratedNames: true };
-  const checked = await checkSources(await readSources(paths, process.stdin), options);
-  const { findings, entries } = checked;
+  const checked = await checkSources(await readSources(manifests, process.stdin), options);
+  const ofTemplates = jobs.length > 0 ? await (await import("./template-commands.ts")).checkTemplates(jobs) : [];
+  const findings = [...checked.findings, ...ofTemplates];
+  const subjects = [
+    ...(manifests.length > 0 ? [counted(checked.entries.length, "object")] : []),
+    ...(jobs.length > 0 ? [counted(jobs.length, "template")] : []),
+  ];
   if (flags.json) print(JSON.stringify(findings, null, 2));
   else for (const finding of findings) print(printable(formatFinding(finding)));
   const errors = findings.filter(isError).length;
-  const summary = `Checked ${counted(entries.length, "object")}: ${counted(errors, "error")}, ${counted(findings.length - errors, "warning")}.`;
+  const summary = `Checked ${subjects.join(" and ")}: ${counted(errors, "error")}, ${counted(findings.length - errors, "warning")}.`;
   for (const line of [...ignoredKindNotes(checked), summary]) printNote(line);
   if (errors > 0) throw new ExitError(1);
 }

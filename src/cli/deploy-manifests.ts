@@ -1,12 +1,11 @@
-import { confirm } from "@clack/prompts";
 import type { ArmConnection } from "../deploy/connection.ts";
 import { deploy, destroy as destroyAll, planDestroy } from "../deploy/execute.ts";
-import type { Step } from "../deploy/plan.ts";
 import { planEntries, planText } from "../deploy/plan-output.ts";
 import { type Failures, nameOfStep, type RunOptions } from "../deploy/reconcile-steps.ts";
 import { keptBySkipped } from "../deploy/skipped.ts";
 import { chosenArm } from "./arm-connection.ts";
 import type { SkipFlags } from "./check.ts";
+import { requireConsent } from "./consent.ts";
 import type { Context } from "./context.ts";
 import { isToAzureResource, planAgainst, readManifests, requireResolved } from "./plan.ts";
 import { printable, printNote } from "./table.ts";
@@ -29,11 +28,15 @@ export async function deployManifests(
   const steps = [...plan.steps.keys()];
   print(planText(planEntries(steps)).map(printable).join("\n"));
   const replacements = steps.filter(({ action, record }) => action === "replace" && record);
-  await requireConsent(replacements, "Delete and make again", flags);
+  await requireConsent(replacements.map(nameOfStep), "Delete and make again", flags);
   requireSuccess(await deploy(plan, runOptions(azure, flags)));
 }
 
-export async function destroy({ home, env, print }: Context, paths: string[], flags: ManifestFlags): Promise<void> {
+export async function destroyManifests(
+  { home, env, print }: Context,
+  paths: string[],
+  flags: ManifestFlags,
+): Promise<void> {
   const checked = await readManifests(paths, flags);
   requireResolved(checked.unresolved.filter(isToAzureResource));
   const azure = await chosenArm(home, env);
@@ -49,17 +52,8 @@ export async function destroy({ home, env, print }: Context, paths: string[], fl
     ];
     print(printable(`${action.padEnd(10)}${nameOfStep(step)}${action === "delete" ? remarks.join("") : ""}`));
   }
-  await requireConsent(deletions, "Delete", flags);
+  await requireConsent(deletions.map(nameOfStep), "Delete", flags);
   requireSuccess(await destroyAll(plan, destroyPlan, runOptions(azure, flags)));
-}
-
-async function requireConsent(steps: Step[], verb: string, { yes }: ManifestFlags): Promise<void> {
-  if (steps.length === 0 || yes) return;
-  const message = printable(`${verb} ${steps.map(nameOfStep).join(", ")}?`);
-  if (!process.stdin.isTTY)
-    throw new Error(`${message} There is no terminal to ask at, so nothing was done. Give --yes.`);
-  if ((await confirm({ message, initialValue: false, output: process.stderr })) !== true)
-    throw new Error("Nothing was done.");
 }
 
 /** The timeout starts again here, so that the time which the user takes to answer does not count. */

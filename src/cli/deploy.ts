@@ -1,20 +1,20 @@
 import type { JsonObject } from "../arm/json.ts";
 import { withDeadline } from "../deploy/retry.ts";
 import { deployTemplate, type TemplateJob } from "../deploy/templates/deployment.ts";
-import { splitTemplates } from "../deploy/templates/files.ts";
+import { askSupervisor } from "../supervisor/control-socket.ts";
+import { armEndpoint } from "../supervisor/environment/variables.ts";
+import { DEFAULT_OPTIONS } from "../supervisor/options.ts";
 import { chosenArm } from "./arm-connection.ts";
-import { type Context, UsageError } from "./context.ts";
+import type { Context } from "./context.ts";
 import { deployManifests, type ManifestFlags } from "./deploy-manifests.ts";
+import { outputsTable } from "./outputs.ts";
 import { withProgress } from "./progress.ts";
-import { outputsTable, type TemplateFlags, templateJobs } from "./templates.ts";
+import { type TemplateFlags, templatesAmong } from "./templates.ts";
 
 export type DeployFlags = TemplateFlags & ManifestFlags;
 
 export async function deploy(context: Context, paths: string[], flags: DeployFlags): Promise<void> {
-  const { templates, manifests } = await splitTemplates(paths);
-  if (templates.length > 0 && manifests.length > 0)
-    throw new UsageError("Deploy templates and manifests in separate commands, in the order that they need.");
-  const jobs = await templateJobs(templates, flags, context.env);
+  const jobs = await templatesAmong(paths, flags, context);
   return jobs.length > 0 ? deployTemplates(context, jobs, flags) : deployManifests(context, paths, flags);
 }
 
@@ -34,5 +34,11 @@ async function deployTemplates(
       outputs.push((await withDeadline(deadline, deployTemplate(arm, job, { report }), late)).outputs);
     }
   });
-  print(outputsTable(outputs) || `Deployed ${jobs.map(({ path }) => path).join(", ")}`);
+  const settings = await home.settings();
+  const isLocal = settings && arm.endpoint.startsWith(armEndpoint(settings));
+  const { domain } = (isLocal && (await askSupervisor(home, settings))?.options) || DEFAULT_OPTIONS;
+  print(
+    outputsTable(outputs, isLocal ? { domain, ingressPort: settings.ports.ingress } : undefined) ||
+      `Deployed ${jobs.map(({ path }) => path).join(", ")}`,
+  );
 }

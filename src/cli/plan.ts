@@ -2,7 +2,7 @@ import { familyOf } from "../apis/families.ts";
 import { segmentsOf } from "../arm/id.ts";
 import type { ArmConnection } from "../deploy/connection.ts";
 import { makePlan, type Plan, type PlanOptions } from "../deploy/plan.ts";
-import { planEntries, planText } from "../deploy/plan-output.ts";
+import { type PlanEntry, planEntries, planText } from "../deploy/plan-output.ts";
 import { withDeadline } from "../deploy/retry.ts";
 import { type CheckResult, certainErrors, unresolvedWarning } from "../manifests/check.ts";
 import { readSources } from "../manifests/files.ts";
@@ -13,15 +13,33 @@ import { chosenArm } from "./arm-connection.ts";
 import { ignoredKindNotes, requireValid, type SkipFlags } from "./check.ts";
 import { type Context, ExitError } from "./context.ts";
 import { printable, printNote } from "./table.ts";
+import { DEFAULT_GROUP, type TemplateFlags, templatesAmong } from "./templates.ts";
 
-export interface PlanFlags extends SkipFlags {
+export interface PlanFlags extends SkipFlags, TemplateFlags {
   timeout: number;
   json?: true;
   offline?: true;
   detailedExitcode?: true;
 }
 
-export async function plan({ home, env, print }: Context, paths: string[], flags: PlanFlags): Promise<void> {
+export async function plan(context: Context, paths: string[], flags: PlanFlags): Promise<void> {
+  const jobs = await templatesAmong(
+    paths,
+    flags,
+    context,
+    flags.offline && { defaultGroup: DEFAULT_GROUP, target: "none" },
+  );
+  const entries =
+    jobs.length > 0
+      ? await (await import("./template-commands.ts")).planTemplates(context, jobs, flags)
+      : await planManifests(context, paths, flags);
+  context.print(
+    flags.json ? JSON.stringify(entries, null, 2) : planText(entries, flags.offline).map(printable).join("\n"),
+  );
+  if (flags.detailedExitcode && entries.some(({ action }) => action !== "none")) throw new ExitError(3);
+}
+
+async function planManifests({ home, env }: Context, paths: string[], flags: PlanFlags): Promise<PlanEntry[]> {
   const checked = await readManifests(paths, flags);
   // With a placeholder for its owner, an existing resource would be shown as one to create.
   if (!flags.offline) requireResolved(checked.unresolved.filter(isToAzureResource));
@@ -29,9 +47,7 @@ export async function plan({ home, env, print }: Context, paths: string[], flags
   const { steps } = flags.offline
     ? await makePlan(checked, undefined, { depth: "bodies", subscription: env.AZURE_SUBSCRIPTION_ID })
     : await planAgainst(await chosenArm(home, env), checked, { depth: "bodies" }, flags);
-  const entries = planEntries([...steps.keys()]);
-  print(flags.json ? JSON.stringify(entries, null, 2) : planText(entries, flags.offline).map(printable).join("\n"));
-  if (flags.detailedExitcode && entries.some(({ action }) => action !== "none")) throw new ExitError(3);
+  return planEntries([...steps.keys()]);
 }
 
 /** Checks the files for a command that has no cluster, and says which of their objects it leaves alone. */

@@ -6,7 +6,6 @@ import type { CheckFlags } from "./check.ts";
 import type { Context } from "./context.ts";
 import type { CrdFlags } from "./crds.ts";
 import type { DeployFlags } from "./deploy.ts";
-import type { ManifestFlags } from "./deploy-manifests.ts";
 import type { ExplainFlags } from "./explain.ts";
 import { addTemplateOptions, collect, command, duration, example, list, number, port, skipKind } from "./flags.ts";
 import type { OperatorFlags } from "./operator.ts";
@@ -57,13 +56,23 @@ function addInternalCommands(root: Command, context: Context): void {
 }
 
 function addFileCommands(root: Command, context: Context): void {
-  const manifests = "a manifest, a folder of them, or - for stdin";
-  command(root, "check", "Find what the API server, the operator or Azure would refuse", "check examples/quickstart")
+  const manifests = "a manifest, a folder of them, or - for stdin; or an ARM or Bicep template";
+  const check = command(
+    root,
+    "check",
+    "Find what the API server, the operator or Azure would refuse",
+    "check examples/quickstart",
+  )
     .argument("<path...>", manifests)
     .option("--json", "print a JSON array")
     .addOption(skipKind())
     .action(async (paths: string[], flags: CheckFlags) => (await import("./check.ts")).check(context, paths, flags));
-  command(root, "plan", "Show what deploy would do, and write nothing", "plan examples/quickstart --offline")
+  const plan = command(
+    root,
+    "plan",
+    "Show what deploy would do, and write nothing",
+    "plan examples/quickstart --offline",
+  )
     .argument("<path...>", manifests)
     .option("--json", "print a JSON array")
     .option("--offline", "show the requests, without asking any Azure")
@@ -77,21 +86,26 @@ function addFileCommands(root: Command, context: Context): void {
     "Deploy manifests or templates, with no cluster, to the Azure that the AZURE_* variables name or else the local one",
     "deploy examples/aks",
   )
-    .argument("<path...>", `${manifests}; or an ARM or Bicep template`)
+    .argument("<path...>", manifests)
     .option("-y, --yes", "replace resources without asking")
     .option("--rewrite-secrets", "send write-only secrets again, though nothing else has changed")
     .addOption(timeout())
     .addOption(skipKind())
     .action(async (paths: string[], flags: DeployFlags) => (await import("./deploy.ts")).deploy(context, paths, flags));
-  addTemplateOptions(deploy);
-  command(root, "destroy", "Delete the resources of manifests, as far as their policies allow", "destroy examples/aks")
+  const destroy = command(
+    root,
+    "destroy",
+    "Delete the resources of manifests, as far as their policies allow, or those that a template deployed",
+    "destroy examples/aks",
+  )
     .argument("<path...>", manifests)
     .option("-y, --yes", "do not ask")
     .addOption(timeout())
     .addOption(skipKind())
-    .action(async (paths: string[], flags: ManifestFlags) =>
-      (await import("./deploy-manifests.ts")).destroy(context, paths, flags),
+    .action(async (paths: string[], flags: DeployFlags) =>
+      (await import("./destroy.ts")).destroy(context, paths, flags),
     );
+  for (const each of [check, plan, deploy, destroy]) addTemplateOptions(each);
   command(root, "explain", "Describe a kind or one of its fields, with no cluster", "explain vault.spec.properties")
     .argument("<kind[.field]>", "a kind, with its group if several have that name, and then a field's path")
     .option("--api-version <[group/]version>", "the version to describe (default: the one that is stored)")

@@ -1,10 +1,13 @@
 import { type Command, Option } from "commander";
 import type { Context } from "./context.ts";
 import type { EnvFlags } from "./env.ts";
+import type { ExecFlags } from "./exec.ts";
+import type { WorkloadFlags } from "./find-workload.ts";
 import { addTemplateOptions, collect, command, duration, skipKind } from "./flags.ts";
 import type { LogFlags } from "./logs.ts";
 import { SHELLS } from "./shells.ts";
 import { givenOptions, STACK_FLAGS } from "./stack-flags.ts";
+import type { StatusFlags } from "./status.ts";
 import type { UpFlags } from "./up.ts";
 
 export function addStackCommands(root: Command, context: Context): void {
@@ -39,22 +42,33 @@ export function addStackCommands(root: Command, context: Context): void {
     'env    # use as: eval "$(slipway env)"',
   )
     .option("--json", "print one JSON object")
+    .option(
+      "--proxy",
+      "also send HTTPS through the ingress, for clients that cannot reach a local vault or registry by name",
+    )
     .addOption(
       new Option("--shell <name>", "whose syntax to print (default: sh, or on Windows powershell)")
         .choices(SHELLS)
         .conflicts("json"),
     )
     .action(async (flags: EnvFlags) => (await import("./env.ts")).env(context, flags));
-  command(root, "status", "Show every resource under its owner, with its state and URL", "status --watch")
-    .option("--json", "print a JSON array")
+  command(
+    root,
+    "status",
+    "Show the workloads and whatever is wrong, with their state and URL",
+    "status containerapp/web --events",
+  )
+    .argument("[filter]", "show all that have this in their kind, name or namespace, or the one KIND/NAME")
+    .option("-a, --all", "show every resource")
+    .addOption(new Option("--events", "also show what has happened to the resources of the filter").conflicts("watch"))
+    .option("--json", "print a JSON array, which has every resource")
     .option("-w, --watch", "print again on every change")
-    .action(async (flags: { json?: true; watch?: true }) => (await import("./status.ts")).status(context, flags));
-  command(root, "logs", "Print a workload's logs", "logs containergroup/hello -f")
-    .argument("<kind/name>", "the workload")
-    .option("-n, --namespace <name>", "its namespace, or its resource group if no object stands for it")
-    .option("-c, --container <name>", "which container, if it has several")
-    .option("-f, --follow", "keep printing")
-    .action(async (target: string, flags: LogFlags) => (await import("./logs.ts")).logs(context, target, flags));
+    .action(async (filter: string | undefined, flags: StatusFlags) =>
+      (await import("./status.ts")).status(context, filter, flags),
+    );
+
+  addWorkloadCommands(root, context);
+
   command(
     root,
     "kubeconfig",
@@ -66,4 +80,36 @@ export function addStackCommands(root: Command, context: Context): void {
     .action(async (name: string, flags: { resourceGroup?: string }) =>
       (await import("./kubeconfig.ts")).kubeconfig(context, name, flags),
     );
+}
+
+function addWorkloadCommands(root: Command, context: Context): void {
+  const onWorkload = (name: string, description: string, usage: string): Command =>
+    command(root, name, description, usage)
+      .argument("<kind/name>", "the workload")
+      .option("-n, --namespace <name>", "its namespace, or its resource group if no object stands for it");
+  const container = (): Option => new Option("-c, --container <name>", "which container, if it has several");
+
+  onWorkload("logs", "Print a workload's logs", "logs containergroup/hello -f")
+    .addOption(container())
+    .option("-f, --follow", "keep printing, through restarts and new revisions")
+    .option("-p, --previous", "print those of the container that ran before this one")
+    .option("--execution <name>", "which execution of a job (default: the latest)")
+    .action(async (target: string, flags: LogFlags) => (await import("./logs.ts")).logs(context, target, flags));
+
+  onWorkload("exec", "Run a command in a workload's container", "exec -it containerapp/web -- sh")
+    .argument("<command...>", "the command, after --")
+    .addOption(container())
+    .option("-i, --stdin", "pass standard input to it")
+    .option("-t, --tty", "give it a terminal")
+    .action(async (target: string, words: string[], flags: ExecFlags) =>
+      (await import("./exec.ts")).exec(context, target, words, flags),
+    );
+
+  onWorkload(
+    "restart",
+    "Replace a workload's containers, which then run the latest image, or start a job",
+    "restart containerapp/web",
+  ).action(async (target: string, flags: WorkloadFlags) =>
+    (await import("./restart.ts")).restart(context, target, flags),
+  );
 }

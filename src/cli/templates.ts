@@ -1,14 +1,17 @@
+import { createHmac, randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { at, type JsonObject } from "../arm/json.ts";
 import { DEFAULT_LOCATION } from "../deploy/connection.ts";
 import { withoutValues } from "../deploy/templates/bicep-errors.ts";
 import { isForSubscription, type TemplateJob } from "../deploy/templates/deployment.ts";
-import { type Bicep, readParameters, readTemplate } from "../deploy/templates/files.ts";
+import { type Bicep, readParameters, readTemplate, splitTemplates } from "../deploy/templates/files.ts";
 import { parametersFor, requireDeclared } from "../deploy/templates/parameters.ts";
+import type { Variables } from "../deploy/templates/variables.ts";
 import { CommandError, findProgram, run } from "../local-cluster/command.ts";
-import { UsageError } from "./context.ts";
-import { table } from "./table.ts";
+import { armEndpoint } from "../supervisor/environment/variables.ts";
+import type { Home, HomeSettings } from "../supervisor/home.ts";
+import { type Context, UsageError } from "./context.ts";
+import { printNote } from "./table.ts";
 
 export interface TemplateFlags {
   resourceGroup?: string;
@@ -17,12 +20,21 @@ export interface TemplateFlags {
   parameter?: string[];
 }
 
+/** `up` deploys to this group, unless it is given another. */
+export const DEFAULT_GROUP = "slipway";
+
+export interface TemplateUse {
+  defaultGroup?: string;
+  /** The templates go to the Azure that the variables choose, to the local one, to none, or only name a deployment. */
+  target?: "chosen" | "local" | "none" | "history";
+}
+
 /** Reads and compiles everything first, so that a fault in any file is found before anything is deployed. */
 export async function templateJobs(
   paths: string[],
   flags: TemplateFlags,
-  env: NodeJS.ProcessEnv,
-  defaultGroup?: string,
+  { home, env }: Pick<Context, "home" | "env">,
+  { defaultGroup, target = "chosen" }: TemplateUse = {},
 ): Promise<TemplateJob[]> {
   if (paths.length === 0) {
     if (!(flags.resourceGroup ?? flags.location ?? flags.parameters ?? flags.parameter)) return [];
@@ -36,21 +48,57 @@ export async function templateJobs(
     Promise.all(paths.map((path) => readTemplate(path, bicepOnPath(env)))),
     Promise.all((flags.parameters ?? []).map((path) => readParameters(path, bicepOnPath(env)))),
   ]);
-  requireDeclared(templates, { files, typed });
+  const undeclared = requireDeclared(templates, { files, typed });
+  if (undeclared.length > 0)
+    printNote(`These parameters are not in the template, and are left out: ${undeclared.join(", ")}.`);
   if (flags.resourceGroup !== undefined && templates.every(isForSubscription))
     throw new UsageError(`${paths.join(", ")} is deployed to the subscription. Leave --resource-group out.`);
+  const location = flags.location ?? DEFAULT_LOCATION;
+  const variables = await variablesFor({ home, env }, target, {
+    AZURE_LOCATION: location,
+    AZURE_RESOURCE_GROUP: flags.resourceGroup,
+  });
   return templates.map((file) => {
-    const job = {
-      ...file,
-      parameters: parametersFor(file, { files, typed }),
-      location: flags.location ?? DEFAULT_LOCATION,
-    };
+    // What was deployed is read from Azure, so the parameters are not needed.
+    const { parameters, unset } = parametersFor(
+      file,
+      target === "history" ? { files: [], typed } : { files, typed },
+      variables,
+    );
+    if (unset.length > 0)
+      printNote(`These variables are not set, so their parameters have the template's defaults: ${unset.join(", ")}.`);
+    const job = { ...file, parameters, location };
     if (isForSubscription(file)) return job;
     const resourceGroup = flags.resourceGroup ?? defaultGroup;
     if (!resourceGroup)
       throw new UsageError(`${file.path} is deployed to a resource group. Name one with --resource-group.`);
     return { ...job, resourceGroup };
   });
+}
+
+/**
+ * azd sets the variables in `defaults` by itself, and that of the principal who signs in. A made-up password must be
+ * the same each time, and in real Azure only the vault could say what it was, so none is made for that.
+ */
+async function variablesFor(
+  { home, env }: Pick<Context, "home" | "env">,
+  target: TemplateUse["target"],
+  defaults: Variables["env"],
+): Promise<Variables> {
+  const settings =
+    target === "local" ? await home.ensureSettings() : target === "chosen" ? await home.settings() : undefined;
+  const local = settings && (target === "local" || isLocal(settings, env)) ? settings.directory : undefined;
+  const { clientId, tokenKey } = target === "none" ? { clientId: randomUUID(), tokenKey: randomUUID() } : (local ?? {});
+  return {
+    env: { ...defaults, AZURE_PRINCIPAL_ID: clientId, ...env },
+    // The start makes the password fit Azure's rules for one.
+    passwordFor: (secret) =>
+      tokenKey && `Pw0${createHmac("sha256", tokenKey).update(`password ${secret}`).digest("hex").slice(0, 24)}`,
+  };
+}
+
+function isLocal(settings: HomeSettings, env: NodeJS.ProcessEnv): boolean {
+  return !env.AZURE_SUBSCRIPTION_ID || env.AZURE_RESOURCE_MANAGER_ENDPOINT === armEndpoint(settings);
 }
 
 function bicepOnPath(env: NodeJS.ProcessEnv): Bicep {
@@ -73,13 +121,15 @@ function assignment(text: string): [name: string, value: string] {
   return [text.slice(0, equals), text.slice(equals + 1)];
 }
 
-/** Returns an empty string if there are no outputs. */
-export function outputsTable(outputs: JsonObject[]): string {
-  const rows = outputs
-    .flatMap((some) => Object.entries(some))
-    .map(([name, output]) => {
-      const value = at(output, "value");
-      return [name, value === undefined ? "(secure)" : typeof value === "string" ? value : JSON.stringify(value)];
-    });
-  return rows.length > 0 ? table([["OUTPUT", "VALUE"], ...rows]) : "";
+/** Reads the paths as templates, if that is what they are. A command takes templates or manifests, and not both. */
+export async function templatesAmong(
+  paths: string[],
+  flags: TemplateFlags,
+  context: Context,
+  use?: TemplateUse,
+): Promise<TemplateJob[]> {
+  const { templates, manifests } = await splitTemplates(paths);
+  if (templates.length > 0 && manifests.length > 0)
+    throw new UsageError("Give templates and manifests in separate commands, in the order that they need.");
+  return templateJobs(templates, flags, context, use);
 }

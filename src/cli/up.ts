@@ -27,10 +27,12 @@ import { chosenKinds } from "./apis.ts";
 import { localArm } from "./arm-connection.ts";
 import { requireValid, type SkipFlags } from "./check.ts";
 import { type Context, UsageError } from "./context.ts";
+import { outputsTable } from "./outputs.ts";
 import { withProgress } from "./progress.ts";
 import { envHint } from "./shells.ts";
-import { label, printable, statusTree } from "./table.ts";
-import { outputsTable, type TemplateFlags, templateJobs } from "./templates.ts";
+import { statusTree } from "./status-tree.ts";
+import { label, printable } from "./table.ts";
+import { DEFAULT_GROUP, type TemplateFlags, templateJobs } from "./templates.ts";
 import { deployLocally } from "./up-templates.ts";
 
 export interface UpFlags extends TemplateFlags, SkipFlags {
@@ -41,8 +43,6 @@ export interface UpFlags extends TemplateFlags, SkipFlags {
 
 /** With no files, `up` waits this long for existing workloads to come back, but does not fail if they do not. */
 const RECOVERY_TIMEOUT_MS = 20_000;
-
-const DEFAULT_GROUP = "slipway";
 
 export async function up(context: Context, flags: UpFlags, given: Partial<StackOptions>): Promise<void> {
   const { home, print } = context;
@@ -55,7 +55,7 @@ export async function up(context: Context, flags: UpFlags, given: Partial<StackO
     throw new UsageError("-f applies manifests to the cluster, so they cannot go with --no-cluster.");
   const missing = files.find((path) => path !== "-" && !existsSync(path));
   if (missing !== undefined) throw new Error(`There is no file or folder ${missing}.`);
-  const jobs = await templateJobs(templates, flags, context.env, DEFAULT_GROUP);
+  const jobs = await templateJobs(templates, flags, context, { defaultGroup: DEFAULT_GROUP, target: "local" });
   const sources = await readSources(manifests, process.stdin);
   const options = await resolveOptions(context, given);
   const checkOptions = checkOptionsFor(options.apis, flags);
@@ -92,7 +92,10 @@ export async function up(context: Context, flags: UpFlags, given: Partial<StackO
       ...outcome,
       rows: await stack.status.rows(),
       notes: state.notes,
-      outputs: outputsTable(deployed.map((one) => one.outputs)),
+      outputs: outputsTable(
+        deployed.map((one) => one.outputs),
+        { domain: options.domain, ingressPort: stack.azure.settings.ports.ingress },
+      ),
     };
   });
 

@@ -9,6 +9,8 @@ export interface LogOptions {
   container: string;
   follow?: boolean;
   timestamps?: boolean;
+  /** This asks for the log of the run before the container last restarted. */
+  previous?: boolean;
 }
 
 /** `podLogsFolder` is the node's /var/log/pods, if this process can read it. */
@@ -23,7 +25,7 @@ const MOST_ATTEMPTS = 3;
 
 /** Opens a container's log. The kubelet serves nothing from before the last rotation, so that file is put first. */
 export async function containerLog(source: LogSource, pod: ObjectName, options: LogOptions): Promise<Readable> {
-  const findRotated = await rotatedFinder(source, pod, options.container);
+  const findRotated = await rotatedFinder(options.previous ? { kube: source.kube } : source, pod, options.container);
   for (let attempt = 1; ; attempt += 1) {
     const rotated = await findRotated();
     const current = await source.kube.stream(`${pathOf(pods, pod)}/log`, { query: { ...options } });

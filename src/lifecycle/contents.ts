@@ -37,7 +37,12 @@ export async function requireEmpty(
   throw new ReconcileError("waiting", isGroup ? "ResourceGroupNotEmpty" : "ResourceNotEmpty", message);
 }
 
-async function obstaclesIn(client: Reader, parent: ParentResource, contents: ContainedResource[]): Promise<Obstacle[]> {
+/** Lists what `parent` holds that must not be deleted with it. */
+export async function obstaclesIn(
+  client: Reader,
+  parent: ParentResource,
+  contents: ContainedResource[],
+): Promise<Obstacle[]> {
   const deleting = [parent, ...contents.filter(({ state }) => state === "deleting")];
   const overriding = deleting.filter(({ deletesContents }) => deletesContents);
   const isOverridden = (id: string): boolean =>

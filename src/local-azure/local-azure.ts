@@ -2,22 +2,14 @@ import { once } from "node:events";
 import { createServer } from "node:https";
 import { getRequestListener } from "@hono/node-server";
 import type { Logger } from "pino";
-import { History } from "./arm/deployments/history.ts";
-import { DeploymentRoutes } from "./arm/deployments/routes.ts";
-import { ListLag } from "./arm/faults/list-lag.ts";
-import { OperationFaults } from "./arm/faults/operations.ts";
-import { FaultRules } from "./arm/faults/rules.ts";
+import type { JsonObject } from "../arm/json.ts";
 import { gateway } from "./arm/gateway/gateway.ts";
-import { Journal } from "./arm/gateway/journal.ts";
-import type { HandlerLookup } from "./arm/handler.ts";
-import { Locks } from "./arm/routing/locks.ts";
-import { ResourceProviders } from "./arm/routing/resource-providers.ts";
-import { Router } from "./arm/routing/router.ts";
-import { Throttle } from "./arm/routing/throttle.ts";
+import type { ArmRequest } from "./arm/request.ts";
 import type { Directory } from "./arm/sign-in.ts";
-import { builtInRoles } from "./providers/authorization/built-in-roles.ts";
+import { assembleArm } from "./assemble.ts";
 import { type Provider, startProviders } from "./providers/context.ts";
-import { fallbackProvider, PROVIDERS } from "./providers/providers.ts";
+import { PROVIDERS } from "./providers/providers.ts";
+import { endpointSuffixes } from "./providers/shared/host-names.ts";
 import type { ClusterRuntime } from "./runtime/clusters/cluster-runtime.ts";
 import { GuestClusterRuntime } from "./runtime/clusters/guest-runtime.ts";
 import { Ingress } from "./runtime/ingress/ingress.ts";
@@ -76,35 +68,17 @@ export async function startLocalAzure(options: LocalAzureOptions): Promise<Local
     clusters,
     ingress,
     ingressPort,
+    certify: options.certify,
     log,
     signal,
     onUpgrade: (prefix, listener) => upgrades.set(prefix, listener),
   });
 
-  const faultRules = new FaultRules();
-  const handlerFor: HandlerLookup = (id) => router.handlerFor(id);
-  const operationFaults = new OperationFaults(resources, faultRules, handlerFor, signal);
-  const listLag = new ListLag(resources, faultRules, handlerFor);
-  const router: Router = new Router({
-    resources,
-    handlers,
-    fallback: options.strict ? undefined : fallbackProvider(directory, resources),
-    deployments: (request) => deployments.route(request),
-    providers: new ResourceProviders(store, resources, { handlers, strict: options.strict }),
-    builtInRoles,
-    throttle: new Throttle(options.limits),
-    locks: new Locks(resources),
-    operationFaults,
-    listLag,
-    tenant: directory.tenant,
-    subscription: directory.subscription,
-  });
-  operationFaults.release();
-  const journal = new Journal(store);
-  const history = new History(store);
-  const deployments = new DeploymentRoutes({ router, journal, history, resources, directory, log, signal });
+  const whatIf = async (request: ArmRequest): Promise<JsonObject[]> =>
+    (await import("./what-if.ts")).whatIf({ ...options, existing: resources.list("") }, request);
+  const parts = assembleArm({ ...options, store, resources, handlers, signal, whatIf });
+  const app = gateway({ ...parts, directory, resources, suffixes: endpointSuffixes(options), log, signal });
 
-  const app = gateway({ directory, router, resources, journal, faultRules, operationFaults, listLag, log, signal });
   const listener = getRequestListener(app.fetch);
   // The timeout is longer than clients keep a connection idle, so that none is closed under a request.
   const arm = createServer(
@@ -117,7 +91,8 @@ export async function startLocalAzure(options: LocalAzureOptions): Promise<Local
     else socket.on("error", () => socket.destroy()).end("HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n");
   });
 
-  if (runtime) await ingress.listen();
+  await ingress.listen();
+  if (runtime?.host) await serveArmToPods(ingress, options.port);
   await once(arm.listen(options.port, options.exposed ? "0.0.0.0" : "127.0.0.1"), "listening");
 
   return {
@@ -125,8 +100,15 @@ export async function startLocalAzure(options: LocalAzureOptions): Promise<Local
       stop.abort();
       ingress.close();
       arm.close().closeAllConnections();
-      journal.save();
+      parts.journal.save();
       await store.close();
     },
   };
+}
+
+/** Pods reach ARM and its sign-in under Azure's own names too, so that a program needs no setting to find them. */
+function serveArmToPods(ingress: Ingress, port: number): Promise<void> {
+  const upstream = { acquire: () => Promise.resolve({ address: "127.0.0.1", port, release: () => undefined }) };
+  const hosts = ["management.azure.com", "login.microsoftonline.com"];
+  return ingress.serve("arm", [{ hosts, upstream, protocol: "https", allowInsecure: false, visibleTo: Boolean }]);
 }

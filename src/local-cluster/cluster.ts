@@ -31,13 +31,17 @@ export class Cluster {
     await startApiServer(this.sandbox, this.context);
   }
 
-  /** Waits for the API server, and then starts the other components without waiting for them. */
-  async join(admin: KubeClient): Promise<void> {
+  /** Waits for the API server, and then starts the rest of the control plane without waiting for it. */
+  async startControlPlane(admin: KubeClient): Promise<void> {
     const { sandbox, context } = this;
     await ensureBaseImages(await imagesOf(sandbox), context.node.folder, sandbox.handle.path);
     await until("the API server", () => isServing(admin));
     await startControllers(sandbox, context, admin);
-    await startNodeAgents(sandbox, context);
+  }
+
+  /** Starts the kubelet, and with it the pods that ran before. */
+  startNode(): Promise<void> {
+    return startNodeAgents(this.sandbox, this.context);
   }
 
   /** Waits until the node is Ready and the admission policies are in force, so that a new pod would run. */

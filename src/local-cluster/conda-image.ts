@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { cp, mkdir, mkdtemp, rename, rm, symlink, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { sharedLibraries, writeBusyboxRoot } from "./base-images.ts";
+import { CommandError, run } from "./command.ts";
 import { cacheKey, ensureCondaPackages } from "./conda.ts";
 import { writeImageArchive } from "./image-archive.ts";
 import type { PackageContext } from "./system-packages.ts";
@@ -11,6 +12,8 @@ export interface CondaImage {
   /** The progress line uses this to say what is being installed, and how large it is. */
   what: string;
   packages: string[];
+  /** npm installs these, in the versions that it had on the day `before`, under /opt. The `packages` must bring Node. */
+  npm?: { packages: string[]; before: string };
   env?: string[];
   workingDir?: string;
   files?: Record<string, string>;
@@ -55,6 +58,7 @@ export async function ensureCondaImage(cache: string, image: CondaImage, context
   try {
     const root = join(scratch, "root");
     await writeSystem(root, prefix, image, context.env.PATH);
+    if (image.npm) await installFromNpm(join(root, "opt"), prefix, image.npm, { ...context, cache });
     // The packages have their prefix built in, so they must be at the same path inside the image.
     const layers = [
       { root, paths: ["."] },
@@ -70,6 +74,25 @@ export async function ensureCondaImage(cache: string, image: CondaImage, context
     await rm(scratch, { recursive: true });
   }
   return archive;
+}
+
+async function installFromNpm(
+  folder: string,
+  prefix: string,
+  { packages, before }: NonNullable<CondaImage["npm"]>,
+  { env, cache }: PackageContext & { cache: string },
+): Promise<void> {
+  const flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier", `--before=${before}`];
+  await run(
+    [join(prefix, "bin/npm"), "install", ...flags, `--prefix=${folder}`, `--cache=${join(cache, "npm")}`, ...packages],
+    {
+      env: { ...env, PATH: `${prefix}/bin:${env.PATH}` },
+    },
+  ).catch((cause: unknown) => {
+    throw cause instanceof CommandError
+      ? new Error(`Could not install ${packages.join(", ")} from npm: ${cause.stderr.split("\n")[0]}`, { cause })
+      : cause;
+  });
 }
 
 async function writeSystem(root: string, prefix: string, { files = {} }: CondaImage, path: string): Promise<void> {

@@ -4,6 +4,7 @@ import type { Pod } from "../kube/api/pod.ts";
 import { grant, READ_VERBS } from "../kube/api/rbac.ts";
 import type { KubeClient } from "../kube/client.ts";
 import { retryWhileBusy } from "../kube/retry.ts";
+import { writeFileAtomic } from "./atomic-file.ts";
 import { type Component, type ComponentContext, flags, type Sandbox, startComponents } from "./components.ts";
 import { BUSYBOX_IMAGE, UPLINK_DNS } from "./layout.ts";
 import { DNS_USER } from "./pki.ts";
@@ -125,6 +126,11 @@ export function scheduler({ pki }: ComponentContext): Component {
     "secure-port": 0,
   });
   return { name: "kube-scheduler", argv: ["kube-scheduler", ...options] };
+}
+
+/** Replaces the names that pods resolve beside the cluster's own. */
+export function writeHostsFile(file: string, names: [host: string, address: string][]): Promise<void> {
+  return writeFileAtomic(file, names.map(([host, address]) => `${address} ${host}\n`).join(""), { mode: 0o644 });
 }
 
 function dns({ settings, pki }: ComponentContext): Component {

@@ -23,6 +23,19 @@ export class Images {
     if (outdated.length > 0) await this.#ctr(["remove", ...outdated.map(([name]) => name)]);
   }
 
+  /** Removes these names. The layers stay, so a pull of the same image fetches only its manifest. */
+  async untag(names: string[]): Promise<void> {
+    const present = await this.digests();
+    const removed = names.filter((name) => present.has(name));
+    if (removed.length > 0) await this.#ctr(["remove", ...removed]);
+  }
+
+  /** Returns those of the names that were pulled. Only a pull also records an image under its digest. */
+  async pulledAmong(names: string[]): Promise<string[]> {
+    const present = await this.digests();
+    return names.filter((name) => present.has(`${name.replace(/:[^:/]+$/, "")}@${present.get(name) ?? ""}`));
+  }
+
   /** Loads an archive that `docker save` has written, and returns the names of its images. */
   async load(archive: Readable, as?: string): Promise<string[]> {
     const naming = as === undefined ? [] : ["--index-name", fullImageName(as)];

@@ -9,6 +9,9 @@ export const UPLINK_DEVICE = "tap0";
 /** The node sees one host folder at this path, and pods may mount parts of it. */
 export const NODE_VOLUMES = "/run/slipway/volumes";
 
+/** These files hold the local Azure's CAs, alone and with the system's roots. */
+export const TRUST_FILES = { authorities: "authorities.pem", bundle: "ca-bundle.pem" };
+
 export const PAUSE_IMAGE = "slipway.local/pause:latest";
 export const BUSYBOX_IMAGE = "slipway.local/busybox:latest";
 
@@ -27,7 +30,7 @@ export const MAIN_NETWORK: ClusterNetwork = {
   apiService: "10.96.0.1",
 };
 
-/** Every guest cluster has these addresses, on a network that is joined to no other. */
+/** Every guest cluster has these addresses, on a network of its own. Only the local Azure's ports are relayed to it. */
 export const GUEST_NETWORK: ClusterNetwork = {
   address: "10.245.0.1",
   podRange: "10.245.0.0/16",
@@ -68,4 +71,8 @@ export interface ClusterSettings {
   /** Pods resolve the names in `hostsFile`. DNS never forwards a query for any other name under this domain. */
   domain: string;
   hostsFile: string;
+  /** Every container trusts the `TRUST_FILES` in this folder, if there is one. */
+  trustFolder?: string;
+  /** containerd reads where each registry is from this folder. A guest has its own. */
+  registriesFolder: string;
 }

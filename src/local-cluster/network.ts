@@ -1,8 +1,9 @@
 import { type Argv, findProgram, inSequence, run } from "./command.ts";
-import { type ClusterSettings, type NodeSettings, UPLINK_DEVICE } from "./layout.ts";
+import { type ClusterSettings, NODE_ADDRESS, type NodeSettings, SPARE_RANGE, UPLINK_DEVICE } from "./layout.ts";
 import { type NamespaceHandle, onNodeNetwork } from "./namespaces.ts";
 
 const NODE_DEVICE = "eth0";
+const AZURE_ADDRESSES = [NODE_ADDRESS, SPARE_RANGE];
 
 /** iptables is preferred, but some systems have only nft. */
 export function packetFilterOn(path: string): "iptables" | "nft" | undefined {
@@ -41,6 +42,8 @@ export function dropUnknownServices({ network }: ClusterSettings, path: string):
 export function router({ network, offline }: ClusterSettings, path: string): Argv[] {
   return [
     ["ip", "address", "add", network.address, "dev", "lo"],
+    // The supervisor listens here on the local Azure's addresses, and relays each connection to the main node.
+    ...AZURE_ADDRESSES.map((range): Argv => ["ip", "route", "add", "local", range, "dev", "lo"]),
     // Without this route, packets for a node that has gone would leave by the uplink.
     ["ip", "route", "add", "unreachable", network.podRange],
     ...(offline ? [] : [shareUplink(path)]),
@@ -71,5 +74,6 @@ export async function linkToRouter(
     ["ip", "link", "set", NODE_DEVICE, "up"],
     // With no default route, an offline node's pulls fail at once instead of timing out.
     ["ip", "route", "add", offline ? network.podRange : "default", "via", network.address],
+    ...AZURE_ADDRESSES.map((range): Argv => ["ip", "route", "add", range, "via", network.address]),
   );
 }

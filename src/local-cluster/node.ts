@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { until } from "../kube/until.ts";
 import type { Argv } from "./command.ts";
 import { type Component, flags, type NodeContext, type Sandbox, startComponents } from "./components.ts";
-import { containerd } from "./containerd.ts";
+import { containerd, NODE_TRUST } from "./containerd.ts";
 import { Images } from "./images.ts";
-import { NODE_VOLUMES } from "./layout.ts";
+import { NODE_VOLUMES, TRUST_FILES } from "./layout.ts";
 import { dropUnknownServices, nodeAddresses, packetFilterOn } from "./network.ts";
 import { setUpMachine } from "./node-setup.ts";
 import { nodeFile } from "./pki.ts";
@@ -18,11 +18,18 @@ export async function bootNode(sandbox: Sandbox, context: NodeContext, extraStep
   await setUpMachine(sandbox.handle, node, [
     ["mkdir", "-p", NODE_VOLUMES],
     ["mount", "--bind", node.volumesFolder, NODE_VOLUMES],
+    ...(settings.trustFolder ? [installTrust(settings.trustFolder)] : []),
     ...nodeAddresses(node, settings),
     ...dropUnknownServices(settings, context.tools.path),
     ...extraSteps,
   ]);
   await startComponents(sandbox, [containerd(context)]);
+}
+
+/** The files are copied, because every user in a container must be able to read them, whatever the host's umask. */
+function installTrust(folder: string): Argv {
+  const files = Object.values(TRUST_FILES).map((name) => join(folder, name));
+  return ["install", "-D", "--mode=644", `--target-directory=${NODE_TRUST}`, ...files];
 }
 
 /** Waits for the node's containerd to answer, and returns its images. */

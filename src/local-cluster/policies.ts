@@ -23,6 +23,9 @@ export function singleMachinePolicy(mustPull: boolean): Manifest[] {
   return podMutationPolicy("slipway-fit-on-one-machine", { policy: { mutations } });
 }
 
+/** The path must be exactly three levels down, because anything deeper could be a link that a container has made. */
+const OWN_FOLDER = `path.matches("^${NODE_VOLUMES}(/[a-z0-9-]+){3}$")`;
+
 const CONTAINERS = ["containers", "initContainers", "ephemeralContainers"]
   .map((field) => `object.spec.?${field}.orValue([])`)
   .join(" + ");
@@ -33,10 +36,9 @@ const HOST_RULES = {
   "capabilities that reach the host's files": `(${CONTAINERS}).all(c, c.?securityContext.?capabilities.?add.orValue([])
     .all(name, !name.matches("(?i)^(CAP_)?(ALL|SYS_ADMIN|DAC_READ_SEARCH)$")))`,
   "hostPID pods": "!object.spec.?hostPID.orValue(false)",
-  // The path must be exactly three levels down, because anything deeper could be a link that a container has made.
   "hostPath volumes": `object.spec.?volumes.orValue([])
-    .all(v, !has(v.hostPath) || v.hostPath.path.matches("^${NODE_VOLUMES}(/[a-z0-9-]+){3}$"))`,
-  "hostPath and local PersistentVolumes": "!has(object.spec.hostPath) && !has(object.spec.local)",
+    .all(v, !has(v.hostPath) || v.hostPath.${OWN_FOLDER})`,
+  "hostPath and local PersistentVolumes": `!has(object.spec.local) && (!has(object.spec.hostPath) || object.spec.hostPath.${OWN_FOLDER})`,
 };
 
 /** When real root starts the cluster, a container's root has root's rights over any host file that it can reach. */

@@ -6,6 +6,7 @@ import { events, pathOf, pods as podResource } from "../kube/api/object.ts";
 import type { Pod } from "../kube/api/pod.ts";
 import type { KubeClient } from "../kube/client.ts";
 import { containerLog, type LogOptions, type LogSource } from "../kube/container-log.ts";
+import { followLogs } from "../kube/pod-logs.ts";
 
 export async function probe(url: string | undefined, healthPath: string): Promise<LiveState["endpoint"]> {
   if (!url) return { answers: false };
@@ -34,15 +35,29 @@ export async function markPulling(kube: KubeClient, rows: Row[]): Promise<Row[]>
   return rows.map((row) => (isPulling(row) ? { ...row, stage: "pulling" } : row));
 }
 
-/** Opens the log of a workload's main pod, by default that of its first container. `role` names that pod in errors. */
+function mainPods(kube: KubeClient, { entry, pods }: Row): Promise<Pod[]> {
+  return pods ? kube.list<Pod>(podResource, entry.namespace ?? "", pods.mainSelector) : Promise.resolve([]);
+}
+
+/** `role` names the main pod in the error for a workload that has none. */
+export async function requireMainPod(kube: KubeClient, row: Row, role: string): Promise<Pod> {
+  const [[pod], { kind, name, message }] = [await mainPods(kube, row), row.entry];
+  if (pod) return pod;
+  throw new Error(`${kind}/${name} has no ${role} at present. ${message}`);
+}
+
+/** Opens the log of a workload's main pod, by default that of its first container. */
 export async function mainPodLog(
   source: LogSource,
-  { entry, pods }: Row,
+  row: Row,
   role: string,
   options: Partial<LogOptions>,
 ): Promise<Readable> {
-  const [pod] = pods ? await source.kube.list<Pod>(podResource, entry.namespace ?? "", pods.mainSelector) : [];
-  if (!pod) throw new Error(`${entry.kind}/${entry.name} has no ${role}, so it has no logs. ${entry.message}`);
+  const pod = await requireMainPod(source.kube, row, role);
   const container = options.container ?? pod.spec.containers[0]?.name ?? "";
-  return containerLog(source, pod.metadata, { ...options, container });
+  const log = await containerLog(source, pod.metadata, { ...options, container, follow: false });
+  if (!options.follow || options.previous) return log;
+  // That request has shown that the container exists and has started.
+  log.destroy();
+  return followLogs(source, () => mainPods(source.kube, row), container);
 }

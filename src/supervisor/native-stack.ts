@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import { until } from "../kube/until.ts";
 import { type Namespaces, openNamespaces } from "../local-cluster/namespaces.ts";
 import { ensureTools, type Tools } from "../local-cluster/tools.ts";
 import { LocalAzureClient } from "./azure/client.ts";
@@ -59,8 +58,7 @@ export class NativeStack implements Stack {
         onChannel: () => undefined,
       });
     }
-    const azure = new LocalAzureClient(home, settings);
-    if (!options.onlyCluster) await until("the local Azure", async () => Array.isArray(await azure.resources()));
+    if (!options.onlyCluster) await new LocalAzureClient(home, settings).untilAnswering();
     this.#status.phase = "running";
     this.#report("Running");
   }

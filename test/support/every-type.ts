@@ -12,7 +12,12 @@ export function everyType(rg: string, tls: { cert: string; key: string }): [id: 
     at("ManagedIdentity/userAssignedIdentities/mine"),
   ];
   const assigned = { type: "SystemAssigned, UserAssigned", userAssignedIdentities: { [identity]: {} } };
-  const account = at(`Storage/storageAccounts/${rg.split("/").at(-1)}`);
+  const name = rg.split("/").at(-1);
+  const [account, vault, postgres] = [
+    "Storage/storageAccounts",
+    "KeyVault/vaults",
+    "DBforPostgreSQL/flexibleServers",
+  ].map((type) => at(`${type}/${name}`));
   const place = { type: "CustomLocation", name: at("ExtendedLocation/customLocations/here") };
   const edge = { ...WEST, extendedLocation: place };
   const connected = at("Kubernetes/connectedClusters/plant");
@@ -35,10 +40,22 @@ export function everyType(rg: string, tls: { cert: string; key: string }): [id: 
       },
     ],
     [`${account}/fileServices/default/shares/files`, {}],
+    [`${account}/blobServices/default/containers/blobs`, { properties: { publicAccess: "Blob" } }],
+    [`${account}/queueServices/default/queues/work`, {}],
+    [`${account}/tableServices/default/tables/rows`, {}],
+    [at("EventGrid/topics/plain"), { ...WEST, managedBy: identity, properties: { inputSchema: "EventGridSchema" } }],
+    [at("Resources/deploymentScripts/script"), { ...WEST, kind: "AzureCLI", properties: { scriptContent: "true" } }],
+    [vault, { ...WEST, properties: { tenantId: GUID, networkAcls: { defaultAction: "Deny" } } }],
+    [`${vault}/secrets/key`, { properties: { value: SECRET, contentType: "text/plain" } }],
+    [at(`ContainerRegistry/registries/${name}`), { ...WEST, sku: { name: "Basic" } }],
+    [at(`Cache/redis/${name}`), { ...WEST, properties: { sku: { name: "Basic" } } }],
     [
-      at("KeyVault/vaults/safe"),
-      { ...WEST, managedBy: identity, properties: { tenantId: GUID, networkAcls: { defaultAction: "Deny" } } },
+      postgres,
+      { ...WEST, properties: { version: "16", administratorLogin: "me", administratorLoginPassword: SECRET } },
     ],
+    [`${postgres}/databases/shop`, {}],
+    [`${postgres}/configurations/require_secure_transport`, { properties: { value: "off" } }],
+    [`${postgres}/firewallRules/all`, { properties: { startIpAddress: "0.0.0.0", endIpAddress: "0.0.0.0" } }],
     [
       at("Network/virtualNetworks/net"),
       { ...WEST, properties: { addressSpace: { addressPrefixes: ["10.0.0.0/16"] } } },

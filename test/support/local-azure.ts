@@ -24,6 +24,7 @@ export async function localAzure(options = {}) {
     directory,
     tls,
     port,
+    ingressPort: await freePort(),
     domain: "localhost",
     log: pino({ enabled: false }),
   };
@@ -40,6 +41,7 @@ export async function localAzure(options = {}) {
   return {
     arm,
     endpoint,
+    ingressPort: fixed.ingressPort,
     directory,
     tls,
     storeFolder: fixed.storeFolder,

@@ -1,12 +1,14 @@
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { writeBusyboxArchive } from "../../src/local-cluster/base-images.ts";
+import { writeBusyboxArchive, writeBusyboxRoot } from "../../src/local-cluster/base-images.ts";
+import { writeImageArchive } from "../../src/local-cluster/image-archive.ts";
 import { ensureTools } from "../../src/local-cluster/tools.ts";
 import { Home } from "../../src/supervisor/home.ts";
+import { scratch } from "./stack.ts";
 
 /** Writes busybox's layer and a `docker save` archive into `folder`, and returns the archive's path. */
 export async function busyboxArchive(folder) {
@@ -61,4 +63,15 @@ export async function startRegistry({ port, folder, password = "", slowMs = 0 })
   // containerd tries TLS first, and falls back only when it is answered in plain HTTP.
   await once(server.listen(port, "127.0.0.1"), "listening");
   return { close: () => server.close().closeAllConnections() };
+}
+
+/** Writes an archive of an image whose one page says `word`, and returns its path. */
+export async function pageArchive(name, word) {
+  const [folder, tools] = [scratch(), await ensureTools(new Home(process.env).cache, process.env, () => {})];
+  const root = join(folder, "root");
+  await writeBusyboxRoot(root, tools.path);
+  writeFileSync(join(root, "www/index.html"), word);
+  return writeImageArchive(folder, [{ root, paths: ["."] }], {
+    [name]: { Cmd: ["httpd", "-f", "-h", "/www"], Env: ["PATH=/bin"] },
+  });
 }

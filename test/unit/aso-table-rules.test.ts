@@ -124,7 +124,8 @@ describe("a write is held back", () => {
     expect([server.writes.length, database.writes.length]).toEqual([1, 0]);
 
     await server.inAzure("PATCH", { properties: { state: "Ready" } });
-    expect([await server.next(), await database.next()]).toEqual(["settled", "settled"]);
+    for (const it of [server, database]) await it.until("settled");
+    expect([server.writes.length, database.writes.length]).toEqual([2, 1]);
   });
 
   test("while the Cassandra cluster of a data center is busy", async () => {

@@ -83,13 +83,13 @@ test("what Terraform sends is accepted, gives no secret back, and has the rest r
   expect(await warned("app-full")).toEqual([
     "It",
     "dapr",
-    "registries[golden.azurecr.io].identity",
     "volumes[share].storageName",
     "scale.rules[http].auth",
     "scale.rules[tcp].auth",
+    "registries[golden.azurecr.io].identity",
     "Scale rule bus",
   ]);
-  expect(await warned("app-today")).toContain("secrets[vault-key].keyVaultUrl");
+  expect((await report(idOf("app-today"))).warnings.join()).toMatch(/secret "vault-key".*has no vault/);
   expect(await warned("app-multi")).toContain("ingress.traffic[app-multi--blue]");
   expect(await warned("env-minimal")).toEqual([]);
   expect((await arm("POST", `${idOf("app-full")}/listSecrets`)).body.value).toContainEqual({

@@ -6,7 +6,7 @@ import { decodeJwt } from "jose";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { presentIdentity } from "../../src/local-azure/arm/identities.ts";
 import { requireToken } from "../../src/local-azure/arm/sign-in.ts";
-import { IDENTITY_PATH, identityRoutes } from "../../src/local-azure/providers/container-apps/identity.ts";
+import { IDENTITY_PATH, identityRoutes } from "../../src/local-azure/providers/managed-identity/endpoint.ts";
 
 const directory = { tenant: "tenant", tokenKey: "k".repeat(32) };
 const providers = "/subscriptions/s/resourceGroups/g/providers";
@@ -19,7 +19,7 @@ const app = {
 };
 const shown = presentIdentity(identity, app.id, directory.tenant);
 const assigned = shown.userAssignedIdentities[assignedId];
-const server = createServer(getRequestListener(identityRoutes({ apps: () => [app] }, directory).fetch));
+const server = createServer(getRequestListener(identityRoutes({ list: () => [app] }, directory).fetch));
 const tokenOf = async (options) =>
   (await new ManagedIdentityCredential(options).getToken("https://vault.invalid/.default")).token;
 

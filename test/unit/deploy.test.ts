@@ -37,7 +37,7 @@ beforeAll(async () => {
 afterAll(() => stack.destroy());
 
 test("up creates the group, deploys, and shows the resources and outputs", async () => {
-  expect(started).toContain("Test.Notes/notes/007");
+  expect(started).toContain("Ready: 1 resourceGroups, 1 notes (1 with warnings).");
   expect(started).toContain(OUTPUTS);
   expect((await stack.arm("GET", stack.idOf("notes"))).body.location).toBe("eastus");
 });

@@ -407,7 +407,7 @@ describe("TCP", () => {
     const serve = async (owner, host, visibleTo) => {
       const backend = await greeter(owner);
       const tcp = { ...site(() => sleep(50, backend), { hosts: [host], visibleTo }), port, external: false };
-      expect(await ingress.serveTcp(owner, tcp)).toEqual({});
+      expect(await ingress.serveTcp(owner, [tcp])).toEqual([]);
     };
     await serve("one", "db", (pod) => pod === POD);
     await serve("two", "db", (pod) => pod === OTHER_POD);
@@ -423,14 +423,16 @@ describe("TCP", () => {
   test("puts an external app on the host, under its IP rules, until it is taken away", async () => {
     const { ingress, site, seen } = await startIngress();
     const tcp = { ...site(await greeter("db")), port: await freePort(), external: true };
-    const { hostname, port } = new URL((await ingress.serveTcp("db", tcp)).hostUrl);
+    const [{ address: hostname, port }] = await ingress.serveTcp("db", [tcp]);
     expect(await talk(connect(port, hostname))).toBe("db HELLO");
-    await ingress.serveTcp("db", {
-      ...tcp,
-      ipRules: [{ name: "rule", action: "Deny", ipAddressRange: "127.0.0.0/8" }],
-    });
+    await ingress.serveTcp("db", [
+      {
+        ...tcp,
+        ipRules: [{ name: "rule", action: "Deny", ipAddressRange: "127.0.0.0/8" }],
+      },
+    ]);
     await expect(text(connect(port, hostname))).rejects.toThrow("ECONNRESET");
-    await ingress.serveTcp("db", undefined);
+    await ingress.serveTcp("db", []);
     await expect(text(connect(port, hostname))).rejects.toThrow("ECONNREFUSED");
     expect([...seen.published.values(), [...seen.names]]).toEqual([[], []]);
   });
@@ -439,7 +441,7 @@ describe("TCP", () => {
     const { ingress, site, open } = await startIngress();
     const port = await freePort();
     const more = { hosts: ["db", "db.env.localhost"], visibleTo: (pod) => pod === POD };
-    await ingress.serveTcp("db", { ...site(await greeter("db"), more), port, external: true });
+    await ingress.serveTcp("db", [{ ...site(await greeter("db"), more), port, external: true }]);
     expect(await talk(open({ host: "db", port, pod: POD }))).toBe("db HELLO");
     expect(await talk(open({ host: "db.env.localhost", port, pod: OTHER_POD }))).toBe("db HELLO");
     await expect(text(open({ host: "db", port, pod: OTHER_POD }))).rejects.toThrow("ECONNRESET");
@@ -449,22 +451,22 @@ describe("TCP", () => {
     const { ingress, site, open } = await startIngress(undefined, { oneAddress: true });
     const port = await freePort();
     const tcp = async (name) => ({ ...site(await greeter(name), { hosts: [name] }), port, external: true });
-    expect(await ingress.serveTcp("db", await tcp("db"))).toEqual({});
-    await expect(ingress.serveTcp("cache", await tcp("cache"))).rejects.toThrow("another exposedPort");
+    expect(await ingress.serveTcp("db", [await tcp("db")])).toEqual([]);
+    await expect(ingress.serveTcp("cache", [await tcp("cache")])).rejects.toThrow("another exposedPort");
     expect(await talk(open({ host: "db", port, pod: POD }))).toBe("db HELLO");
-    await ingress.serveTcp("db", undefined);
-    await ingress.serveTcp("cache", await tcp("cache"));
+    await ingress.serveTcp("db", []);
+    await ingress.serveTcp("cache", [await tcp("cache")]);
     expect(await talk(open({ host: "cache", port, pod: POD }))).toBe("cache HELLO");
   });
 
   test("names a port that the node already uses, and keeps serving the rest", async () => {
     const { ingress, site, seen, call } = await startIngress();
     const tcp = { ...site(await greeter("db"), { hosts: ["db"] }), port: await freePort(), external: false };
-    await ingress.serveTcp("db", tcp);
+    await ingress.serveTcp("db", [tcp]);
     const squatter = createTcpServer().listen(0, seen.names.get("db"));
     await once(squatter, "listening");
     onTestFinished(() => void squatter.close());
-    await expect(ingress.serveTcp("db", { ...tcp, port: squatter.address().port })).rejects.toThrow(
+    await expect(ingress.serveTcp("db", [{ ...tcp, port: squatter.address().port }])).rejects.toThrow(
       "another exposedPort",
     );
     await ingress.serve("app", [site(await saying("hello"))]);

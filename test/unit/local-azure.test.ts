@@ -212,7 +212,6 @@ describe("container groups", () => {
     expect(report.warnings.map((warning) => warning.split(" is ")[0])).toEqual([
       "It",
       "zones",
-      "identity",
       "containers[web].resources.limits",
     ]);
     expect(report.health).toMatchObject({ healthy: false, message: expect.stringContaining("without a cluster") });

@@ -16,7 +16,7 @@ const settled = (id) =>
 
 const omitting = (names, value) =>
   JSON.parse(JSON.stringify(value, (key, member) => (names.includes(key) ? undefined : member)));
-const TIMES = ["lastModifiedAt", "modifiedDate", "updatedOn", "lastModifiedTime"];
+const TIMES = ["lastModifiedAt", "modifiedDate", "updatedOn", "lastModifiedTime", "updated"];
 const READ_ONLY = `id systemData etag eTag provisioningState instanceView fqdn status latestRevisionName defaultDomain
   currentOrchestratorVersion nodeImageVersion resourceGuid thumbprint`.split(/\s+/);
 
@@ -72,7 +72,9 @@ describe("a reply that is PUT back", () => {
 
   test("makes no revision, and loses no write-only value", async () => {
     expect((await read(`${made("containerApps/web")[0]}/revisions`)).value).toHaveLength(1);
-    const sent = Object.fromEntries(MADE.map(([id, body]) => [id, JSON.stringify(body)]));
+    // A vault keeps a secret's values as versions, which its own tests read back.
+    const inBodies = MADE.filter(([id]) => !id.includes("/secrets/"));
+    const sent = Object.fromEntries(inBodies.map(([id, body]) => [id, JSON.stringify(body)]));
     expect(secretsIn(await storedBodies())).toEqual(expect.arrayContaining(secretsIn(sent)));
   });
 });
@@ -110,7 +112,7 @@ describe("a PATCH", () => {
   });
 });
 
-test.for(["storageAccounts/echo", "vaults/safe"])("%s shows all that was PUT", async (ending) => {
+test.for(["storageAccounts/echo", "vaults/echo"])("%s shows all that was PUT", async (ending) => {
   const [id, body] = made(ending);
   expect(await put(id, body)).toMatchObject(body);
 });

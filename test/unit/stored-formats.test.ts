@@ -65,7 +65,14 @@ test("a home at format 1 opens whole, and what it left unfinished goes on", asyn
     { method: "PUT", path: stack.idOf("kept"), status: 201 },
   ]);
 
-  const lines = String(fixture("answers.jsonl")).trim().split("\n");
+  // A vault and a storage account now have addresses that answer.
+  const lines = String(fixture("answers.jsonl"))
+    .replace(
+      /(core\.localhost|vault\.invalid)\/(?=")/g,
+      (_, zone) => `${zone.replace("invalid", "localhost")}:${stack.settings.ports.ingress}/`,
+    )
+    .trim()
+    .split("\n");
   const answers = lines.map((line) => JSON.parse(line));
   expect(answers).toHaveLength(27);
   for (const { method, path, body } of answers)

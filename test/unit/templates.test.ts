@@ -262,9 +262,9 @@ describe("refusals", async () => {
   test("what it cannot act on is refused, with the cure", async () => {
     const refusal = async (more) => (await arm("PUT", at(rg), bodyOf({}, {}, more))).body.error.message;
     expect(await refusal({ templateLink: { uri: "https://example.invalid/" } })).toContain("Put the template itself");
-    expect(await refusal({ parameters: { p: { reference: {} } } })).toContain("no Key Vault");
+    expect(await refusal({ parameters: { p: { expression: "[1]" } } })).toContain("no external inputs");
     expect(await refusal({ surprise: 1 })).toContain("surprise");
-    expect(outcome(await arm("POST", `${at(rg)}/whatIf`, bodyOf({})))).toBe("400 OperationNotSupported");
+    expect(outcome(await arm("POST", `${at(rg)}/exportTemplate`, bodyOf({})))).toBe("400 OperationNotSupported");
     expect(outcome(await arm("PUT", at(`${rg}-not`), bodyOf({})))).toBe("404 ResourceGroupNotFound");
     expect(outcome(await arm("PUT", at(rg), bodyOf({ variables: { a: "x".repeat(4 << 20) } })))).toBe(
       "413 RequestEntityTooLarge",
@@ -424,7 +424,7 @@ describe("storage", () => {
       { code: "CannotAccessStorageAccount" },
     ]);
     expect(await deploy(at(rg), bodyOf(mounting("[listKeys('files', '2023-01-01').keys[1].value]")))).toEqual({
-      endpoint: "https://files.file.core.localhost/",
+      endpoint: expect.stringMatching(/^https:\/\/files\.file\.core\.localhost:\d+\/$/),
     });
     const elsewhere = await attempt(at(await group("elsewhere")), bodyOf({ resources: [account("files")] }));
     expect(elsewhere.error.details).toMatchObject([{ code: "StorageAccountAlreadyTaken" }]);

@@ -145,7 +145,8 @@ describe("limits", () => {
 
 describe("numbers", () => {
   const typed = (type, text) =>
-    parametersFor({ template: { parameters: { a: { type } } } }, { files: [], typed: [["a", text]] }).a.value;
+    parametersFor({ template: { parameters: { a: { type } } } }, { files: [], typed: [["a", text]] }).parameters.a
+      .value;
 
   test.each(["NaN", "-Infinity", "1e999", "9007199254740993"])("%s is refused in a file", (number) => {
     expect(() => parseLenientJson(`{\n"value": ${number}}`)).toThrow(/line 2, a number/);

@@ -24,33 +24,42 @@ export interface DeploymentListener {
   whileWaiting?: () => Promise<void>;
 }
 
-const API_VERSION = "2022-09-01";
+export const API_VERSION = "2022-09-01";
 const POLL_MS = 2000;
 
 export function isForSubscription({ template }: TemplateFile): boolean {
   return /subscriptionDeploymentTemplate/i.test(textAt(template, "$schema") ?? "");
 }
 
-/** Deploys incrementally, under the file's name as az does, and waits for the end. */
+/** A deployment is incremental, and has the file's name, as it does with az. */
+export function deploymentOf(
+  subscription: string,
+  { path, template, parameters, resourceGroup, location }: TemplateJob,
+): { scope: string; name: string; id: string; body: JsonObject } {
+  const scope = `/subscriptions/${subscription}${resourceGroup === undefined ? "" : `/resourceGroups/${resourceGroup}`}`;
+  const name = parse(path)
+    .name.replace(/[^\w.()-]/g, "-")
+    .slice(0, 64);
+  const body = {
+    location: resourceGroup === undefined ? location : undefined,
+    properties: { mode: "Incremental", template, parameters },
+  };
+  return { scope, name, id: `${scope}/providers/Microsoft.Resources/deployments/${name}`, body };
+}
+
+/** Deploys a template, and waits for the end. */
 export async function deployTemplate(
   { client, subscription }: ArmConnection,
-  { path, template, parameters, resourceGroup, location }: TemplateJob,
+  job: TemplateJob,
   listener: DeploymentListener,
 ): Promise<DeploymentResult> {
-  const scope = `/subscriptions/${subscription}${resourceGroup === undefined ? "" : `/resourceGroups/${resourceGroup}`}`;
+  const [{ path, resourceGroup, location }, { scope, name, id, body }] = [job, deploymentOf(subscription, job)];
   if (resourceGroup !== undefined && !(await withRetries(() => client.get(scope, API_VERSION)))) {
     listener.report(`Creating resource group ${resourceGroup} in ${location}`);
     await withRetries(() => client.write("PUT", scope, API_VERSION, { location }));
   }
-  const name = parse(path)
-    .name.replace(/[^\w.()-]/g, "-")
-    .slice(0, 64);
-  const id = `${scope}/providers/Microsoft.Resources/deployments/${name}`;
   listener.report(`Deploying ${path}`);
-  const { operation } = await client.write("PUT", id, API_VERSION, {
-    location: resourceGroup === undefined ? location : undefined,
-    properties: { mode: "Incremental", template, parameters },
-  });
+  const { operation } = await client.write("PUT", id, API_VERSION, body);
   if (operation) {
     const poll = async (): ReturnType<typeof client.poll> => {
       await listener.whileWaiting?.();

@@ -10,6 +10,12 @@ export interface TemplateFile {
   template: JsonObject;
 }
 
+export interface ParameterFile {
+  parameters: JsonObject;
+  /** Only a JSON file may name environment variables. Bicep has a function for that. */
+  hasVariables: boolean;
+}
+
 /** Runs the Bicep compiler on a file, and returns what it prints. */
 export type Bicep = (command: "build" | "build-params", path: string) => Promise<string>;
 
@@ -37,7 +43,7 @@ export async function readTemplate(path: string, bicep: Bicep): Promise<Template
 }
 
 /** Returns each parameter as ARM takes it: `{value}`, or a `{reference}` to a Key Vault. */
-export async function readParameters(path: string, bicep: Bicep): Promise<JsonObject> {
+export async function readParameters(path: string, bicep: Bicep): Promise<ParameterFile> {
   let text = await readText(path);
   if (extension(path) === ".bicepparam")
     text = textAt(objectIn(await bicep("build-params", path), path), "parametersJson") ?? "";
@@ -50,7 +56,7 @@ export async function readParameters(path: string, bicep: Bicep): Promise<JsonOb
   const parameters = wrapped ? objectOrEmpty(file.parameters) : file;
   const bare = Object.keys(parameters).find((name) => !isObject(parameters[name]));
   if (bare !== undefined) throw new Error(`${path}: write parameter "${bare}" as {"value": …}.`);
-  return parameters;
+  return { parameters, hasVariables: extension(path) !== ".bicepparam" };
 }
 
 function extension(path: string): string {

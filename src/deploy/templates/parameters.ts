@@ -1,11 +1,12 @@
 import { at, isObject, type Json, type JsonObject, objectOrEmpty, own, ownInAnyCase, textAt } from "../../arm/json.ts";
 import { parseLenientJson } from "../../arm/lenient-json.ts";
 import { nearest } from "../../kind/suggest.ts";
-import type { TemplateFile } from "./files.ts";
+import type { ParameterFile, TemplateFile } from "./files.ts";
+import { substitute, type Variables } from "./variables.ts";
 
 export interface GivenParameters {
   /** The contents of the parameter files. A later file overrides an earlier one. */
-  files: JsonObject[];
+  files: ParameterFile[];
   /** The values typed on the command line, which override the files. */
   typed: [name: string, text: string][];
 }
@@ -13,12 +14,21 @@ export interface GivenParameters {
 /** A type definition may refer to another, and in a faulty template the references may form a cycle. */
 const LONGEST_ALIAS_CHAIN = 32;
 
-/** Throws for a parameter that none of the templates declares, which is usually a misspelling. */
-export function requireDeclared(templates: TemplateFile[], { files, typed }: GivenParameters): void {
+/**
+ * Throws for a parameter that none of the templates declares, which is usually a misspelling. azd passes over such a
+ * parameter, so those in a file that is written for it are returned instead.
+ */
+export function requireDeclared(templates: TemplateFile[], { files: all, typed }: GivenParameters): string[] {
+  const files = all.filter(
+    ({ parameters, hasVariables }) => !hasVariables || !/\$\{\w/.test(JSON.stringify(parameters)),
+  );
   const declared = Object.assign({}, ...templates.map(({ template }) => declarationsIn(template))) as JsonObject;
-  const [inFiles, names] = [files.flatMap((file) => Object.keys(file)), typed.map(([name]) => name)];
+  const [inFiles, names] = [files.flatMap((file) => Object.keys(file.parameters)), typed.map(([name]) => name)];
   const stray = [...inFiles, ...names].find((name) => ownInAnyCase(declared, name) === undefined);
-  if (stray === undefined) return;
+  if (stray === undefined)
+    return all
+      .flatMap(({ parameters }) => Object.keys(parameters))
+      .filter((name) => ownInAnyCase(declared, name) === undefined);
   // A name that resembles no parameter is not quoted: it may be the first part of a secret that has an = in it.
   const isName = inFiles.includes(stray) || nearest(stray, Object.keys(declared)) !== undefined;
   const which = isName ? `"${stray}"` : `with the name in -p number ${names.indexOf(stray) + 1}`;
@@ -28,14 +38,45 @@ export function requireDeclared(templates: TemplateFile[], { files, typed }: Giv
   );
 }
 
-/** Returns those of the given parameters that the template declares. */
-export function parametersFor({ template }: TemplateFile, { files, typed }: GivenParameters): JsonObject {
-  const entries = Object.entries(declarationsIn(template)).map(([name, declaration]) => {
+export interface ChosenParameters {
+  parameters: JsonObject;
+  /** These environment variables are not set, so the parameters that name them have the template's defaults. */
+  unset: string[];
+}
+
+/** Returns those of the given parameters that the template declares. Throws for a variable that one cannot do without. */
+export function parametersFor(
+  { template }: TemplateFile,
+  { files, typed }: GivenParameters,
+  variables: Variables,
+): ChosenParameters {
+  const [unset, needed] = [new Set<string>(), new Set<string>()];
+  const chosen = (name: string, declaration: Json | undefined): Json | undefined => {
     const text = typed.findLast(([key]) => key.toLowerCase() === name.toLowerCase())?.[1];
-    if (text !== undefined) return [name, { value: valueOf(name, text, typeOf(declaration, template)) }] as const;
-    return [name, files.map((file) => ownInAnyCase(file, name)).findLast(Boolean)] as const;
-  });
-  return Object.fromEntries(entries.filter(([, parameter]) => parameter !== undefined));
+    if (text !== undefined) return { value: valueOf(name, text, typeOf(declaration, template)) };
+    const file = files.findLast(({ parameters }) => ownInAnyCase(parameters, name));
+    const given = ownInAnyCase(file?.parameters, name);
+    const result = file?.hasVariables ? substitute(name, given ?? null, variables) : undefined;
+    if (!result?.changed) return given;
+    const spec = objectOrEmpty(declaration);
+    const isOptional = ownInAnyCase(spec, "defaultValue") !== undefined || spec.nullable === true;
+    for (const variable of result.unset) (isOptional ? unset : needed).add(variable);
+    const value = at(result.value, "value");
+    // As in azd, a value that comes out empty leaves the parameter to its default.
+    if (result.unset.length > 0 || (value === "" && isOptional)) return undefined;
+    return typeof value === "string" ? { value: valueOf(name, value, typeOf(declaration, template)) } : result.value;
+  };
+  const entries = Object.entries(declarationsIn(template)).map(
+    ([name, declaration]) => [name, chosen(name, declaration)] as const,
+  );
+  if (needed.size > 0)
+    throw new Error(
+      `The parameters file needs environment variables that are not set: ${[...needed].join(", ")}. Set them, or give their parameters with -p.`,
+    );
+  return {
+    parameters: Object.fromEntries(entries.filter(([, parameter]) => parameter !== undefined)),
+    unset: [...unset],
+  };
 }
 
 function declarationsIn(template: JsonObject): JsonObject {

@@ -56,6 +56,7 @@ export const secrets = core("Secret", "secrets");
 
 export const serviceAccounts = core("ServiceAccount", "serviceaccounts");
 export const volumeClaims = core("PersistentVolumeClaim", "persistentvolumeclaims");
+export const persistentVolumes = core("PersistentVolume", "persistentvolumes", false);
 export const services = core("Service", "services");
 export const ingresses: Resource = { ...core("Ingress", "ingresses"), apiVersion: "networking.k8s.io/v1" };
 export const jobs: Resource = { ...core("Job", "jobs"), apiVersion: "batch/v1" };

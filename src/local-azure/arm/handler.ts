@@ -4,6 +4,7 @@ import type { ResourceId } from "../../arm/id.ts";
 import type { JsonObject } from "../../arm/json.ts";
 import type { Limit } from "../../arm/limits.ts";
 import type { Health, ResourceType } from "../../arm/resource-type.ts";
+import type { Pod } from "../../kube/api/pod.ts";
 import type { StoredOperation, StoredResource } from "../store/resources.ts";
 import type { ArmReply, ArmRequest } from "./request.ts";
 
@@ -54,6 +55,12 @@ interface Hooks<Body, State> {
   report?(resource: StoredResource<Body, State>): Partial<Report>;
   logs?(resource: StoredResource<Body, State>, request: LogRequest): Promise<Readable>;
   kubeconfig?(resource: StoredResource<Body, State>): Promise<string>;
+  /** Serves `slipway exec`: returns a pod in which the container runs, after starting one if the workload is idle. */
+  runningPod?(resource: StoredResource<Body, State>, container: string | undefined): Promise<Pod>;
+  /** Serves `slipway restart`, and resolves once the new containers run. */
+  restart?(resource: StoredResource<Body, State>): Promise<void>;
+  /** The service answers these paths outside any resource. Each pattern is matched against `METHOD /PATH`. */
+  routes?: Route[];
   /** Serves `slipway azure upgrade`: starts what the resource's upgrade channel would, and returns the new version. */
   autoUpgrade?(resource: StoredResource<Body, State>, version: string | undefined): string;
 }
@@ -68,6 +75,8 @@ interface Quirks<Body, State> {
   putStatus?: number;
   /** A PATCH is merged into the stored body and then handled as a PUT. By default it changes only tags. */
   mergesPatches?: true;
+  /** Every name exists in Azure, as a server's settings do, so a PATCH of one that is not stored creates it. */
+  patchCreates?: true;
   /** The 202 of a PATCH, or the 200 of a DELETE, carries the resource. By default neither has a body. */
   returnsResourceOn?: ("PATCH" | "DELETE")[];
   /** Replies leave out provisioningState while it is Succeeded. */
@@ -100,6 +109,8 @@ interface Quirks<Body, State> {
   listAt?(scope: string, filter: string | null): StoredResource[];
 }
 
+export type Route = [line: RegExp, answer: (request: ArmRequest) => ArmReply];
+
 export type HandlerLookup = (resourceId: string) => ResourceHandler | undefined;
 
 type ActionReply = ArmReply | undefined;
@@ -121,4 +132,7 @@ export interface Report {
 export interface LogRequest {
   container?: string;
   follow: boolean;
+  previous?: boolean;
+  /** Only a job has executions. The default is its latest. */
+  execution?: string;
 }

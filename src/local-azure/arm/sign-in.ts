@@ -1,4 +1,4 @@
-import { createHash, timingSafeEqual } from "node:crypto";
+import { createHash, createHmac, timingSafeEqual } from "node:crypto";
 import { type Context, Hono } from "hono";
 import { errors, jwtVerify, SignJWT } from "jose";
 import { ArmError } from "../../arm/errors.ts";
@@ -27,6 +27,13 @@ export function sameSecret(given: string, expected: string): boolean {
   return timingSafeEqual(digest(given), digest(expected));
 }
 
+/** Returns a secret that is always the same for the same parts, and that nobody without the home can work out. */
+export function derivedSecret({ tokenKey }: Pick<Directory, "tokenKey">, ...parts: string[]): Buffer {
+  return createHmac("sha256", tokenKey)
+    .update(["derived", ...parts].join("\n"))
+    .digest();
+}
+
 export function issueToken(
   directory: Directory,
   { principalId, clientId }: Principal,
@@ -34,13 +41,21 @@ export function issueToken(
 ): Promise<string> {
   return new SignJWT({ oid: principalId, appid: clientId, tid: directory.tenant })
     .setProtectedHeader({ alg: "HS256", typ: "JWT" })
+    .setIssuer(`https://sts.windows.net/${directory.tenant}/`)
     .setAudience(audience)
+    .setNotBefore("5 minutes ago")
     .setIssuedAt()
     .setExpirationTime(`${TOKEN_SECONDS}s`)
     .sign(Buffer.from(directory.tokenKey));
 }
 
-export async function requireToken(authorization: string | undefined, directory: Directory): Promise<void> {
+/** This is what a valid token says. */
+export interface Claims {
+  principalId: string;
+  audience: string;
+}
+
+export async function requireToken(authorization: string | undefined, directory: Directory): Promise<Claims> {
   const token = /^Bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
   if (!token)
     throw new ArmError(
@@ -49,7 +64,8 @@ export async function requireToken(authorization: string | undefined, directory:
       "The request has no bearer token. Sign in with the credentials from `slipway env`.",
     );
   try {
-    await jwtVerify(token, Buffer.from(directory.tokenKey), { algorithms: ["HS256"] });
+    const { payload } = await jwtVerify(token, Buffer.from(directory.tokenKey), { algorithms: ["HS256"] });
+    return { principalId: String(payload.oid), audience: String(payload.aud) };
   } catch (error) {
     const code = error instanceof errors.JWTExpired ? "ExpiredAuthenticationToken" : "InvalidAuthenticationToken";
     throw new ArmError(401, code, "The token is not valid here. Sign in again.");
@@ -57,7 +73,7 @@ export async function requireToken(authorization: string | undefined, directory:
 }
 
 /** By these routes az, Terraform and the SDKs find the endpoints and get a token. */
-export function signInRoutes(directory: Directory): Hono {
+export function signInRoutes(directory: Directory, suffixes: Record<string, string>): Hono {
   const originOf = (context: Context): string => new URL(context.req.url).origin;
   const configuration = (context: Context): Response => {
     const base = `${originOf(context)}/${encodeURIComponent(context.req.param("tenant") ?? "")}`;
@@ -71,7 +87,7 @@ export function signInRoutes(directory: Directory): Hono {
   };
   return new Hono()
     .get("/metadata/endpoints", (context) =>
-      context.json(endpoints(originOf(context), context.req.query("api-version") ?? "")),
+      context.json({ ...endpoints(originOf(context), context.req.query("api-version") ?? ""), suffixes }),
     )
     .get("/:tenant/.well-known/openid-configuration", configuration)
     .get("/:tenant/v2.0/.well-known/openid-configuration", configuration)
@@ -111,6 +127,5 @@ function endpoints(origin: string, apiVersion: string): object {
     graphEndpoint: origin,
     portalEndpoint: origin,
     authentication: { loginEndpoint, audiences: [origin], tenant: "common", identityProvider: "AAD" },
-    suffixes: { keyVaultDns: "vault.invalid", storage: "storage.invalid" },
   };
 }

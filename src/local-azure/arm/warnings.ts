@@ -1,4 +1,4 @@
-import { at, canonical, isObject, isUnset, type Json, type JsonObject, own } from "../../arm/json.ts";
+import { at, canonical, isObject, isUnset, type Json, type JsonObject, mergePatch, own } from "../../arm/json.ts";
 
 export type FieldCheck = [field: string, value: Json | undefined, why: string];
 
@@ -10,7 +10,7 @@ export function notActedOn(checks: FieldCheck[]): string[] {
 /** Says which fields of an open body, whose fields cannot be listed, are acted on. Paths are one or two names long. */
 export interface FieldSupport {
   actedOn: string[];
-  /** A value that equals its default asks for nothing. */
+  /** A value that equals its default, or a part of it, asks for nothing. */
   defaults: JsonObject;
   /** The reason that a field is not acted on is looked up by its path, and then by the path's first name. */
   reasons: Record<string, string>;
@@ -25,7 +25,7 @@ export function unsupportedFieldWarnings(
     const usual = at(defaults, ...path);
     if (value === undefined || actedOn.includes(path.join("."))) return false;
     if (usual === undefined) return !isUnset(value) && at(value, "enabled") !== false;
-    return canonical(value).toLowerCase() !== canonical(usual).toLowerCase();
+    return canonical(mergePatch(usual, value)).toLowerCase() !== canonical(usual).toLowerCase();
   };
   return Object.entries((properties ?? {}) as JsonObject)
     .filter(([field, value]) => asks([field], value))

@@ -4,6 +4,7 @@ import type { Directory } from "../arm/sign-in.ts";
 import type { ClusterRuntime } from "../runtime/clusters/cluster-runtime.ts";
 import type { Ingress } from "../runtime/ingress/ingress.ts";
 import type { UpgradeListener } from "../runtime/ingress/upgrades.ts";
+import type { KeyPair } from "../runtime/ingress/virtual-host.ts";
 import type { PodRuntime } from "../runtime/pod-runtime.ts";
 import type { Resources } from "../store/resources.ts";
 import type { Store } from "../store/store.ts";
@@ -24,9 +25,11 @@ export interface ProviderContext {
   runtime?: PodRuntime;
   /** This runs the clusters behind AKS. It is absent when none can be run. */
   clusters?: ClusterRuntime;
-  /** This reverse proxy is in front of pods. It listens on `ingressPort` only if there is a machine. */
+  /** This reverse proxy is in front of pods and data planes. The host and pods both reach it at `ingressPort`. */
   ingress: Ingress;
   ingressPort: number;
+  /** Issues a certificate for a local host name. */
+  certify: (host: string) => Promise<KeyPair>;
   log: Logger;
   /** This is aborted when the local Azure closes. */
   signal: AbortSignal;

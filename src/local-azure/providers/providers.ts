@@ -1,12 +1,17 @@
 import { authorizationProvider } from "./authorization/provider.ts";
 import { containerAppsProvider } from "./container-apps/provider.ts";
 import { containerInstanceProvider } from "./container-instance/provider.ts";
+import { containerRegistryProvider } from "./container-registry/provider.ts";
 import { containerServiceProvider } from "./container-service/provider.ts";
 import type { Provider } from "./context.ts";
+import { deploymentScriptsProvider } from "./deployment-scripts/provider.ts";
 import { hybridContainerServiceProvider } from "./hybrid/provider.ts";
+import { keyVaultProvider } from "./key-vault/provider.ts";
 import { managedIdentityProvider } from "./managed-identity/provider.ts";
 import { networkProvider } from "./network/provider.ts";
 import { operationalInsightsProvider } from "./operational-insights/provider.ts";
+import { postgresqlProvider } from "./postgresql/provider.ts";
+import { redisProvider } from "./redis/provider.ts";
 import { resourceGroupsProvider } from "./resource-groups/provider.ts";
 import { storageProvider } from "./storage/provider.ts";
 
@@ -17,8 +22,13 @@ export const PROVIDERS: Provider[] = [
   resourceGroupsProvider,
   authorizationProvider,
   managedIdentityProvider,
+  deploymentScriptsProvider,
+  keyVaultProvider,
+  containerRegistryProvider,
   storageProvider,
   networkProvider,
+  postgresqlProvider,
+  redisProvider,
   containerServiceProvider,
   hybridContainerServiceProvider,
   containerInstanceProvider,

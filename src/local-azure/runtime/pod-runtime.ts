@@ -9,8 +9,10 @@ export interface PortForward {
   /** This is an address on the host's loopback. */
   address: string;
   port: number;
-  /** This is the workload's address, which has the same port. While it is absent, no traffic is forwarded. */
+  /** This is the workload's address. While it is absent, no traffic is forwarded. */
   target?: string;
+  /** The workload listens at this port, if not at the same one. */
+  targetPort?: number;
 }
 
 /** A forwarded port answers at this address on the host. */
@@ -51,10 +53,25 @@ export interface PodRuntime {
   /** These fields go into the spec of every pod. */
   podSettings?: object;
   network: PodNetwork;
-  /** Replaces the local host names that pods can resolve, each with its address. */
-  announce(names: Map<string, string>): Promise<void>;
+  /** Replaces the local host names that pods can resolve, each with its address, and says what listens for pods. */
+  announce(names: Map<string, string>, listeners: HostAddress[]): Promise<void>;
   /** Only the embedded cluster has this. */
   host?: Host;
+}
+
+/** The local Azure runs these programs behind Azure's services. */
+export type Program = { name: "azurite" | "redis" | "registry" } | { name: "postgresql"; version: string };
+
+/** The local Azure manages the images of the cluster and of its guests through this. */
+export interface ImageApi {
+  /** Fetches a program unless the cluster has it, and returns the name of its image. */
+  provideImage(program: Program): Promise<string>;
+  /** Has the nodes pull from these registries through the ingress, and never from anywhere else. */
+  mirrorRegistries(hosts: string[]): Promise<void>;
+  /** Has the next pod pull each image again, unless it was loaded or its registry is out of reach. */
+  expirePulledImages(images: string[]): Promise<void>;
+  /** Has the next pod pull each image again, even one that was loaded, because its registry now has a newer one. */
+  expireImages(images: string[]): Promise<void>;
 }
 
 /** These services come from the machine that runs the embedded cluster. */
@@ -68,9 +85,11 @@ export interface Host {
   /** This is the Kubernetes version of this cluster and of every guest. */
   version: string;
   guests: GuestApi;
+  images: ImageApi;
 }
 
 /** The local Azure needs these RBAC rules in its namespace. */
 export const WORKLOAD_RULES = [
   { apiGroups: [""], resources: ["pods", "pods/log", "pods/exec", "secrets", "events"], verbs: ["*"] },
+  { apiGroups: ["batch"], resources: ["jobs"], verbs: ["get", "list", "watch", "create", "delete"] },
 ];

@@ -103,6 +103,14 @@ export class Resources {
     return this.#operations.get(id.toLowerCase());
   }
 
+  /** Returns the last week's operations on a resource, oldest first. */
+  operationsOn(resourceId: string): StoredOperation[] {
+    const all = this.#operations.getRange().map(({ value }) => value);
+    return [...all.filter((operation) => idKey(operation.resourceId) === idKey(resourceId))].sort((a, b) =>
+      a.startTime.localeCompare(b.startTime),
+    );
+  }
+
   saveOperation(id: string, operation: StoredOperation): void {
     this.transaction(() => this.#operations.putSync(id, operation));
   }

@@ -24,9 +24,20 @@ export class DiskFullError extends Error {
 export class Store {
   readonly #root: RootDatabase;
 
-  constructor(private readonly folder: string) {
+  /** A `scratch` store is thrown away after use, so its writes do not wait for the disk. */
+  constructor(
+    private readonly folder: string,
+    scratch = false,
+  ) {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    this.#root = open({ path: folder, noSubdir: false, encoding: "json", maxDbs: 16, overlappingSync: false });
+    this.#root = open({
+      path: folder,
+      noSubdir: false,
+      encoding: "json",
+      maxDbs: 32,
+      overlappingSync: false,
+      noSync: scratch,
+    });
     for (const file of readdirSync(folder)) chmodSync(join(folder, file), 0o600);
 
     const meta = this.table<number>("meta");

@@ -5,10 +5,13 @@ import { Agent, type Dispatcher, request } from "undici";
 import { ArmError } from "../../arm/errors.ts";
 import type { Json } from "../../arm/json.ts";
 import { type SessionSettings, Sessions } from "../../arm-client/sessions.ts";
+import type { Pod } from "../../kube/api/pod.ts";
+import { until } from "../../kube/until.ts";
 import type { Rule, RuleDraft } from "../../local-azure/arm/faults/rule.ts";
-import type { ResourceReport } from "../../local-azure/arm/gateway/gateway.ts";
+import type { ResourceReport } from "../../local-azure/arm/gateway/command-routes.ts";
 import type { JournalEntry } from "../../local-azure/arm/gateway/journal.ts";
 import type { LogRequest } from "../../local-azure/arm/handler.ts";
+import type { StoredOperation } from "../../local-azure/store/resources.ts";
 import { verifiedSettings } from "../control-socket.ts";
 import { armEndpoint } from "../environment/variables.ts";
 import { type Home, type HomeSettings, NotRunningError } from "../home.ts";
@@ -31,6 +34,10 @@ export class LocalAzureClient {
 
   async resources(): Promise<ResourceReport[]> {
     return (await json(await this.#request("resources"))) as ResourceReport[];
+  }
+
+  untilAnswering(): Promise<void> {
+    return until("the local Azure", async () => Array.isArray(await this.resources()));
   }
 
   async requests(): Promise<JournalEntry[]> {
@@ -56,12 +63,26 @@ export class LocalAzureClient {
 
   /** Returns the version to which the cluster's channel has begun to upgrade it. */
   async autoUpgrade(id: string, version: string | undefined): Promise<string> {
-    const query = { id, ...(version !== undefined && { version }) };
+    const query = { id, version };
     return ((await json(await this.#request("upgrade", { method: "POST", query }))) as { version: string }).version;
   }
 
-  logs(id: string, { container, follow }: LogRequest): Promise<Readable> {
-    return this.#request("logs", { query: { id, follow, ...(container !== undefined && { container }) } });
+  logs(id: string, request: LogRequest): Promise<Readable> {
+    return this.#request("logs", { query: { id, ...request } });
+  }
+
+  async operations(id: string): Promise<StoredOperation[]> {
+    return (await json(await this.#request("operations", { query: { id } }))) as StoredOperation[];
+  }
+
+  /** Returns a pod in which the container runs, after waking the workload if it is idle. */
+  async runningPod(id: string, container: string | undefined): Promise<Pod> {
+    return (await json(await this.#request("pod", { method: "POST", query: { id, container } }))) as Pod;
+  }
+
+  /** Resolves once the new containers run. */
+  async restart(id: string): Promise<void> {
+    await text(await this.#request("restart", { method: "POST", query: { id } }));
   }
 
   /** Creates ARM clients. They get their token from here, as @azure/identity would need the CA in the environment. */
@@ -82,7 +103,8 @@ export class LocalAzureClient {
   async #request(route: string, options: RequestOptions = {}): Promise<Readable> {
     const headers = { authorization: `Bearer ${await this.#signIn()}` };
     const url = `${armEndpoint(this.settings)}/slipway/${route}`;
-    const reply = await request(url, { dispatcher: this.#dispatcher(), ...options, headers, bodyTimeout: 0 });
+    const query = Object.fromEntries(Object.entries(options.query ?? {}).filter(([, value]) => value !== undefined));
+    const reply = await request(url, { dispatcher: this.#dispatcher(), ...options, query, headers, bodyTimeout: 0 });
     if (reply.statusCode === 200) return reply.body;
     throw ArmError.fromReply(reply.statusCode, (await reply.body.json()) as Json);
   }

@@ -52,12 +52,18 @@ export async function connectToCluster(
     bootedAt: cluster.bootedAt,
     folders: nodeFolders(volumes),
     network: { address: NODE_ADDRESS, spareRange: SPARE_RANGE, webPorts: { http: 80, https: 443 } },
-    announce: (names) => call("announce", [...names]),
+    announce: (names, listeners) => call("announce", [...names], listeners),
     host: {
       volumes,
       publish: (owner, forwards) => call("publish", owner, forwards),
       run: (argv, env) => call("run", argv, env),
       version: cluster.version,
+      images: {
+        provideImage: (program) => call("provideImage", program),
+        mirrorRegistries: (hosts) => call("mirrorRegistries", hosts),
+        expirePulledImages: (images) => call("expirePulledImages", images),
+        expireImages: (images) => call("expireImages", images),
+      },
       guests: {
         listGuests: () => call("listGuests"),
         runGuest: (id, nodes) => call("runGuest", id, nodes),

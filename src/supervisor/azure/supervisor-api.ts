@@ -1,5 +1,5 @@
 import type { GuestApi } from "../../local-azure/runtime/clusters/guest-api.ts";
-import type { HostAddress, PortForward } from "../../local-azure/runtime/pod-runtime.ts";
+import type { HostAddress, ImageApi, PortForward } from "../../local-azure/runtime/pod-runtime.ts";
 import type { Argv } from "../../local-cluster/command.ts";
 import type { StackOptions } from "../options.ts";
 
@@ -14,8 +14,8 @@ export function azureCommand(self: Argv, config: AzureConfig): Argv {
 }
 
 /** The local Azure calls these over IPC. The supervisor holds the ports and guests, so they outlive the caller. */
-export interface SupervisorApi extends GuestApi {
+export interface SupervisorApi extends GuestApi, ImageApi {
   publish(owner: string, forwards: PortForward[]): Promise<HostAddress[]>;
-  announce(names: [host: string, address: string][]): Promise<void>;
+  announce(names: [host: string, address: string][], listeners: HostAddress[]): Promise<void>;
   run(argv: [string, ...string[]], env: Record<string, string>): Promise<void>;
 }

@@ -1,10 +1,12 @@
 import { existsSync } from "node:fs";
-import { readFile } from "node:fs/promises";
+import { mkdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { rootCertificates } from "node:tls";
 import type { LocalAzureOptions } from "../../local-azure/local-azure.ts";
+import { AZURE_DOMAINS, isAzureName } from "../../local-azure/runtime/ingress/azure-domains.ts";
 import { writeFileAtomic } from "../../local-cluster/atomic-file.ts";
 import { issue, type KeyPair, openAuthority } from "../../local-cluster/certificates.ts";
+import { TRUST_FILES } from "../../local-cluster/layout.ts";
 import type { Home } from "../home.ts";
 
 const SYSTEM_ROOTS = ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"];
@@ -27,10 +29,12 @@ export function openAzureAuthority(home: Home, hosts: string[]): Promise<KeyPair
 export async function prepareAzureTls(home: Home, domain: string, hosts: string[] = []): Promise<AzureTls> {
   const [authority, domainAuthority] = await openAuthorities(home, domain, hosts);
   await writeTrustBundle(home, [authority.cert, domainAuthority.cert]);
+  const podAuthority = await openPodAuthority(home);
   return {
     tls: await issue(authority, { name: "localhost", hosts: ["localhost", "127.0.0.1", ...hosts] }),
     // The common name is fixed because it holds only 64 characters, and a host name may be longer.
-    certify: (host) => issue(domainAuthority, { name: "Slipway ingress", hosts: [host] }),
+    certify: (host) =>
+      issue(isAzureName(host) ? podAuthority : domainAuthority, { name: "Slipway ingress", hosts: [host] }),
   };
 }
 
@@ -38,11 +42,28 @@ export async function authorityCertificates(home: Home, domain: string): Promise
   return (await openAuthorities(home, domain, [])).map(({ cert }) => cert);
 }
 
-/** Writes the `authorities`, then the system's roots. Windows has no file of roots, so Node's are used there. */
+/** This CA signs Azure's own host names, so it must never be in the bundle that the host trusts. */
+function openPodAuthority(home: Home): Promise<KeyPair> {
+  return openAuthority(join(home.azure, "pod-authority.json"), "Slipway pods", AZURE_DOMAINS);
+}
+
+/** Writes what every container trusts into `folder`. */
+export async function writePodTrust(home: Home, domain: string, folder: string): Promise<void> {
+  const authorities = [...(await authorityCertificates(home, domain)), (await openPodAuthority(home)).cert];
+  await mkdir(folder, { recursive: true });
+  await writeFileAtomic(join(folder, TRUST_FILES.authorities), [...new Set(authorities)].join(""), { mode: 0o644 });
+  await writeFileAtomic(join(folder, TRUST_FILES.bundle), await withSystemRoots(authorities), { mode: 0o644 });
+}
+
 export async function writeTrustBundle(home: Home, authorities: string[]): Promise<void> {
+  await writeFileAtomic(home.trustBundle, await withSystemRoots(authorities));
+}
+
+/** Returns the `authorities`, then the system's roots. Windows has no file of roots, so Node's are used there. */
+async function withSystemRoots(authorities: string[]): Promise<string> {
   const system = process.platform === "win32" ? undefined : SYSTEM_ROOTS.find((file) => existsSync(file));
   const roots = system ? await readFile(system, "utf8") : rootCertificates.join("\n");
-  await writeFileAtomic(home.trustBundle, [...new Set(authorities), roots, "\n"].join(""));
+  return [...new Set(authorities), roots, "\n"].join("");
 }
 
 /** A CA's name constraints cannot change, so a custom domain gets its own CA, which is trusted only while in use. */

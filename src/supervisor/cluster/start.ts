@@ -1,11 +1,10 @@
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { KubeClient } from "../../kube/client.ts";
 import { connectionFromKubeconfig } from "../../kube/connection.ts";
 import { retryWhileBusy } from "../../kube/retry.ts";
-import { writeFileAtomic } from "../../local-cluster/atomic-file.ts";
+import { AZURE_DOMAINS, isAzureName } from "../../local-azure/runtime/ingress/azure-domains.ts";
 import { Cluster } from "../../local-cluster/cluster.ts";
-import { CommandError } from "../../local-cluster/command.ts";
-import { KUBERNETES_VERSION } from "../../local-cluster/kubernetes.ts";
 import {
   type ClusterSettings,
   MAIN_NETWORK,
@@ -13,26 +12,26 @@ import {
   NODE_NAME,
   type NodeSettings,
 } from "../../local-cluster/layout.ts";
-import { type NamespaceHandle, onNodeNetwork, runInNode } from "../../local-cluster/namespaces.ts";
+import { type NamespaceHandle, onNodeNetwork } from "../../local-cluster/namespaces.ts";
 import { ADMINISTRATOR, ClusterPki } from "../../local-cluster/pki.ts";
 import type { Tools } from "../../local-cluster/tools.ts";
 import { tunAccess } from "../../local-cluster/uplink.ts";
-import { azureCommand, type SupervisorApi } from "../azure/supervisor-api.ts";
+import { LocalAzureClient } from "../azure/client.ts";
+import { writePodTrust } from "../azure/tls.ts";
 import type { LaunchDependencies, SupervisorDependencies } from "../dependencies.ts";
 import { reachableHostPorts } from "../environment/proxies.ts";
 import { azureEnvironment } from "../environment/variables.ts";
-import { GuestClusters } from "../guests/guest-clusters.ts";
+import type { GuestClusters } from "../guests/guest-clusters.ts";
 import { type HomeSettings, portInUseError } from "../home.ts";
 import { OPERATOR_VARIABLES } from "../options.ts";
-import { HostPorts } from "../ports/host-ports.ts";
 import type { NodeSockets } from "../ports/node-sockets.ts";
 import type { PortMapper } from "../ports/port-mapper.ts";
 import { relayTcp, relayToHost } from "../ports/relay.ts";
-import { serveRpc } from "../processes/ipc.ts";
 import type { ProcessManager } from "../processes/process-manager.ts";
 import { exposeRay } from "../ray/expose.ts";
 import type { RayReport } from "../ray/report.ts";
 import { apisOf } from "../requested-kinds.ts";
+import { superviseAzure } from "./azure.ts";
 import { AZURE_USER, installSlipway, OPERATOR_USER } from "./install.ts";
 import { followRequestedKinds, operatorFlags } from "./operator.ts";
 import { SupervisedSandbox } from "./sandbox.ts";
@@ -50,7 +49,6 @@ export interface ClusterServices {
 
 /** containerd and git need these of the user's variables to reach the outside. */
 const EGRESS_VARIABLES = /^((https?|no)_proxy|SSL_CERT_FILE)$/i;
-const RUN_TIMEOUT_MS = 5 * 60_000;
 
 /** Starts the embedded cluster in the node's namespaces, then the local Azure and the operator on its network. */
 export async function startCluster(
@@ -71,7 +69,10 @@ export async function startCluster(
     guest: false,
     apiPort: settings.ports.api,
     hostsFile,
+    trustFolder: options.onlyCluster ? undefined : join(home.cluster, "trust"),
+    registriesFolder: join(home.cluster, "certs.d"),
   };
+  if (clusterSettings.trustFolder) await writePodTrust(home, options.domain, clusterSettings.trustFolder);
   const nodeSettings: NodeSettings = {
     name: NODE_NAME,
     address: NODE_ADDRESS,
@@ -95,43 +96,30 @@ export async function startCluster(
   await relayPortsToHost(deps, sockets);
   for (const port of loopbackPorts) await relayToHost(port, sockets);
   const admin = new KubeClient(await connectionFromKubeconfig(home.adminKubeconfig));
-  await cluster.join(admin);
+  const azureFirst = !options.onlyCluster && (await servedNeighbours(hostsFile));
+  await cluster.startControlPlane(admin);
+  if (!azureFirst) await cluster.startNode();
 
   report("Starting the node");
   let apis = await retryWhileBusy(() => apisOf(admin, options));
   if (!options.onlyCluster) await installSlipway(admin, settings.directory, { ...options, apis });
-  await cluster.untilReady(admin);
-  if (options.onlyCluster) return undefined;
-
-  report("Starting the local Azure and the operator");
-  const hostPorts = new HostPorts(sockets, portMapper);
   const main = { handle: node, settings: clusterSettings, sockets };
-  const guests = new GuestClusters(join(home.cluster, "guests"), { ...deps, main, tools, loopbackPorts, egressEnv });
-  const api: SupervisorApi = {
-    ...guests.api,
-    publish: (owner, forwards) => hostPorts.publish(owner, forwards),
-    announce: (names) =>
-      writeFileAtomic(hostsFile, names.map(([host, address]) => `${address} ${host}\n`).join(""), { mode: 0o644 }),
-    async run(argv, env) {
-      const runOptions = { env: { ...egressEnv, ...env }, timeoutMs: RUN_TIMEOUT_MS };
-      await runInNode(node, argv, runOptions).catch((error: unknown) => {
-        throw error instanceof CommandError ? new Error(error.stderr) : error;
-      });
-    },
-  };
   const forAzure = {
     kubeconfig: azureKubeconfig,
     bootedAt: cluster.bootedAt,
     volumesFolder: nodeSettings.volumesFolder,
-    podLogsFolder: home.podLogs,
-    version: KUBERNETES_VERSION,
   };
-  processes.keepRunning({
-    name: "local-azure",
-    argv: onNodeNetwork(node, azureCommand(deps.self, { options, cluster: forAzure })),
-    env: { PATH: node.path, SLIPWAY_HOME: home.root },
-    onChannel: (child) => serveRpc(child, api),
-  });
+  const startAzure = (): GuestClusters => superviseAzure({ ...deps, main, tools, loopbackPorts, egressEnv }, forAzure);
+  let guests = azureFirst ? startAzure() : undefined;
+  if (azureFirst) {
+    await new LocalAzureClient(home, settings).untilAnswering();
+    await cluster.startNode();
+  }
+  await cluster.untilReady(admin);
+  if (options.onlyCluster) return undefined;
+
+  report("Starting the local Azure and the operator");
+  guests ??= startAzure();
   const operator = {
     name: "operator",
     get argv() {
@@ -157,6 +145,15 @@ export async function startCluster(
     });
   const rayReport = exposeRay({ admin, node: sockets, portMapper, seed: home.root, log, signal }, deps.env);
   return { rayReport, guests };
+}
+
+/**
+ * Says whether pods resolved a vault's or a server's name when the stack last ran. Such pods would crash if they came
+ * back before the local Azure, so it is started first then, which is slower.
+ */
+async function servedNeighbours(hostsFile: string): Promise<boolean> {
+  const names = (await readFile(hostsFile, "utf8").catch(() => "")).split(/\s+/);
+  return names.some((name) => isAzureName(name) && !AZURE_DOMAINS.includes(name));
 }
 
 /** Gives the API server, ARM and the ingress the same addresses on the host that they have inside the node. */

@@ -1,8 +1,11 @@
 import { mkdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Readable } from "node:stream";
+import { endpointSuffixes } from "../../local-azure/providers/shared/host-names.ts";
 import { findProgram, run } from "../../local-cluster/command.ts";
 import type { Home, HomeSettings } from "../home.ts";
+import { runningOptions } from "../launch.ts";
+import { DEFAULT_OPTIONS } from "../options.ts";
 import { noProxyVariables } from "./proxies.ts";
 import { armEndpoint, azEnvironment } from "./variables.ts";
 
@@ -32,8 +35,15 @@ export async function signInAz(
 
   report("Registering the local Azure with az");
   const clouds = await readFile(join(home.azProfile, "clouds.config"), "utf8").catch(() => "");
+  const { domain } = (await runningOptions(home)) ?? DEFAULT_OPTIONS;
+  const { acrLoginServer, keyVaultDns, storage } = endpointSuffixes({ domain, ingressPort: settings.ports.ingress });
+  const suffixes = [
+    `--suffix-acr-login-server-endpoint=.${acrLoginServer}`,
+    `--suffix-keyvault-dns=.${keyVaultDns}`,
+    `--suffix-storage-endpoint=${storage}`,
+  ];
   const verb = clouds.includes(`[${CLOUD}]`) ? "update" : "register";
-  await az(["cloud", verb, "--name", CLOUD, "--endpoint-resource-manager", armEndpoint(settings)]);
+  await az(["cloud", verb, "--name", CLOUD, "--endpoint-resource-manager", armEndpoint(settings), ...suffixes]);
   await az([
     ...["config", "set", `cloud.name=${CLOUD}`],
     // The new profile does not inherit the user's choice to turn telemetry off.

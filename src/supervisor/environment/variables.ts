@@ -39,6 +39,12 @@ function withKubectl(home: Home, path: string): string {
   return [kubectl, ...path.split(delimiter).filter((folder) => folder && folder !== kubectl)].join(delimiter);
 }
 
+/** Sends HTTPS to the ingress, which leads only to local names. Many clients cannot resolve those, or drop their port. */
+export function proxyEnvironment({ ports }: HomeSettings): Record<string, string> {
+  const [proxy, direct] = [`http://127.0.0.1:${ports.ingress}`, "127.0.0.1,127.0.0.0/8"];
+  return { HTTPS_PROXY: proxy, https_proxy: proxy, NO_PROXY: direct, no_proxy: direct };
+}
+
 /** Points kubectl, Terraform, az and the SDKs at this stack. */
 export function userEnvironment(
   home: Home,
@@ -53,6 +59,7 @@ export function userEnvironment(
     ...noProxyVariables(env, ["127.0.0.1", "127.0.0.0/8", "localhost", `.${domain}`]),
     ...azureEnvironment(home, settings),
     ...azEnvironment(home),
+    AZURE_PRINCIPAL_ID: clientId,
     SSL_CERT_FILE: home.trustBundle,
     CURL_CA_BUNDLE: home.trustBundle,
     ARM_METADATA_HOSTNAME: new URL(armEndpoint(settings)).host,

@@ -15,9 +15,14 @@ import { router } from "../../local-cluster/network.ts";
 import { setUpMachine } from "../../local-cluster/node-setup.ts";
 import { ADMINISTRATOR, ClusterPki } from "../../local-cluster/pki.ts";
 import { freePorts } from "../home.ts";
+import { HostPorts } from "../ports/host-ports.ts";
 import type { NodeSockets } from "../ports/node-sockets.ts";
 import { relayFrom } from "../ports/relay.ts";
-import { type GuestDependencies, GuestSandbox } from "./sandbox.ts";
+import { type AddOnContext, warningsTo } from "./add-on.ts";
+import { AzureRelay } from "./azure-relay.ts";
+import { publishLoadBalancers } from "./load-balancers.ts";
+import { type GuestDependencies, GuestSandbox, removeFolder } from "./sandbox.ts";
+import { provisionVolumes } from "./storage.ts";
 
 const CREDENTIALS_FILE = "administrator.json";
 
@@ -31,16 +36,39 @@ export async function storedCredentials(folder: string): Promise<Credentials | u
 export class GuestControlPlane {
   #stage: "booting" | "controlling" | "admitting" = "booting";
   readonly server: string;
+  /** All the guest's nodes share this folder. */
+  readonly volumesFolder: string;
   readonly #admin: KubeClient;
+  readonly #azure: AzureRelay;
+  readonly #addOns: AddOnContext;
+  #lastSync: Promise<unknown> = Promise.resolve();
 
   private constructor(
     readonly sandbox: GuestSandbox,
     readonly context: ComponentContext,
-    credentials: Credentials,
+    private readonly deps: GuestDependencies,
+    { credentials, sockets }: { credentials: Credentials; sockets: NodeSockets },
   ) {
     this.server = credentials.server;
     this.#admin = new KubeClient(connectionOf(credentials));
-    sandbox.onClose(() => this.#admin.close());
+    this.volumesFolder = join(context.settings.folder, "volumes");
+    this.#azure = new AzureRelay(context.settings, { guest: sockets, main: deps.main.sockets });
+    const stop = new AbortController();
+    this.#addOns = {
+      kube: this.#admin,
+      volumesFolder: this.volumesFolder,
+      removeFolder: (folder) => removeFolder(deps, folder),
+      hostPorts: new HostPorts(sockets, deps.portMapper),
+      warn: warningsTo(this.#admin),
+      log: deps.log,
+      signal: stop.signal,
+    };
+    sandbox.onClose(() => {
+      stop.abort();
+      this.#addOns.hostPorts.close();
+      this.#azure.close();
+      void this.#admin.close();
+    });
   }
 
   /** This returns while the API server is still starting, and `advance` finishes the start. */
@@ -54,6 +82,7 @@ export class GuestControlPlane {
         guest: true,
         apiPort: before ? Number(new URL(before.server).port) : await freePorts(1),
         hostsFile: join(folder, "hosts"),
+        registriesFolder: join(folder, "certs.d"),
       };
       const pki = await ClusterPki.open(settings);
       const context = { settings, pki, tools: deps.tools };
@@ -64,8 +93,18 @@ export class GuestControlPlane {
       await serveImages(sandbox, sockets, deps);
       const credentials = await pki.credentials(ADMINISTRATOR);
       await writeFileAtomic(join(folder, CREDENTIALS_FILE), JSON.stringify(credentials));
-      return new GuestControlPlane(sandbox, context, credentials);
+      return new GuestControlPlane(sandbox, context, deps, { credentials, sockets });
     });
+  }
+
+  /** Calls run in order, and each takes the latest state. Starting DNS empties its names, so none is written before. */
+  syncAzureServices(): Promise<void> {
+    const sync = async (): Promise<void> => {
+      if (this.#stage !== "booting" && !this.sandbox.closed) await this.#azure.sync(this.deps.azureServices());
+    };
+    const synced = this.#lastSync.then(sync, sync);
+    this.#lastSync = synced;
+    return synced;
   }
 
   /** Takes the next step of starting, if that has become possible, and reports how far the control plane is. */
@@ -73,7 +112,10 @@ export class GuestControlPlane {
     if (!(await isServing(this.#admin).catch(() => false))) return { serving: false, admitting: false };
     if (this.#stage === "booting") {
       await startControllers(this.sandbox, this.context, this.#admin);
+      await provisionVolumes(this.#addOns);
+      publishLoadBalancers(this.#addOns);
       this.#stage = "controlling";
+      await this.syncAzureServices();
     }
     if (this.#stage === "controlling" && (await admitsPods(this.#admin).catch(() => false))) this.#stage = "admitting";
     return { serving: true, admitting: this.#stage === "admitting" };

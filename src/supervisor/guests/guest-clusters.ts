@@ -2,6 +2,7 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { GuestApi } from "../../local-azure/runtime/clusters/guest-api.ts";
 import { Images } from "../../local-cluster/images.ts";
+import type { AzureServices } from "./azure-relay.ts";
 import { storedCredentials } from "./control-plane.ts";
 import { Guest } from "./guest.ts";
 import type { GuestDependencies, GuestSandbox } from "./sandbox.ts";
@@ -12,11 +13,12 @@ const FOLDER_NAME = /^[a-z0-9][a-z0-9.-]*$/;
 /** The supervisor holds the guest clusters, each in its own folder, so they run on while the local Azure restarts. */
 export class GuestClusters {
   readonly #guests = new Map<string, Guest>();
+  #azureServices: AzureServices = { names: [], listeners: [], registries: [] };
   #closed = false;
 
   constructor(
     private readonly folder: string,
-    private readonly deps: GuestDependencies,
+    private readonly deps: Omit<GuestDependencies, "azureServices">,
   ) {}
 
   readonly api: GuestApi = {
@@ -42,6 +44,29 @@ export class GuestClusters {
     }
   }
 
+  announce(served: Omit<AzureServices, "registries">): Promise<void> {
+    return this.#syncAzureServices(served);
+  }
+
+  mirrorRegistries(registries: string[]): Promise<void> {
+    return this.#syncAzureServices({ registries });
+  }
+
+  async untagImages(names: string[]): Promise<void> {
+    await this.#onEachGuest((guest) => guest.untagImages(names), "may keep an outdated image");
+  }
+
+  #syncAzureServices(changed: Partial<AzureServices>): Promise<void> {
+    this.#azureServices = { ...this.#azureServices, ...changed };
+    return this.#onEachGuest((guest) => guest.syncAzureServices(), "may not reach all of the local Azure");
+  }
+
+  /** One guest's trouble must not fail what the local Azure is doing for others. */
+  async #onEachGuest(work: (guest: Guest) => Promise<void>, consequence: string): Promise<void> {
+    const warn = (error: unknown): void => this.deps.log.warn(`A guest ${consequence}: ${String(error)}`);
+    await Promise.all([...this.#guests.values()].map((guest) => work(guest).catch(warn)));
+  }
+
   /** The keys have the form GUEST/SANDBOX/PROGRAM. */
   pids(): Record<string, number | undefined> {
     const entries = this.#sandboxes().flatMap(([path, { processes }]) =>
@@ -65,7 +90,9 @@ export class GuestClusters {
   #guest(id: string): Guest {
     if (this.#closed) throw new Error("Slipway is stopping.");
     const log = this.deps.log.child({ guest: id });
-    const guest = this.#guests.get(id) ?? new Guest(join(this.folder, checkName(id)), { ...this.deps, log });
+    const guest =
+      this.#guests.get(id) ??
+      new Guest(join(this.folder, checkName(id)), { ...this.deps, log, azureServices: () => this.#azureServices });
     this.#guests.set(id, guest);
     return guest;
   }

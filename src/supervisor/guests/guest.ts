@@ -1,11 +1,9 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { GuestNodeSpec, GuestStatus } from "../../local-azure/runtime/clusters/guest-api.ts";
-import { run } from "../../local-cluster/command.ts";
-import { onNodeNetwork } from "../../local-cluster/namespaces.ts";
 import { GuestControlPlane } from "./control-plane.ts";
 import { GuestNode } from "./node.ts";
-import type { GuestDependencies, GuestSandbox } from "./sandbox.ts";
+import { type GuestDependencies, type GuestSandbox, removeFolder } from "./sandbox.ts";
 
 /** Manages the processes and files of one guest cluster. Its operations run one at a time. */
 export class Guest {
@@ -44,13 +42,21 @@ export class Guest {
   delete(): Promise<void> {
     return this.#serialise(async () => {
       await this.#stop();
-      await this.#removeFolder(this.folder);
+      await removeFolder(this.deps, this.folder);
     });
   }
 
   /** This need not wait for other operations, because a node that is starting checks its own images. */
   async dropOutdatedImages(source: Map<string, string>): Promise<void> {
     await Promise.all([...this.#nodes.values()].map(({ images }) => images.dropOutdated(source)));
+  }
+
+  async untagImages(names: string[]): Promise<void> {
+    await Promise.all([...this.#nodes.values()].map(({ images }) => images.untag(names)));
+  }
+
+  async syncAzureServices(): Promise<void> {
+    await this.#controlPlane?.syncAzureServices();
   }
 
   sandboxes(): Map<string, GuestSandbox> {
@@ -70,7 +76,7 @@ export class Guest {
     const present = await readdir(folder).catch(() => []);
     for (const name of present.filter((name) => !specs.some((spec) => spec.name === name))) {
       await this.#stopNode(name);
-      await this.#removeFolder(join(folder, name));
+      await removeFolder(this.deps, join(folder, name));
     }
   }
 
@@ -83,12 +89,6 @@ export class Guest {
     await Promise.all([...this.sandboxes().values()].map((sandbox) => sandbox.close()));
     this.#nodes.clear();
     this.#controlPlane = undefined;
-  }
-
-  /** This runs as the namespaces' root, because containers leave files that belong to the user's subordinate ids. */
-  async #removeFolder(folder: string): Promise<void> {
-    const { handle } = this.deps.main;
-    await run(onNodeNetwork(handle, ["rm", "-rf", "--", folder]), { env: { PATH: handle.path } });
   }
 
   #serialise<T>(work: () => Promise<T>): Promise<T> {

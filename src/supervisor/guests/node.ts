@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { kubeTime } from "../../kube/api/node.ts";
 import type { GuestNodeSpec } from "../../local-azure/runtime/clusters/guest-api.ts";
 import type { NodeContext } from "../../local-cluster/components.ts";
@@ -33,7 +32,7 @@ export class GuestNode {
     plane: GuestControlPlane,
     deps: GuestDependencies,
   ): Promise<GuestNode> {
-    const node = { ...spec, ...guestNodeNetwork(spec.slot), folder, volumesFolder: join(folder, "volumes") };
+    const node = { ...spec, ...guestNodeNetwork(spec.slot), folder, volumesFolder: plane.volumesFolder };
     const context = { ...plane.context, node };
     const egressEnv = { ...deps.egressEnv, ...noProxyVariables(deps.egressEnv, [GUEST_MIRROR.address]) };
     return GuestSandbox.start(folder, { ...deps, egressEnv }, async (sandbox) => {

@@ -1,13 +1,20 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { Logger } from "pino";
+import { run } from "../../local-cluster/command.ts";
 import type { ClusterSettings } from "../../local-cluster/layout.ts";
-import { type NamespaceHandle, type Namespaces, openNestedNamespaces } from "../../local-cluster/namespaces.ts";
+import {
+  type NamespaceHandle,
+  type Namespaces,
+  onNodeNetwork,
+  openNestedNamespaces,
+} from "../../local-cluster/namespaces.ts";
 import type { Tools } from "../../local-cluster/tools.ts";
 import { type SandboxDependencies, SupervisedSandbox } from "../cluster/sandbox.ts";
 import type { NodeSockets } from "../ports/node-sockets.ts";
 import type { PortMapper } from "../ports/port-mapper.ts";
 import { ProcessManager } from "../processes/process-manager.ts";
+import type { AzureServices } from "./azure-relay.ts";
 
 export interface GuestDependencies extends SandboxDependencies {
   main: { handle: NamespaceHandle; settings: ClusterSettings; sockets: NodeSockets };
@@ -15,7 +22,14 @@ export interface GuestDependencies extends SandboxDependencies {
   tools: Tools;
   /** These ports of the host's loopback are relayed to every node's own. */
   loopbackPorts: number[];
+  /** Returns what the local Azure serves at present. */
+  azureServices: () => AzureServices;
   log: Logger;
+}
+
+/** This runs as the namespaces' root, because containers leave files that belong to the user's subordinate ids. */
+export async function removeFolder({ main: { handle } }: GuestDependencies, folder: string): Promise<void> {
+  await run(onNodeNetwork(handle, ["rm", "-rf", "--", folder]), { env: { PATH: handle.path } });
 }
 
 /** The sandbox of a guest's node or control plane, nested in the main node. Its failures affect no other. */

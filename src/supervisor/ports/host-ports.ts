@@ -36,9 +36,16 @@ export class HostPorts {
     return (await Promise.all(relays)).map(({ address, port }) => ({ address, port }));
   }
 
+  close(): void {
+    for (const owner of [...this.#owners.keys()]) void this.publish(owner, []);
+  }
+
   #open(forward: PortForward): OpenPort {
     const { protocol, address, port } = forward;
-    const destination: Destination = () => (opened.forward.target ? { host: opened.forward.target, port } : undefined);
+    const destination: Destination = () => {
+      const { target, targetPort = port } = opened.forward;
+      return target ? { host: target, port: targetPort } : undefined;
+    };
     const attempt = (hostPort: number): Promise<Relay> =>
       (protocol === "TCP" ? relayTcp : relayUdp)(address, hostPort, destination, this.node);
     const relay = listenWithFallback(port, attempt).then((listener) =>

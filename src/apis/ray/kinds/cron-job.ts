@@ -1,11 +1,12 @@
 import { timestamp } from "../../../kind/conditions.ts";
 import { ownedMetadata } from "../../../kind/object.ts";
+import type { Schedule } from "../../../kube/api/cron.ts";
 import type { RayCronJob } from "./cron-job-definition.ts";
 import { LONGEST_JOB_NAME, requireName, type ValidatedJob, validateJob } from "./job.ts";
 import type { RayJob } from "./job-definition.ts";
 import { invalid } from "./kubernetes.ts";
 import { RAY_GROUP } from "./names.ts";
-import { readSchedule, type Schedule } from "./schedule.ts";
+import { readSchedule } from "./schedule.ts";
 
 /** Kubernetes' CronJob also takes more missed times than this as too many. */
 export const MOST_MISSED = 100;

@@ -14,6 +14,8 @@ import { DeploymentRun } from "./run.ts";
 
 export interface EngineDependencies extends ClientDependencies {
   history: History;
+  /** This is given each deployment's secure values, and the keys that it has listed, before it ends. */
+  onSecrets?: (secrets: string[]) => void;
   log: Logger;
   signal: AbortSignal;
 }
@@ -83,7 +85,9 @@ export class DeploymentEngine {
     let result: DeploymentResult;
     try {
       const client = new DeploymentClient(this.deps, inputs.origin, signal);
-      result = await new DeploymentRun(planOf(), client, history, signal).execute();
+      const run = new DeploymentRun(planOf(), client, history, signal);
+      result = await run.execute();
+      this.deps.onSecrets?.(run.secrets());
     } catch (error) {
       if (stopped.aborted) return;
       if (error instanceof DiskFullError) throw error;

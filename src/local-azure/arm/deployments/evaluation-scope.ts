@@ -23,6 +23,8 @@ export interface EvaluationContext extends EvaluationHooks {
   loops?: CopyIndices;
 }
 
+export type Evaluator = Pick<EvaluationScope, "evaluate">;
+
 /** Variables, parameters and user-defined functions may refer to each other to this depth. */
 const MAX_CHAIN = 100;
 /** Without a limit, user-defined functions that each call the next one twice would take exponential time. */

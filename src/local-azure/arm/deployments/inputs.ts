@@ -47,9 +47,18 @@ export interface DeploymentInputs extends DeploymentContext {
 const enumInAnyCase = <const Words extends string[]>(...words: Words): z.ZodType<Words[number]> =>
   z.preprocess((sent) => words.find((known) => known.toLowerCase() === String(sent).toLowerCase()), z.enum(words));
 
+const secretReference = z.object({
+  keyVault: anyCase(z.object({ id: z.string() })),
+  secretName: z.string(),
+  secretVersion: z.string().optional(),
+});
+
+/** Returns the value of the vault's secret that a parameter refers to, or throws an ArmError. */
+export type SecretReader = (reference: z.infer<typeof secretReference>) => string;
+
 const parameter = z.object({
   value: json.optional(),
-  reference: unsupported("The local Azure has no Key Vault to read. Give a value"),
+  reference: anyCase(secretReference).optional(),
   expression: unsupported("The local Azure takes no external inputs. Give a value"),
   copy: unsupported("It belongs in a template. Give a value"),
 });
@@ -84,7 +93,11 @@ const bodySchema = anyCase(
 );
 
 /** Reads the body of a PUT or a validate request. Throws an ArmError if it is not valid. */
-export function readInputs(body: Json | undefined, context: DeploymentContext): DeploymentInputs {
+export function readInputs(
+  body: Json | undefined,
+  context: DeploymentContext,
+  readSecret: SecretReader,
+): DeploymentInputs {
   const { name, target, nesting } = context;
   const where = `Deployment "${name}"`;
   const { location, tags, properties } = read(bodySchema, body, where, "InvalidRequestContent");
@@ -97,7 +110,9 @@ export function readInputs(body: Json | undefined, context: DeploymentContext): 
     throw badRequest("InvalidDeploymentMode", `${where} must be Incremental: it is nested, or to a subscription.`);
   if ((nesting?.depth ?? 0) > LIMITS.depth)
     throw invalid(where, `is nested more than ${LIMITS.depth} deep. Flatten the modules.`);
-  const values = Object.entries(properties.parameters).map(([key, { value }]) => [key, value ?? null] as const);
+  const values = Object.entries(properties.parameters).map(
+    ([key, { value, reference }]) => [key, reference ? readSecret(reference) : (value ?? null)] as const,
+  );
   const asksServices = properties.validationLevel !== "Template";
   return { ...context, location, tags, mode, asksServices, template, parameters: Object.fromEntries(values) };
 }

@@ -2,7 +2,7 @@ import { ArmError } from "../../../arm/errors.ts";
 import { isValidName } from "../../../arm/id.ts";
 import { isObject, type Json, type JsonObject } from "../../../arm/json.ts";
 import { invalid, LIMITS } from "./errors.ts";
-import type { EvaluationScope } from "./evaluation-scope.ts";
+import type { Evaluator } from "./evaluation-scope.ts";
 import { indicesOf } from "./expand.ts";
 import { EvaluationError, refuse } from "./expressions/errors.ts";
 import { DEPLOYMENT_TYPE, type DeploymentScope, idWithin, sameType, scopeId } from "./ids.ts";
@@ -39,7 +39,7 @@ interface Instances {
 }
 
 interface DeclarationContext {
-  scope: EvaluationScope;
+  scope: Evaluator;
   target: DeploymentScope;
   loops: CopyIndices;
   parent?: Instance;

@@ -1,11 +1,11 @@
 import { ArmError } from "../../../arm/errors.ts";
 import { idKey, lastName } from "../../../arm/id.ts";
-import { isObject, type Json, type JsonObject, objectOrEmpty, ownInAnyCase, textAt } from "../../../arm/json.ts";
+import { at, isObject, type Json, type JsonObject, objectOrEmpty, ownInAnyCase, textAt } from "../../../arm/json.ts";
 import { scrub } from "../../../arm/secrets.ts";
 import { invalid, LIMITS } from "./errors.ts";
-import { type EvaluationHooks, EvaluationScope, isRuntimeFunction } from "./evaluation-scope.ts";
+import { type EvaluationHooks, EvaluationScope, type Evaluator, isRuntimeFunction } from "./evaluation-scope.ts";
 import { ExpressionError } from "./expressions/errors.ts";
-import { callsIn, type FunctionResolver } from "./expressions/evaluate.ts";
+import { callsIn, evaluateString, type FunctionResolver } from "./expressions/evaluate.ts";
 import type { CopyIndices, DeploymentInputs, Nesting } from "./inputs.ts";
 import { type Instance, instancesOf, isDeployment } from "./instances.ts";
 
@@ -14,7 +14,7 @@ export class Plan {
   /** This is the scope of the deployment's own template. */
   readonly ownScope: EvaluationScope;
   /** Expressions are evaluated in this scope, which is the parent's if the expression evaluation scope is outer. */
-  readonly scope: EvaluationScope;
+  readonly scope: Evaluator;
   readonly loops: CopyIndices;
   /** These are the instances to deploy or read. Each comes after all that it depends on. */
   readonly resources: Instance[];
@@ -31,7 +31,7 @@ export class Plan {
     const outer = inputs.nesting?.outer;
     this.ownScope = new EvaluationScope(inputs);
     this.#outer = outer && (parent ?? new Plan(outer.inputs));
-    this.scope = this.#outer?.scope ?? this.ownScope;
+    this.scope = this.#outer ? withEscapes(this.#outer.scope, this.ownScope) : this.ownScope;
     this.loops = outer?.loops ?? {};
     try {
       if (!outer) this.ownScope.check();
@@ -71,10 +71,13 @@ export class Plan {
   }
 
   /** Returns what a nested deployment with this body inherits from this one. */
-  nestingFor({ loops }: Instance, body: JsonObject): Nesting {
+  nestingFor({ loops, body: declared }: Instance, body: JsonObject): Nesting {
     const options = ownInAnyCase(objectOrEmpty(body.properties), "expressionEvaluationOptions");
     const byDefault = this.ownScope.template.languageVersion === undefined ? "outer" : "inner";
-    const isInner = (textAt(options, "scope") ?? byDefault).toLowerCase() === "inner";
+    // A template that is itself an expression has been evaluated in this scope already, and only its own is left.
+    const isInner =
+      (textAt(options, "scope") ?? byDefault).toLowerCase() === "inner" ||
+      !isObject(at(declared, "properties", "template"));
     const depth = (this.inputs.nesting?.depth ?? 0) + 1;
     return { depth, secrets: this.secrets(), outer: isInner ? undefined : { inputs: this.inputs, loops } };
   }
@@ -153,6 +156,21 @@ export class Plan {
     if (instance.role === "deployed") this.bodyOf(instance, { visit });
     return read.filter((other) => other !== instance);
   }
+}
+
+/**
+ * With outer scope, ARM evaluates a nested template twice: in the parent's scope, and then in its own. So what the
+ * first pass leaves of an escaped `[[…]` is an expression in the second.
+ */
+function withEscapes(outer: Evaluator, own: Evaluator): Evaluator {
+  return {
+    evaluate(part, context) {
+      const { visit = evaluateString } = context;
+      const twice: typeof visit = (text, resolver) =>
+        /^\[\[.*\]$/s.test(text) ? own.evaluate(text.slice(1), context) : visit(text, resolver);
+      return outer.evaluate(part, { ...context, visit: twice });
+    },
+  };
 }
 
 /** Returns the part of an id after its last `/providers/`. */

@@ -1,5 +1,5 @@
 import { ArmError, badRequest } from "../../../arm/errors.ts";
-import { type JsonObject, textAt } from "../../../arm/json.ts";
+import { at, type JsonObject, objectOrEmpty, textAt } from "../../../arm/json.ts";
 import { invalid, LIMITS } from "./errors.ts";
 import { type DeploymentScope, scopeId } from "./ids.ts";
 import { readInputs } from "./inputs.ts";
@@ -37,20 +37,31 @@ export function preflight(top: Plan, deps: PreflightDependencies): string[] {
     }
   };
   const validateNested = (parent: Plan, resource: Instance, body: JsonObject | undefined): void => {
-    // A nested deployment whose body needs runtime functions can only be validated when it starts.
-    if (!body) return;
+    // A nested deployment whose body needs runtime functions or a vault can only be validated when it starts.
+    if (!body || readsVault(body)) return;
     const { name, target } = resource;
     const group =
       target.resourceGroup === undefined ? undefined : (deps.groupOf(target) ?? plannedGroup(parent, target));
     const context = { ...parent.inputs, name, target, group, nesting: parent.nestingFor(resource, body) };
     try {
-      validate(new Plan(readInputs(body, context), parent));
+      validate(
+        new Plan(
+          readInputs(body, context, () => ""),
+          parent,
+        ),
+      );
     } catch (error) {
       throw error instanceof ArmError ? badRequest(error.code, `In deployment "${name}": ${error.message}`) : error;
     }
   };
   validate(top);
   return ids;
+}
+
+function readsVault(body: JsonObject): boolean {
+  return Object.values(objectOrEmpty(at(body, "properties", "parameters"))).some((parameter) =>
+    at(parameter, "reference"),
+  );
 }
 
 function validateWithProvider(resource: Instance, body: JsonObject | undefined, deps: PreflightDependencies): void {

@@ -1,10 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { ArmError, badRequest } from "../../../arm/errors.ts";
 import { RESOURCE_GROUP_TYPE } from "../../../arm/id.ts";
-import { type JsonObject, objectOrEmpty } from "../../../arm/json.ts";
+import { at, type JsonObject, objectOrEmpty, textAt } from "../../../arm/json.ts";
 import { genericType } from "../../../arm/types/catalogue.ts";
 import type { Resources } from "../../store/resources.ts";
-import { stableGuid } from "../identities.ts";
 import { RETRY_SOON } from "../operations.ts";
 import { present } from "../present.ts";
 import type { ArmReply, ArmRequest } from "../request.ts";
@@ -14,7 +13,7 @@ import type { Directory } from "../sign-in.ts";
 import { DeploymentEngine, type EngineDependencies } from "./engine.ts";
 import type { Deployment } from "./history.ts";
 import { DEPLOYMENT_TYPE, type DeploymentScope, deploymentId, scopeId } from "./ids.ts";
-import { type Nesting, readInputs } from "./inputs.ts";
+import { type Nesting, readInputs, type SecretReader } from "./inputs.ts";
 import { Plan } from "./plan.ts";
 import { preflight } from "./preflight.ts";
 import { newDeployment, presentDeployment, presentOperation } from "./present.ts";
@@ -22,6 +21,9 @@ import { newDeployment, presentDeployment, presentOperation } from "./present.ts
 export interface DeploymentDependencies extends EngineDependencies {
   resources: Resources;
   directory: Directory;
+  readSecret: SecretReader;
+  /** Returns the changes that a PUT of this request would make. */
+  whatIf: (deployment: ArmRequest) => Promise<JsonObject[]>;
 }
 
 interface DeploymentRequest {
@@ -51,7 +53,7 @@ export class DeploymentRoutes {
   }
 
   /** Returns `undefined` if the request is not for one of these routes. */
-  route(request: ArmRequest): ArmReply | undefined {
+  route(request: ArmRequest): ArmReply | Promise<ArmReply> | undefined {
     const [, subscription, resourceGroup, name, action = "", item] = PATH.exec(request.segments.join("/")) ?? [];
     if (subscription === undefined) return undefined;
     checkApiVersion(genericType(DEPLOYMENT_TYPE), request.query.get("api-version") ?? "");
@@ -81,6 +83,7 @@ export class DeploymentRoutes {
       case "POST listoutputswithsecurevalues":
         return request.nesting && secureOutputs(this.#existing(named));
       case "POST whatif":
+        return this.#whatIf(request);
       case "POST exporttemplate":
         throw badRequest("OperationNotSupported", `The local Azure has no ${action}. Use validate, or deploy.`);
       default:
@@ -108,6 +111,27 @@ export class DeploymentRoutes {
     return { status: 200, body: presentDeployment(newDeployment(plan), more) };
   }
 
+  async #whatIf(request: ArmRequest): Promise<ArmReply> {
+    const { whatIfSettings, ...properties } = objectOrEmpty(at(request.body, "properties"));
+    const body = { ...objectOrEmpty(request.body), properties };
+    const changes = await this.deps.whatIf({
+      ...request,
+      method: "PUT",
+      segments: request.segments.slice(0, -1),
+      body,
+    });
+    const idsOnly = textAt(whatIfSettings, "resultFormat")?.toLowerCase() === "resourceidonly";
+    // Asked only for ids, Azure does not say whether a resource that exists would change.
+    const brief = ({ resourceId, changeType }: JsonObject): JsonObject => ({
+      resourceId,
+      changeType: changeType === "Modify" || changeType === "NoChange" ? "Deploy" : changeType,
+    });
+    return {
+      status: 200,
+      body: { status: "Succeeded", properties: { changes: idsOnly ? changes.map(brief) : changes } },
+    };
+  }
+
   #planAndValidate({ request, target, name }: DeploymentRequest): { plan: Plan; ids: string[] } {
     const { router, directory } = this.deps;
     const context = {
@@ -115,13 +139,13 @@ export class DeploymentRoutes {
       name,
       origin: request.origin,
       tenant: directory.tenant,
-      deployer: stableGuid("principal", directory.clientId),
+      deployer: directory.clientId,
       group: this.#group(target),
       correlationId: randomUUID(),
       startTime: new Date().toISOString(),
       nesting: request.nesting as Nesting | undefined,
     };
-    const plan = new Plan(readInputs(request.body, context));
+    const plan = new Plan(readInputs(request.body, context, this.deps.readSecret));
     const ids = preflight(plan, { check: router.check.bind(router), groupOf: (other) => this.#group(other) });
     return { plan, ids };
   }
@@ -177,7 +201,9 @@ export class DeploymentRoutes {
   #group(target: DeploymentScope): JsonObject | undefined {
     const { resources, router } = this.deps;
     const [group, service] = [resources.get(scopeId(target)), router.handlerFor(scopeId(target))];
-    return group && service && objectOrEmpty(JSON.parse(JSON.stringify(present(service, group, true))));
+    return (
+      group && service && { tags: {}, ...objectOrEmpty(JSON.parse(JSON.stringify(present(service, group, true)))) }
+    );
   }
 }
 

@@ -51,6 +51,10 @@ export class DeploymentRun {
     }
   }
 
+  secrets(): string[] {
+    return [...this.plan.secrets(), ...this.#secrets];
+  }
+
   #deploy(instance: Instance, index: number): Promise<boolean> {
     const { id, type, name, apiVersion, role, where } = instance;
     const resource = { id, resourceType: type, resourceName: name };

@@ -1,44 +1,22 @@
 import { randomUUID } from "node:crypto";
-import { Readable } from "node:stream";
 import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import type { Logger } from "pino";
 import { ArmError, badRequest } from "../../../arm/errors.ts";
 import { isValidName } from "../../../arm/id.ts";
-import { objectOrEmpty } from "../../../arm/json.ts";
-import type { Health } from "../../../arm/resource-type.ts";
 import { logError } from "../../../kube/log-error.ts";
-import { type Resources, type StoredResource, shownState } from "../../store/resources.ts";
 import { DiskFullError } from "../../store/store.ts";
 import { type Exchange, exchangeWithFaults } from "../faults/exchange.ts";
-import type { ListLag } from "../faults/list-lag.ts";
-import type { OperationFaults } from "../faults/operations.ts";
-import { faultRoutes } from "../faults/routes.ts";
-import type { FaultRules } from "../faults/rules.ts";
-import type { Report, ResourceHandler } from "../handler.ts";
-import { present } from "../present.ts";
 import type { ArmReply, ArmRequest } from "../request.ts";
 import { MAX_BODY_BYTES, parseBody } from "../request-body.ts";
-import type { Router } from "../routing/router.ts";
-import { type Directory, requireToken, signInRoutes } from "../sign-in.ts";
-import type { Journal } from "./journal.ts";
+import { requireToken, signInRoutes } from "../sign-in.ts";
+import { type CommandDependencies, commandRoutes } from "./command-routes.ts";
 
-export interface GatewayDependencies {
-  directory: Directory;
-  router: Router;
-  resources: Resources;
-  journal: Journal;
-  faultRules: FaultRules;
-  operationFaults: OperationFaults;
-  listLag: ListLag;
-  log: Logger;
+export interface GatewayDependencies extends CommandDependencies {
+  /** Clients build the host names of vaults, storage accounts and registries from these. */
+  suffixes: Record<string, string>;
   signal: AbortSignal;
-}
-
-export interface ResourceReport extends Report {
-  id: string;
-  provisioningState: string;
 }
 
 const MAX_PATH_BYTES = 1024;
@@ -53,79 +31,10 @@ export function gateway(deps: GatewayDependencies): Hono {
         onError: () => toResponse(errorReply(tooLarge, deps.log), { connection: "close" }),
       }),
     )
-    .route("/", signInRoutes(deps.directory))
-    .route("/slipway", slipwayRoutes(deps))
+    .route("/", signInRoutes(deps.directory, deps.suffixes))
+    .route("/slipway", commandRoutes(deps))
     .all("*", (context) => serveArm(context, deps))
     .onError((error, { req }) => toResponse(errorReply(error, deps.log.child({ path: req.path })), {}));
-}
-
-function slipwayRoutes(deps: GatewayDependencies): Hono {
-  const { directory, router, resources, journal, faultRules, operationFaults, listLag, log } = deps;
-  const resourceOf = (context: Context): StoredResource => {
-    const id = context.req.query("id") ?? "";
-    const resource = resources.get(id);
-    if (resource) return resource;
-    throw new ArmError(404, "ResourceNotFound", `The local Azure has no ${id}.`);
-  };
-  const reportOrFailure = (resource: StoredResource): Promise<ResourceReport> =>
-    reportOn(resource, router.handlerFor(resource.id)).catch((error: unknown) => {
-      const { id } = resource;
-      logError(log, { id }, error, "Its record could not be read");
-      const warnings = ["Its record could not be read. The local Azure's log says why. Delete it and create it again."];
-      return { id, provisioningState: "Failed", urls: [], warnings, current: true };
-    });
-  return new Hono()
-    .use(async (context, next) => {
-      await requireToken(context.req.header("authorization"), directory);
-      await next();
-    })
-    .route(
-      "/faults",
-      faultRoutes(faultRules, () => {
-        listLag.followRules();
-        operationFaults.release();
-      }),
-    )
-    .get("/requests", (context) => context.json(journal.all()))
-    .get("/resources", async (context) => context.json(await Promise.all(resources.list("").map(reportOrFailure))))
-    .get("/kubeconfig", async (context) => {
-      const resource = resourceOf(context);
-      const kubeconfig = await router.handlerFor(resource.id)?.kubeconfig?.(resource);
-      if (!kubeconfig) throw badRequest("NoKubeconfig", `${resource.id} is not a cluster.`);
-      return context.text(kubeconfig);
-    })
-    .post("/upgrade", (context) => {
-      const resource = resourceOf(context);
-      const version = router.handlerFor(resource.id)?.autoUpgrade?.(resource, context.req.query("version"));
-      if (!version) throw badRequest("NoUpgradeChannel", `${resource.id} is not an AKS cluster, so it has no channel.`);
-      return context.json({ version });
-    })
-    .get("/logs", async (context) => {
-      const { id = "", container, follow } = context.req.query();
-      const resource = resourceOf(context);
-      const logs = await router.handlerFor(id)?.logs?.(resource, { container, follow: follow === "true" });
-      if (!logs) throw badRequest("NoLogs", `${id} runs nothing, so it has no logs.`);
-      return new Response(Readable.toWeb(logs) as ReadableStream);
-    });
-}
-
-async function reportOn(resource: StoredResource, handler: ResourceHandler | undefined): Promise<ResourceReport> {
-  const report: Report = { urls: [], warnings: [], current: true, ...handler?.report?.(resource) };
-  const unknown = resource.unknown.map((path) => `${path} is not acted on: the local Azure does not know the field.`);
-  const health = report.health ?? (handler && (await healthOf(resource, handler)));
-  const warnings = [...report.warnings, ...unknown];
-  return { id: resource.id, provisioningState: shownState(resource), ...report, health, warnings };
-}
-
-/** Judges a resource's health from the same replies that a client would read. */
-async function healthOf(resource: StoredResource, handler: ResourceHandler): Promise<Health | undefined> {
-  const { health, healthSource } = handler.type;
-  if (!health) return undefined;
-  const reply = present(handler, resource, true);
-  const segments = healthSource?.(reply)?.split("/");
-  if (!segments) return health(reply);
-  const request = { method: "GET", segments, query: new URLSearchParams(), body: undefined, origin: "" };
-  return health(reply, objectOrEmpty((await handler.action?.(resource, segments, request))?.body));
 }
 
 async function serveArm(context: Context, deps: GatewayDependencies): Promise<Response> {

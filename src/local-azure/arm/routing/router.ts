@@ -6,7 +6,7 @@ import { NO_RESOURCES } from "../../../arm/validation-context.ts";
 import type { Resources } from "../../store/resources.ts";
 import type { ListLag } from "../faults/list-lag.ts";
 import type { OperationFaults } from "../faults/operations.ts";
-import type { ResourceHandler } from "../handler.ts";
+import type { ResourceHandler, Route } from "../handler.ts";
 import { operationResult, operationStatus } from "../operations.ts";
 import { inApiVersion, present } from "../present.ts";
 import type { ArmReply, ArmRequest } from "../request.ts";
@@ -14,7 +14,6 @@ import { checkBody } from "../write.ts";
 import { checkApiVersion } from "./api-version.ts";
 import { Lists } from "./lists.ts";
 import type { Locks } from "./locks.ts";
-import { registryNameAvailability } from "./name-availability.ts";
 import type { ResourceProviders } from "./resource-providers.ts";
 import { builtInRoleReply } from "./role-definitions.ts";
 import type { Throttle } from "./throttle.ts";
@@ -26,7 +25,7 @@ export interface RouterDependencies {
   /** Makes a handler for a type that no provider serves. Without it, such a type is refused. */
   fallback?: (type: string) => ResourceHandler | undefined;
   /** Answers the paths of template deployments, which are not resources, and no others. */
-  deployments: (request: ArmRequest) => ArmReply | undefined;
+  deployments: (request: ArmRequest) => ArmReply | Promise<ArmReply> | undefined;
   providers: ResourceProviders;
   builtInRoles: () => JsonObject[];
   throttle: Throttle;
@@ -77,7 +76,7 @@ export class Router {
     this.deps.locks.requireUnlocked(request);
     const reply =
       this.#metadata(request) ??
-      this.deps.deployments(request) ??
+      (await this.deps.deployments(request)) ??
       this.#collection(request) ??
       (await this.#resource(request, headers));
     if (reply) return reply;
@@ -116,7 +115,8 @@ export class Router {
     };
     const role = builtInRoleReply(request, () => this.deps.builtInRoles());
     if (role) return ok(role);
-    const routes: [RegExp, () => ArmReply][] = [
+    const routes: Route[] = [
+      ...this.deps.handlers.flatMap((handler) => handler.routes ?? []),
       [/^GET \/tenants$/i, () => ok({ value: [{ id: `/tenants/${tenant}`, tenantId: tenant }] })],
       [/^GET \/providers\/Microsoft\.Authorization\/roleDefinitions$/i, () => ok({ value: this.deps.builtInRoles() })],
       [/^GET \/subscriptions$/i, () => ok({ value: [described] })],
@@ -139,10 +139,6 @@ export class Router {
         /^GET \/subscriptions\/[^/]+\/providers\/[^/]+\/locations\/[^/]+\/(\w+OperationResults|asyncoperations)\/[^/]+$/i,
         () => operationResult(resources, request, (id) => this.#operationOutcome(id, request)),
       ],
-      [
-        /^POST \/subscriptions\/[^/]+\/providers\/Microsoft\.ContainerRegistry\/checkNameAvailability$/i,
-        () => ok(registryNameAvailability(resources, subscription, request.body)),
-      ],
       // Terraform looks here before it creates a workspace. A deleted one is never kept for recovery.
       [/^GET \/.*\/providers\/Microsoft\.OperationalInsights\/deletedWorkspaces$/i, () => ok({ value: [] })],
       [
@@ -150,7 +146,7 @@ export class Router {
         () => operationStatus(resources, request, (id) => this.handlerFor(id)),
       ],
     ];
-    return routes.find(([pattern]) => pattern.test(line))?.[1]();
+    return routes.find(([pattern]) => pattern.test(line))?.[1](request);
   }
 
   #operationOutcome(id: string, request: ArmRequest): ArmReply {

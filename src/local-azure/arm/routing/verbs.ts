@@ -80,6 +80,7 @@ export class Verbs {
 
   patch(): ArmReply {
     const { handler, request } = this;
+    if (!this.#stored && handler.patchCreates) return this.put();
     const stored = this.existing();
     this.#requirePreconditions();
     if (!handler.mergesPatches) return this.#patchTags(stored);

@@ -1,13 +1,15 @@
 import * as z from "zod";
 import { ArmError, badRequest } from "../../../arm/errors.ts";
 import { formatId, lastName, nameOf } from "../../../arm/id.ts";
-import { objectOrEmpty } from "../../../arm/json.ts";
+import { objectOrEmpty, textAt } from "../../../arm/json.ts";
 import { defineType } from "../../../arm/resource-type.ts";
 import { caseless, immutable } from "../../../arm/types/traits.ts";
 import type { ResourceHandler } from "../../arm/handler.ts";
 import type { Directory } from "../../arm/sign-in.ts";
 import { nextTimestamps, type Timestamps } from "../../arm/system-data.ts";
+import { notActedOn } from "../../arm/warnings.ts";
 import { editFields } from "../shared/reply-fields.ts";
+import { scopeOf } from "./access.ts";
 
 // The type stays out of the catalogue, where its immutable fields would make `plan` ask for a replacement.
 const body = z.looseObject({
@@ -46,7 +48,7 @@ export function roleAssignments({ clientId }: Directory): ResourceHandler<z.infe
         principalType: "ServicePrincipal",
         ...UNSET,
         ...body.properties,
-        scope: id.slice(0, id.toLowerCase().lastIndexOf("/providers/")),
+        scope: scopeOf(id),
         createdOn: state.createdAt,
         updatedOn: state.lastModifiedAt,
         createdBy: clientId,
@@ -57,6 +59,8 @@ export function roleAssignments({ clientId }: Directory): ResourceHandler<z.infe
       usual.status === 201
         ? { ...usual, body: editFields(objectOrEmpty(usual.body), "properties.createdBy", () => null) }
         : usual,
-    report: () => ({ warnings: ["It is only a record: no roles are checked."] }),
+    report: ({ body }) => ({
+      warnings: notActedOn([["condition", textAt(body, "properties", "condition"), "the role applies without it"]]),
+    }),
   };
 }

@@ -1,10 +1,13 @@
+import { canonical } from "../../../arm/json.ts";
+import type { Manifest } from "../../../kube/api/object.ts";
 import type { Pod } from "../../../kube/api/pod.ts";
 import type { AcquiredEndpoint } from "../../runtime/ingress/virtual-host.ts";
-import { provisioningMsLeft } from "../../runtime/pods/reconcile.ts";
+import { awaitsAccess, provisioningMsLeft } from "../../runtime/pods/reconcile.ts";
+import { imageRefusal, loginsOf, type VaultSecrets, vaultSecretsOf } from "./access.ts";
 import type { ControllerDependencies } from "./dependencies.ts";
 import { IngressRoutes } from "./ingress-routes.ts";
 import { ANNOTATIONS, ReplicaTemplate, secretFor } from "./pod.ts";
-import { type App, activeTemplates, isSingleMode, type Revision } from "./records.ts";
+import { type App, activeTemplates, isSingleMode, type Revision, secretsOf } from "./records.ts";
 import { type DesiredRevision, RevisionReconciler } from "./revision-reconciler.ts";
 import { hasBeenDeployed, type ObservedRevision, provisioningError } from "./revision-status.ts";
 import { servingRevision, withRevision } from "./revisions.ts";
@@ -18,6 +21,7 @@ export class AppReconciler {
   readonly ingressRoutes: IngressRoutes;
   readonly #revisions = new Map<string, RevisionReconciler>();
   #routes = new Map<string, TrafficSplit>();
+  #unreadable: VaultSecrets["unreadable"] = [];
   readonly #turns = new Map<string, number>();
 
   constructor(
@@ -25,7 +29,9 @@ export class AppReconciler {
     private readonly deps: ControllerDependencies,
     private readonly enqueue: () => void,
   ) {
-    this.ingressRoutes = new IngressRoutes(key, deps, (host) => ({ acquire: (signal) => this.#acquire(host, signal) }));
+    this.ingressRoutes = new IngressRoutes(key, deps, (host) => ({
+      acquire: (signal, affinity) => this.#acquire(host, signal, affinity),
+    }));
   }
 
   revision(name: string): RevisionReconciler | undefined {
@@ -38,12 +44,13 @@ export class AppReconciler {
     const stored = records.app(this.key);
     const app = stored?.provisioningState === "Deleting" ? undefined : stored;
     const running = app?.state.stopped ? undefined : app;
+    if (running && this.#storeVaultSecrets(running)) return 0;
     this.#decide(running);
     if (running && this.#markProven(running)) return 0;
 
     try {
       for (const revision of this.#revisions.values()) await revision.act(running !== undefined);
-      await appPods.deleteUnusedSecrets(this.key, running && secretFor(running).metadata.name);
+      await appPods.deleteUnusedSecrets(this.key, running && this.#secretFor(running).metadata.name);
       await this.ingressRoutes.publish(app);
     } finally {
       // An operation must end at its deadline even if every reconcile fails.
@@ -78,7 +85,34 @@ export class AppReconciler {
     // In Single mode a new revision needs as many replicas as the one that it replaces before it takes the traffic.
     const serving = isSingleMode(app) ? servingRevision(app.state.revisions) : undefined;
     const initialReplicas = Math.max(1, (serving?.proven && this.#observed(serving)?.wanted) || 0);
-    return { replicaTemplate: new ReplicaTemplate(app, revision, this.deps), secret: secretFor(app), initialReplicas };
+    // A revision that has worked goes on with the values that were last read, as it does in Azure.
+    const isKnown = (name: string): boolean =>
+      revision.proven && (app.state.vaultSecrets ?? []).some((it) => it.name === name);
+    const denial =
+      this.#unreadable.find(({ name }) => !isKnown(name))?.message ??
+      imageRefusal(this.deps, app, secretsOf(app), revision.template);
+    return {
+      replicaTemplate: new ReplicaTemplate(app, revision, this.deps),
+      secret: this.#secretFor(app),
+      initialReplicas,
+      denial,
+    };
+  }
+
+  #secretFor(app: App): Manifest {
+    return secretFor(app, loginsOf(this.deps, app, secretsOf(app)));
+  }
+
+  /** Stores what the vaults hold now, and says whether that changed. A secret that cannot be read keeps its last value. */
+  #storeVaultSecrets(app: App): boolean {
+    const { read, unreadable } = vaultSecretsOf(this.deps, app);
+    this.#unreadable = unreadable;
+    const before = app.state.vaultSecrets ?? [];
+    const kept = before.filter(({ name }) => unreadable.some((secret) => secret.name === name));
+    const vaultSecrets = [...read, ...kept].sort((a, b) => a.name.localeCompare(b.name));
+    if (canonical(vaultSecrets) === canonical(before)) return false;
+    this.deps.resources.save({ ...app, state: { ...app.state, vaultSecrets } });
+    return true;
   }
 
   /** Stores `proven` on the first revision whose replicas have become ready, and tells whether there was one. */
@@ -113,6 +147,17 @@ export class AppReconciler {
     if (app.state.stopped) return this.deps.appPods.podsOf(this.key).length === 0 || undefined;
     const latest = app.state.revisions.at(-1);
     const observed = latest && this.#observed(latest);
+    const denial = this.#unreadable[0]?.message ?? observed?.denial;
+    if (denial)
+      return awaitsAccess(this.deps.resources, app)
+        ? undefined
+        : `Revision ${latest?.name} could not be provisioned. ${denial}`;
+    return this.#deploymentOutcome(app);
+  }
+
+  #deploymentOutcome(app: App): true | string | undefined {
+    const latest = app.state.revisions.at(-1);
+    const observed = latest && this.#observed(latest);
     const error = observed && !latest.proven && provisioningError(observed);
     if (error) return `Revision ${latest.name} could not be provisioned. ${error}`;
     if (!observed || hasBeenDeployed(latest, observed, Date.now()))
@@ -125,14 +170,14 @@ export class AppReconciler {
     return this.#revisions.get(name)?.observed;
   }
 
-  async #acquire(host: string, signal: AbortSignal): Promise<AcquiredEndpoint | undefined> {
+  async #acquire(host: string, signal: AbortSignal, affinity?: string): Promise<AcquiredEndpoint | undefined> {
     const turn = (this.#turns.get(host) ?? 0) + 1;
     this.#turns.set(host, turn);
     // If a revision is replaced while a request waits for it, the request moves to the new one.
     for (let tried: string | undefined; ; ) {
       const name = chooseRevision(this.#routes.get(host) ?? new Map<string, number>(), turn);
       if (name === undefined || name === tried) return undefined;
-      const lease = await this.#revisions.get(name)?.balancer.acquire(signal);
+      const lease = await this.#revisions.get(name)?.balancer.acquire(signal, affinity);
       if (lease) return lease;
       tried = name;
     }

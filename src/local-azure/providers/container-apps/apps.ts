@@ -1,5 +1,4 @@
 import { randomBytes, randomUUID } from "node:crypto";
-import { badRequest } from "../../../arm/errors.ts";
 import { formatId, nameOf } from "../../../arm/id.ts";
 import type { ContainerAppBody } from "../../../arm/types/container-app/body.ts";
 import { containerAppType } from "../../../arm/types/container-app/type.ts";
@@ -8,7 +7,7 @@ import { nextTimestamps } from "../../arm/system-data.ts";
 import { NO_CLUSTER } from "../../runtime/pod-runtime.ts";
 import { Actions, type HandlerDependencies, OPERATIONS } from "./actions.ts";
 import { admit, outgoingSecrets } from "./admission.ts";
-import { appLogs } from "./logs.ts";
+import { appCommands } from "./commands.ts";
 import { presentApp } from "./present.ts";
 import { type AppState, environmentKey } from "./records.ts";
 import { APP_REPLIES } from "./replies.ts";
@@ -16,13 +15,14 @@ import { applyTemplate, pruneRevisions, retentionOf } from "./revisions.ts";
 import { appWarnings } from "./warnings.ts";
 
 export function containerApps(deps: HandlerDependencies): ResourceHandler<ContainerAppBody, AppState> {
-  const { records, controller, runtime } = deps;
+  const { records, controller } = deps;
   const actions = new Actions(deps);
 
   return {
     type: containerAppType,
     ...OPERATIONS,
     ...APP_REPLIES,
+    ...appCommands(deps),
     putStatus: 201,
     asyncDelete: true,
     mergesPatches: true,
@@ -48,6 +48,7 @@ export function containerApps(deps: HandlerDependencies): ResourceHandler<Contai
         rejection: revised.rejection,
         outgoingSecrets: outgoingSecrets(draft, revisions, previous),
         identityHeader: previous?.state.identityHeader ?? randomUUID(),
+        vaultSecrets: previous?.state.vaultSecrets,
         stopped: previous?.state.stopped,
       };
       return { state, provisioningState: "InProgress" };
@@ -58,21 +59,15 @@ export function containerApps(deps: HandlerDependencies): ResourceHandler<Contai
 
     report(app) {
       const reconciler = controller?.reconciler(app);
-      const unread = app.state.revisions.flatMap(({ name }) => [...(reconciler?.revision(name)?.poller.errors ?? [])]);
       return {
         urls: reconciler?.ingressRoutes.urls(app) ?? [],
         warnings: [
           ...(controller ? [] : [`It is not run: ${NO_CLUSTER}`]),
-          ...appWarnings(app, records),
-          ...unread.map(([rule, error]) => `Scale rule ${rule} could not read its source: ${error}`),
+          ...appWarnings(app, deps),
+          ...app.state.revisions.flatMap(({ name }) => reconciler?.revision(name)?.poller.warnings ?? []),
         ],
         current: reconciler?.ingressRoutes.isCurrent(app) ?? false,
       };
-    },
-
-    async logs(app, request) {
-      if (!runtime) throw badRequest("NoLogs", `The app is not run: ${NO_CLUSTER}`);
-      return appLogs(app, controller?.reconciler(app), runtime, request);
     },
 
     isCleaningUp: (scope) => controller?.hasObjectsUnder(scope) ?? false,

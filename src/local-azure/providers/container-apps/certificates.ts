@@ -43,7 +43,11 @@ export function certificates(deps: HandlerDependencies): ResourceHandler<Certifi
     report: ({ body }) => ({
       urls: [],
       warnings: notActedOn([
-        ["certificateKeyVaultProperties", body.properties.certificateKeyVaultProperties, "there is no Key Vault"],
+        [
+          "certificateKeyVaultProperties",
+          body.properties.certificateKeyVaultProperties,
+          "a local vault holds no certificates",
+        ],
       ]),
       current: true,
     }),

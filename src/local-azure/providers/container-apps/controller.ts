@@ -5,12 +5,13 @@ import { environmentStorageType } from "../../../arm/types/environment-storage.t
 import { retrying } from "../../../kube/retry.ts";
 import type { WorkQueue } from "../../../kube/work-queue.ts";
 import { reconcileQueue } from "../../runtime/pods/reconcile.ts";
+import { ACCESS_TYPES } from "./access.ts";
 import { AppReconciler } from "./app-reconciler.ts";
 import type { ControllerDependencies } from "./dependencies.ts";
 import { type App, secretsOf } from "./records.ts";
 
 /**
- * Reconciles an app whenever its record, its pods, or its environment's storages or certificates change.
+ * Reconciles an app whenever its record, its pods, its environment's storages or certificates, or its access change.
  * A reconcile reads only the store and the cluster, never a request, so work resumes by itself after a restart.
  */
 export class AppController {
@@ -33,6 +34,13 @@ export class AppController {
     resources.watch(containerAppType.name, enqueue);
     for (const { name } of [environmentStorageType, environmentCertificateType])
       resources.watch(name, (key) => records.appsIn(parentOf(key)).forEach(({ id }) => enqueue(id)));
+    // One pass over the apps serves any number of changes, such as a deployment's role assignments.
+    const recheck = reconcileQueue(
+      this.deps,
+      () => Promise.resolve(void records.apps().forEach(({ id }) => enqueue(id))),
+      () => [],
+    );
+    for (const type of ACCESS_TYPES) resources.watch(type, () => recheck.add("access"));
   }
 
   /** An app has no reconciler until it is first reconciled. */

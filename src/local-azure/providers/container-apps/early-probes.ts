@@ -1,7 +1,6 @@
-import { once } from "node:events";
-import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AppContainer } from "../../../arm/types/container-app/body.ts";
+import { listens } from "../../runtime/pods/listens.ts";
 import type { Replica } from "./replica.ts";
 
 const TRY_EVERY_MS = 25;
@@ -42,7 +41,7 @@ export class EarlyProbes {
 
   async #probe(replica: Replica, start: Start): Promise<void> {
     while (!start.listening && Date.now() < start.until) {
-      start.listening = await takesConnections(replica);
+      start.listening = await listens(replica.address, replica.port, EARLY_MS);
       if (start.listening) this.onListening();
       else await sleep(TRY_EVERY_MS, undefined, { ref: false });
     }
@@ -52,16 +51,4 @@ export class EarlyProbes {
 function awaitsOnly(served: string, { address, port, current, runFailure, containers }: Replica): boolean {
   const runs = containers.every(({ name, state, ready }) => (name === served ? state?.running : ready));
   return runs && containers.length > 0 && address !== "" && port > 0 && current && !runFailure;
-}
-
-async function takesConnections({ address, port }: Replica): Promise<boolean> {
-  const socket = connect({ host: address, port }).on("error", () => undefined);
-  try {
-    await once(socket, "connect", { signal: AbortSignal.timeout(EARLY_MS) });
-    return true;
-  } catch {
-    return false;
-  } finally {
-    socket.destroy();
-  }
 }

@@ -62,6 +62,8 @@ function presentEnvironment({ id, body, state }: Environment, { directory, domai
       publicNetworkAccess: properties.vnetConfiguration?.internal ? "Disabled" : "Enabled",
       ...properties,
       workloadProfiles: profilesOf(body)?.map((profile) => ({ enableFips: false, ...profile })),
+      daprConfiguration: { version: "1.13.6" },
+      kedaConfiguration: { version: "2.16.1" },
       defaultDomain: `${state.zone}.${domain}`,
       staticIp: HOST_ADDRESS,
       eventStreamEndpoint: eventStreamEndpoint(id),
@@ -73,10 +75,9 @@ function presentEnvironment({ id, body, state }: Environment, { directory, domai
   };
 }
 
-function unactedFields({ identity, properties = {} }: EnvironmentBody): string[] {
+function unactedFields({ properties = {} }: EnvironmentBody): string[] {
   const dedicated = properties.workloadProfiles?.filter((profile) => profile.workloadProfileType !== "Consumption");
   return notActedOn([
-    ["identity", identity?.type !== "None" && identity?.type, "it has ids, and nothing signs in with them"],
     ["appLogsConfiguration", properties.appLogsConfiguration, "logs are not sent anywhere; `slipway logs` shows them"],
     ["customDomainConfiguration", properties.customDomainConfiguration, "apps are named under the default domain"],
     ["daprAIConnectionString", properties.daprAIConnectionString, "there is no Dapr"],

@@ -7,12 +7,12 @@ import type { ControllerDependencies } from "./dependencies.ts";
 import { type App, environmentKey, ingressOf } from "./records.ts";
 import { hostOf, routesOf } from "./traffic.ts";
 
-/** Keeps the ingress's virtual hosts and TCP route for one app in step with its record. */
+/** Keeps the ingress's virtual hosts and TCP routes for one app in step with its record. */
 export class IngressRoutes {
   /** This says why the app's TCP port could not be opened, if it could not. */
   failure: string | undefined;
   #published: string | undefined;
-  #tcpUrl: string | undefined;
+  #tcpUrls: string[] = [];
 
   /** `upstreamOf` returns the upstream for one of the app's full host names. */
   constructor(
@@ -29,9 +29,9 @@ export class IngressRoutes {
     const settings = app && ingressOf(app);
     const tcp = settings?.transport === "Tcp";
     await this.deps.ingress.serve(this.key, settings && !tcp ? this.#virtualHosts(app, settings) : []);
-    const tcpRoute = settings && tcp ? this.#tcpRoute(app, settings) : undefined;
     try {
-      this.#tcpUrl = (await this.deps.ingress.serveTcp(this.key, tcpRoute)).hostUrl;
+      const opened = await this.deps.ingress.serveTcp(this.key, settings ? this.#tcpRoutes(app, settings) : []);
+      this.#tcpUrls = opened.map(({ address, port }) => `tcp://${address}:${port}`);
       this.failure = undefined;
     } catch (error) {
       this.failure = (error as Error).message;
@@ -47,10 +47,10 @@ export class IngressRoutes {
   /** Returns the URLs by which the host can reach a revision, with the app's own first. */
   urls(app: App): string[] {
     const settings = ingressOf(app);
-    if (!settings?.external || app.state.stopped || !this.isCurrent(app)) return [];
-    if (settings.transport === "Tcp") return this.#tcpUrl ? [this.#tcpUrl] : [];
+    if (!settings || app.state.stopped || !this.isCurrent(app)) return [];
+    if (settings.transport === "Tcp" || !settings.external) return this.#tcpUrls;
     const routes = routesOf(app, this.deps.domain).filter(({ split }) => split.size > 0);
-    return routes.map(({ host }) => this.deps.ingress.url(host, !settings.allowInsecure));
+    return [...routes.map(({ host }) => this.deps.ingress.url(host, !settings.allowInsecure)), ...this.#tcpUrls];
   }
 
   /** Covers every input of the routes. Traffic weights are left out, because each request looks them up. */
@@ -75,6 +75,7 @@ export class IngressRoutes {
       ipRules: settings.ipSecurityRestrictions,
       protocol: settings.transport === "Http2" ? "http2" : "http1",
       allowInsecure: settings.allowInsecure ?? false,
+      sticky: settings.stickySessions?.affinity === "sticky",
       cors: settings.corsPolicy,
       clientCertificateMode: settings.clientCertificateMode,
     });
@@ -87,17 +88,28 @@ export class IngressRoutes {
     return [...routesOf(app, domain).map(({ host }) => vhost(host, host)), ...custom, short];
   }
 
-  #tcpRoute(app: App, settings: AppIngress): TcpRoute {
+  #tcpRoutes(app: App, settings: AppIngress): TcpRoute[] {
     const own = hostOf(app, lastName(app.id), this.deps.domain);
-    return {
+    const replicas = this.upstreamOf(own);
+    const atPort = (port: number): Upstream => ({
+      acquire: (signal) => replicas.acquire(signal).then((lease) => lease && { ...lease, port }),
+    });
+    const ports = [
+      ...(settings.transport === "Tcp" ? [{ ...settings, upstream: replicas }] : []),
+      ...(settings.additionalPortMappings ?? []).map((mapping) => ({
+        ...mapping,
+        upstream: atPort(mapping.targetPort),
+      })),
+    ];
+    return ports.map((each) => ({
       hosts: [own, lastName(app.id)],
-      port: exposedPortOf(settings),
-      external: settings.external ?? false,
-      upstream: this.upstreamOf(own),
+      port: exposedPortOf(each),
+      external: each.external ?? false,
+      upstream: each.upstream,
       // This guards the short name. The ingress opens an external app's full name to everyone.
       visibleTo: this.#withinEnvironment(app),
       ipRules: settings.ipSecurityRestrictions,
-    };
+    }));
   }
 
   #withinEnvironment(app: App): VirtualHost["visibleTo"] {

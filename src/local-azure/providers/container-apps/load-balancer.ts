@@ -32,12 +32,12 @@ export class LoadBalancer {
     if (endpoints.length > 0 || failFast) for (const resume of this.#waiting) resume(this.#lease());
   }
 
-  async acquire(signal: AbortSignal): Promise<AcquiredEndpoint | undefined> {
+  async acquire(signal: AbortSignal, affinity?: string): Promise<AcquiredEndpoint | undefined> {
     signal.throwIfAborted();
     const second = Math.floor(Date.now() / 1000);
     this.#arrivals.set(second, (this.#arrivals.get(second) ?? 0) + 1);
     this.#peak = Math.max(this.#peak, this.#open() + 1);
-    const lease = this.#lease();
+    const lease = this.#lease(affinity);
     if (lease) return lease;
     this.onWaiting();
     return this.#failFast ? undefined : this.#wait(signal);
@@ -63,9 +63,10 @@ export class LoadBalancer {
     return this.#waiting.size + sum(this.#leases.values());
   }
 
-  #lease(): AcquiredEndpoint | undefined {
+  #lease(affinity?: string): AcquiredEndpoint | undefined {
     this.#turn += 1;
-    const endpoint = this.#endpoints[this.#turn % this.#endpoints.length];
+    const wanted = affinity && this.#endpoints.find(({ name }) => affinityOf(name) === affinity);
+    const endpoint = wanted || this.#endpoints[this.#turn % this.#endpoints.length];
     if (!endpoint) return undefined;
     const { name, address, port } = endpoint;
     const count = (change: number): void => {
@@ -74,7 +75,7 @@ export class LoadBalancer {
       else this.#leases.delete(name);
     };
     count(1);
-    return { address, port, release: () => count(-1) };
+    return { address, port, affinity: affinityOf(name), release: () => count(-1) };
   }
 
   #wait(signal: AbortSignal): Promise<AcquiredEndpoint | undefined> {
@@ -92,6 +93,11 @@ export class LoadBalancer {
       signal.addEventListener("abort", giveUp, { once: true });
     });
   }
+}
+
+/** A replica's name ends in a random part, which is enough to tell it from the others. */
+function affinityOf(replica: string): string {
+  return replica.slice(replica.lastIndexOf("-") + 1);
 }
 
 function sum(values: Iterable<number>): number {

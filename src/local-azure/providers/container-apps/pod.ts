@@ -1,22 +1,13 @@
 import { createHash, createHmac } from "node:crypto";
 import { lastName } from "../../../arm/id.ts";
 import { canonical } from "../../../arm/json.ts";
-import type { AppContainer, AppProbe, AppVolume } from "../../../arm/types/container-app/body.ts";
-import { type Share, shareOf } from "../../../arm/types/environment-storage.ts";
+import type { Share } from "../../../arm/types/environment-storage.ts";
 import type { Manifest } from "../../../kube/api/object.ts";
 import type { PodRuntime } from "../../runtime/pod-runtime.ts";
-import { shareFolder } from "../../runtime/pods/folders.ts";
-import {
-  base64,
-  commonPodSpec,
-  containerSpec,
-  httpGetAction,
-  namePrefix,
-  ownedMetadata,
-  registryData,
-  secretManifest,
-  secretVolume,
-} from "../../runtime/pods/manifest.ts";
+import { namePrefix, ownedMetadata, secretManifest } from "../../runtime/pods/manifest.ts";
+import type { RegistrySetting } from "../container-registry/pulls.ts";
+import { identitiesOf } from "../managed-identity/assigned.ts";
+import { foldersOf, podSpec, secretData, sharesOf } from "./pod-spec.ts";
 import { type App, environmentKey, ingressOf, type Records, type Revision, secretsOf } from "./records.ts";
 import { hostOf } from "./traffic.ts";
 
@@ -27,30 +18,24 @@ export const ANNOTATIONS = {
   templateHash: "slipway.dev/blueprint",
   port: "slipway.dev/target-port",
   secret: "slipway.dev/secret",
+  pullAttempt: "slipway.dev/pull-attempt",
 };
 export const DEFAULT_PORT = 80;
-
-/** An app's secrets have lower-case names, so none can collide with this key. */
-const IDENTITY_KEY = "IDENTITY_HEADER";
-
-/** These are Azure's default probes, without the initial delays, which would only slow a wake from zero. */
-const DEFAULT_PROBES: AppProbe[] = [
-  { type: "Startup", periodSeconds: 1, timeoutSeconds: 3, failureThreshold: 240 },
-  { type: "Readiness", periodSeconds: 5, timeoutSeconds: 5, failureThreshold: 48 },
-  { type: "Liveness", periodSeconds: 10, timeoutSeconds: 1, failureThreshold: 3 },
-];
 
 export interface TemplateDependencies {
   records: Records;
   domain: string;
   identityEndpoint: string;
   runtime: PodRuntime;
+  latestPush?: { at: number };
 }
 
 /** Builds the pods of one revision. */
 export class ReplicaTemplate {
-  /** Replicas with another hash are replaced. It leaves out secrets, because changing one restarts nothing. */
+  /** Replicas with another hash are replaced. Of the secrets, only a vault's restart replicas when they change. */
   readonly hash: string;
+  /** A replica whose pull failed under another value is replaced, as the kubelet would wait minutes to try again. */
+  readonly pullAttempt: string;
   /** These folders must exist before a pod is created. */
   readonly folders: string[];
   readonly #port: number | undefined;
@@ -64,105 +49,49 @@ export class ReplicaTemplate {
   ) {
     const ingress = ingressOf(app);
     this.#port = ingress && (ingress.targetPort || DEFAULT_PORT);
-    this.#identityEndpoint = (app.body.identity?.type ?? "None") === "None" ? undefined : deps.identityEndpoint;
-    this.#shares = (revision.template.volumes ?? []).map(({ storageType, storageName }) => {
-      const storage = storageType?.endsWith("AzureFile") && deps.records.storage(app, storageName);
-      return storage ? shareOf(storage.body) : undefined;
-    });
-    this.folders = this.#shares.flatMap((share) => (share ? shareFolder(share.account, share.name) : []));
-    const inputs = [revision.run, this.#port, this.#identityEndpoint, this.#shares, deps.domain];
+    this.#identityEndpoint = identitiesOf(app).length > 0 ? deps.identityEndpoint : undefined;
+    this.#shares = sharesOf(deps.records, app, revision.template);
+    this.pullAttempt = `${app.state.lastModifiedAt} ${deps.latestPush?.at ?? 0}`;
+    this.folders = foldersOf(this.#shares);
+    const versions = (app.state.vaultSecrets ?? []).map(({ version }) => version);
+    const inputs = [revision.run, this.#port, this.#identityEndpoint, this.#shares, deps.domain, ...versions];
     this.hash = createHash("sha256").update(canonical(inputs)).digest("hex").slice(0, 16);
   }
 
   pod(name: string, secret: string): Manifest {
-    const { app, revision } = this;
-    const { containers, initContainers, volumes, terminationGracePeriodSeconds } = revision.template;
+    const { app, revision, deps } = this;
     const annotations = {
       [ANNOTATIONS.environment]: environmentKey(app),
       [ANNOTATIONS.revision]: revision.name,
       [ANNOTATIONS.templateHash]: this.hash,
       [ANNOTATIONS.port]: String(this.#port ?? ""),
       [ANNOTATIONS.secret]: secret,
+      [ANNOTATIONS.pullAttempt]: this.pullAttempt,
     };
-    const spec = {
-      ...commonPodSpec(this.deps.runtime, secret, terminationGracePeriodSeconds),
-      initContainers: initContainers?.map((container) => this.#container(container, name, secret)),
-      containers: containers.map((container, index) => ({
-        ...this.#container(container, name, secret),
-        ...probes(container, index === 0 ? this.#port : undefined),
-      })),
-      volumes: volumes?.map((volume, index) => ({ name: `volume-${index}`, ...this.#volume(volume, index, secret) })),
-    };
-    return { apiVersion: "v1", kind: "Pod", metadata: ownedMetadata(APP_LABEL, app.id, { name, annotations }), spec };
-  }
-
-  #container(container: AppContainer, replica: string, secret: string): object {
-    const env = [...this.#builtInVariables(replica), ...(container.env ?? [])];
-    const volumeMounts = container.volumeMounts?.map(({ volumeName, mountPath, subPath }) => {
-      // Azure allows volume names that Kubernetes does not.
-      const index = this.revision.template.volumes?.findIndex((volume) => volume.name === volumeName) ?? -1;
-      return { name: `volume-${index}`, mountPath, subPath, readOnly: this.#shares[index]?.readOnly };
+    const spec = podSpec({
+      template: revision.template,
+      runtime: deps.runtime,
+      secret: { name: secret, keys: (app.body.properties.configuration?.secrets ?? []).map((each) => each.name) },
+      shares: this.#shares,
+      identityEndpoint: this.#identityEndpoint,
+      port: this.#port,
+      variables: {
+        CONTAINER_APP_NAME: lastName(app.id),
+        CONTAINER_APP_REVISION: revision.name,
+        CONTAINER_APP_REPLICA_NAME: name,
+        CONTAINER_APP_HOSTNAME: hostOf(app, revision.name, deps.domain),
+        CONTAINER_APP_ENV_DNS_SUFFIX: `${app.state.zone}.${deps.domain}`,
+        CONTAINER_APP_PORT: this.#port?.toString(),
+      },
     });
-    return { ...containerSpec({ ...container, env }, secret), volumeMounts };
-  }
-
-  #builtInVariables(replica: string): NonNullable<AppContainer["env"]> {
-    const { app, revision, deps } = this;
-    const values = {
-      CONTAINER_APP_NAME: lastName(app.id),
-      CONTAINER_APP_REVISION: revision.name,
-      CONTAINER_APP_REPLICA_NAME: replica,
-      CONTAINER_APP_HOSTNAME: hostOf(app, revision.name, deps.domain),
-      CONTAINER_APP_ENV_DNS_SUFFIX: `${app.state.zone}.${deps.domain}`,
-      CONTAINER_APP_PORT: this.#port?.toString(),
-      IDENTITY_ENDPOINT: this.#identityEndpoint,
-    };
-    return [
-      ...Object.entries(values).flatMap(([name, value]) => (value ? { name, value } : [])),
-      ...(this.#identityEndpoint ? [{ name: IDENTITY_KEY, secretRef: IDENTITY_KEY }] : []),
-    ];
-  }
-
-  #volume({ storageType, secrets }: AppVolume, index: number, secretName: string): object {
-    const share = this.#shares[index];
-    if (share) return this.deps.runtime.folders.source(shareFolder(share.account, share.name));
-    const items = secrets?.length
-      ? secrets.map(({ secretRef, path }) => ({ key: secretRef, path: path || secretRef }))
-      : (this.app.body.properties.configuration?.secrets ?? []).map(({ name }) => ({ key: name, path: name }));
-    return secretVolume(secretName, storageType === "Secret" ? items : []);
+    return { apiVersion: "v1", kind: "Pod", metadata: ownedMetadata(APP_LABEL, app.id, { name, annotations }), spec };
   }
 }
 
 /** Builds the Secret for values that a pod's spec must not show. Its name hashes its content, so it never changes. */
-export function secretFor(app: App): Manifest {
-  const secrets = secretsOf(app);
-  const registries = (app.body.properties.configuration?.registries ?? []).map(
-    ({ server, username, passwordSecretRef = "" }) => ({ server, username, password: secrets.get(passwordSecretRef) }),
-  );
-  const data = {
-    ...Object.fromEntries([...secrets].map(([name, value]) => [name, base64(value)])),
-    ...registryData(registries),
-    [IDENTITY_KEY]: base64(app.state.identityHeader),
-  };
+export function secretFor(app: App, logins: RegistrySetting[]): Manifest {
+  const data = secretData(secretsOf(app), logins, app.state.identityHeader);
   // The hash is keyed, so that nobody can use the name to test a guess at a value.
   const digest = createHmac("sha256", app.state.identityHeader).update(canonical(data)).digest("hex").slice(0, 12);
   return secretManifest(ownedMetadata(APP_LABEL, app.id, { name: `${namePrefix(app.id)}-${digest}` }), data);
-}
-
-/** Given a `port`, each type of probe that the container lacks defaults to a TCP connection to that port. */
-function probes({ probes: own = [] }: AppContainer, port: number | undefined): object {
-  const defaults =
-    port === undefined ? [] : DEFAULT_PROBES.map((probe): AppProbe => ({ ...probe, tcpSocket: { port } }));
-  const entries = [...defaults, ...own].map(({ type, httpGet, tcpSocket, ...timing }): [string, object] => [
-    `${type.toLowerCase()}Probe`,
-    {
-      ...timing,
-      httpGet: httpGet && httpGetAction(httpGet),
-      tcpSocket: tcpSocket && { port: tcpSocket.port },
-      // Kubernetes allows each of these for some types only, and they mean nothing for the others.
-      successThreshold: type === "Readiness" ? timing.successThreshold : 1,
-      terminationGracePeriodSeconds: (type !== "Readiness" && timing.terminationGracePeriodSeconds) || undefined,
-    },
-  ]);
-  return Object.fromEntries(entries);
 }

@@ -1,45 +1,62 @@
 import { containerAppType } from "../../../arm/types/container-app/type.ts";
+import { containerJobType } from "../../../arm/types/container-job.ts";
 import { managedEnvironmentType } from "../../../arm/types/managed-environment.ts";
 import type { ResourceHandler } from "../../arm/handler.ts";
 import { endOperationsAtOnce } from "../../arm/reconcile.ts";
-import { startPodCache } from "../../runtime/pods/pod-cache.ts";
+import { latestPush } from "../container-registry/pulls.ts";
 import type { ProviderContext } from "../context.ts";
+import { identityEndpoint } from "../managed-identity/endpoint.ts";
+import { startWorkloads } from "../shared/workloads.ts";
 import { AppPods } from "./app-pods.ts";
 import { containerApps } from "./apps.ts";
 import { certificates } from "./certificates.ts";
 import { AppController } from "./controller.ts";
 import { daprComponents } from "./dapr-components.ts";
 import { environments } from "./environments.ts";
-import { identityRoutes, serveIdentity } from "./identity.ts";
-import { jobs } from "./jobs.ts";
+import { JobController } from "./jobs/controller.ts";
+import { jobs } from "./jobs/handler.ts";
 import { type App, Records } from "./records.ts";
 import { resolverAt } from "./resolve.ts";
 import { storages } from "./storages.ts";
 
 /** Provides Microsoft.App: environments, their certificates, storages and Dapr components, and apps and jobs. */
 export async function containerAppsProvider(context: ProviderContext): Promise<ResourceHandler[]> {
-  const { runtime, resources } = context;
-  const records = new Records(resources);
+  const records = new Records(context.resources);
   endOperationsAtOnce(context, managedEnvironmentType.name);
-  if (!runtime) endOperationsAtOnce(context, containerAppType.name, (app) => (app as App).state.rejection);
-  const deps = { ...context, records, controller: await startController(context, records) };
+  const controllers = await startControllers(context, records);
+  if (!controllers) {
+    endOperationsAtOnce(context, containerAppType.name, (app) => (app as App).state.rejection);
+    endOperationsAtOnce(context, containerJobType.name);
+  }
+  const deps = { ...context, records, controller: controllers?.apps };
   return [
     environments(deps),
     certificates(deps),
     storages(deps),
     daprComponents(deps),
     containerApps(deps),
-    jobs(deps),
+    jobs(deps, controllers?.jobs),
   ];
 }
 
-async function startController(context: ProviderContext, records: Records): Promise<AppController | undefined> {
-  const { runtime, directory, ingress, signal } = context;
-  const podCache = context.shared(startPodCache);
-  if (!runtime || !podCache) return undefined;
-  const identityEndpoint = await serveIdentity(identityRoutes(records, directory), ingress.podAddress, signal);
-  const [appPods, resolve] = [new AppPods(runtime, podCache), resolverAt(ingress.podAddress)];
-  const controller = new AppController({ ...context, runtime, records, appPods, identityEndpoint, resolve });
-  await controller.start();
-  return controller;
+async function startControllers(
+  context: ProviderContext,
+  records: Records,
+): Promise<{ apps: AppController; jobs: JobController } | undefined> {
+  const [{ runtime, ingress }, workloads] = [context, context.shared(startWorkloads)];
+  if (!runtime || !workloads) return undefined;
+  const [appPods, resolve] = [new AppPods(runtime, workloads.podCache), resolverAt(ingress.podAddress)];
+  const deps = {
+    ...context,
+    runtime,
+    records,
+    appPods,
+    identityEndpoint: identityEndpoint(context),
+    resolve,
+    latestPush: context.shared(latestPush),
+  };
+  const controllers = { apps: new AppController(deps), jobs: new JobController(deps, workloads) };
+  await controllers.apps.start();
+  controllers.jobs.start();
+  return controllers;
 }

@@ -23,6 +23,17 @@ export interface Revision {
   run: string;
 }
 
+export interface VaultSecret {
+  name: string;
+  value: string;
+  version: string;
+}
+
+/** An app or a job. */
+export interface InEnvironment {
+  body: { properties: { environmentId?: string } };
+}
+
 export interface AppState extends Timestamps {
   /** The oldest revision is first. */
   revisions: Revision[];
@@ -32,6 +43,8 @@ export interface AppState extends Timestamps {
   identityHeader: string;
   /** These secrets have been removed from the app, but the revision that is being replaced still needs them. */
   outgoingSecrets: { name: string; value?: string }[];
+  /** These are the values that were last read for the secrets that have a `keyVaultUrl`. */
+  vaultSecrets?: VaultSecret[];
   stopped?: boolean;
   /** This says why the last template was rejected and made no revision. */
   rejection?: OperationError;
@@ -42,7 +55,7 @@ export interface EnvironmentState extends Timestamps {
 }
 
 export interface CertificateState extends Timestamps {
-  /** This is absent for a certificate that is kept in a Key Vault. */
+  /** This is absent for a certificate that is kept in a vault. */
   pem?: { cert: string; key: string };
 }
 
@@ -53,7 +66,7 @@ export type Storage = StoredResource<StorageBody, Timestamps>;
 
 const LONGEST_ID = 1024;
 
-export function environmentKey({ body }: Pick<App, "body">): string {
+export function environmentKey({ body }: InEnvironment): string {
   return idKey(body.properties.environmentId ?? "");
 }
 
@@ -69,9 +82,13 @@ export function activeTemplates({ state }: App): Template[] {
   return state.revisions.filter(({ active }) => active).map(({ template }) => template);
 }
 
-/** Returns each secret that a replica may be given. A secret that is kept in a Key Vault has an empty value. */
+/** Returns each secret that a replica may be given. */
 export function secretsOf({ body, state }: App): Map<string, string> {
-  const secrets = [...state.outgoingSecrets, ...(body.properties.configuration?.secrets ?? [])];
+  const secrets = [
+    ...state.outgoingSecrets,
+    ...(body.properties.configuration?.secrets ?? []),
+    ...(state.vaultSecrets ?? []),
+  ];
   return new Map(secrets.map(({ name, value = "" }) => [name, value]));
 }
 
@@ -110,7 +127,7 @@ export class Records {
     return this.resources.list("", managedEnvironmentType.name) as Environment[];
   }
 
-  storage(app: App, name = ""): Storage | undefined {
+  storage(app: InEnvironment, name = ""): Storage | undefined {
     return this.#get(`${environmentKey(app)}/storages/${name}`, environmentStorageType.name) as Storage | undefined;
   }
 

@@ -57,8 +57,10 @@ export function replicaOf(pod: Pod, { replicaTemplate, secret, bootedAt, now, ev
   const [runFailure] = unfinished.flatMap((status) => runFailureOf(status, now) ?? []);
   const starts = all.flatMap(({ state }) => (state?.running ? Date.parse(state.running.startedAt ?? "") : []));
   const setUpError = starts.length === 0 ? setUpFailure(events) : undefined;
-  // New registry credentials may be what a failed pull needs, and a pod that has ended never starts again.
-  const needsReplacing = phase === "Failed" || (failure !== undefined && annotations[ANNOTATIONS.secret] !== secret);
+  // New credentials or a push may be what a failed pull needs, and a pod that has ended never starts again.
+  const mayPull =
+    annotations[ANNOTATIONS.secret] !== secret || annotations[ANNOTATIONS.pullAttempt] !== replicaTemplate.pullAttempt;
+  const needsReplacing = phase === "Failed" || (failure !== undefined && mayPull);
   return {
     name,
     pod,

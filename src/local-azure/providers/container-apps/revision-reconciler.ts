@@ -4,6 +4,8 @@ import type { Manifest } from "../../../kube/api/object.ts";
 import type { Pod } from "../../../kube/api/pod.ts";
 import { retryImagePull } from "../../runtime/pods/image-pull.ts";
 import { isRefusal } from "../../runtime/pods/manifest.ts";
+import { expirePulledImages } from "../../runtime/pods/reconcile.ts";
+import { imagesOf } from "./access.ts";
 import type { ControllerDependencies } from "./dependencies.ts";
 import { EarlyProbes } from "./early-probes.ts";
 import { LoadBalancer } from "./load-balancer.ts";
@@ -11,7 +13,7 @@ import type { ReplicaTemplate } from "./pod.ts";
 import { secretsOf } from "./records.ts";
 import { replicaOf } from "./replica.ts";
 import { type ObservedRevision, provisioningError } from "./revision-status.ts";
-import { ScaleRulePoller } from "./scale-rule-poller.ts";
+import { eventRules, ScaleRulePoller } from "./scale-rule-poller.ts";
 import { initialState, planReplicas, rescale, type ScalerState, trafficDemand, withinLimits } from "./scaling.ts";
 
 /** An active revision is held at `initialReplicas` until that many are ready, which makes it proven. */
@@ -19,6 +21,7 @@ export interface DesiredRevision {
   replicaTemplate: ReplicaTemplate;
   secret: Manifest;
   initialReplicas: number;
+  denial?: string;
 }
 
 /** This matches the ingress's request timeout, so draining cuts only a connection that stays open. */
@@ -37,6 +40,8 @@ export class RevisionReconciler {
   #scaling: ScalerState | undefined;
   #desired: DesiredRevision | undefined;
   #missing = 0;
+  /** The first replicas of each `run` pull their images again, in case a tag has moved. */
+  #pulledFor: string | undefined;
   #refusal: { of: string; message: string } | undefined;
   #retiring = new Map<string, { pod: Pod; since: number }>();
 
@@ -46,7 +51,7 @@ export class RevisionReconciler {
   ) {
     this.balancer = new LoadBalancer(enqueue);
     this.#earlyProbes = new EarlyProbes(enqueue);
-    this.poller = new ScaleRulePoller(deps.resolve, enqueue);
+    this.poller = new ScaleRulePoller(deps, enqueue);
   }
 
   /** Decides synchronously which pods serve and which are retired. Without `desired`, all are retired. */
@@ -68,7 +73,8 @@ export class RevisionReconciler {
   /** Makes the cluster match the last decision. Without `drain`, it deletes pods that still have open requests. */
   async act(drain: boolean): Promise<void> {
     const { appPods, runtime } = this.deps;
-    if (this.#desired && this.#missing > 0 && !this.observed?.refusal) await this.#create(this.#desired);
+    if (this.#desired && this.#missing > 0 && !this.observed?.refusal && !this.#desired.denial)
+      await this.#create(this.#desired);
     for (const [name, { pod, since }] of this.#retiring)
       if (!drain || !this.balancer.isBusy(name) || Date.now() - since > DRAIN_MS) await appPods.delete(pod);
     for (const { pod, pullFailure } of this.observed?.replicas ?? [])
@@ -83,8 +89,12 @@ export class RevisionReconciler {
       .map((pod) => replicaOf(pod, { ...context, events: this.deps.appPods.eventsOf(pod) }))
       .sort((a, b) => Number(this.balancer.isBusy(b.name)) - Number(this.balancer.isBusy(a.name)));
 
-    this.poller.pollIfDue(replicaTemplate.app, template, now);
     const scale = scaleOf(template);
+    this.poller.pollIfDue(
+      { rules: eventRules(template), template, secrets: secretsOf(replicaTemplate.app) },
+      scale.pollingInterval,
+      now,
+    );
     const load = this.balancer.readLoad(now);
     const demand = Math.max(trafficDemand(template.scale?.rules ?? [], load), this.poller.demand);
     const ready = replicas.filter((replica) => replica.ready).length;
@@ -98,7 +108,12 @@ export class RevisionReconciler {
     const { create, retire } = planReplicas(replicas, wanted);
     this.#missing = create;
     const refusal = this.#refusal?.of === inputsOf(desired) ? this.#refusal.message : undefined;
-    return { replicas: replicas.filter((replica) => !retire.includes(replica)), wanted, refusal };
+    return {
+      replicas: replicas.filter((replica) => !retire.includes(replica)),
+      wanted,
+      refusal,
+      denial: desired.denial,
+    };
   }
 
   /** Requests wait out the crash of a revision that has worked before, but not of one that never has. */
@@ -108,6 +123,9 @@ export class RevisionReconciler {
   }
 
   async #create(desired: DesiredRevision): Promise<void> {
+    const { run, template } = desired.replicaTemplate.revision;
+    if (this.#pulledFor !== run) await expirePulledImages(this.deps.runtime, imagesOf(template));
+    this.#pulledFor = run;
     try {
       await this.deps.appPods.create(desired.replicaTemplate, desired.secret, this.#missing);
     } catch (error) {

@@ -10,6 +10,8 @@ export interface ObservedRevision {
   wanted: number;
   /** This says why the API server refuses the revision's pods. */
   refusal?: string;
+  /** This says which secret or image the app has no access to. No replica is started meanwhile. */
+  denial?: string;
 }
 
 /** These are the status fields of a revision, under ARM's own names. */
@@ -35,10 +37,10 @@ const SLOW_CREATION_MS = 5000;
 const READINESS_WAIT_MS = 10_000;
 
 /** Says why no replica of the revision can start, if none can. */
-export function provisioningError({ replicas, refusal }: ObservedRevision): string | undefined {
+export function provisioningError({ replicas, refusal, denial }: ObservedRevision): string | undefined {
   const current = replicas.filter((replica) => replica.current);
   if (current.some(({ ready }) => ready)) return undefined;
-  return refusal ?? current.find(({ pullFailure }) => pullFailure)?.pullFailure;
+  return denial ?? refusal ?? current.find(({ pullFailure }) => pullFailure)?.pullFailure;
 }
 
 /** Only current replicas count, because the old ones that still serve would hide a broken change. */

@@ -1,32 +1,26 @@
 import type { AppContainer, AppIngress, Template } from "../../../arm/types/container-app/body.ts";
 import { type FieldCheck, notActedOn } from "../../arm/warnings.ts";
+import { type AccessDependencies, accessWarnings } from "./access.ts";
 import { DEFAULT_PORT } from "./pod.ts";
-import { type App, activeTemplates, isSingleMode, type Records } from "./records.ts";
-import { eventRules, ruleContext } from "./scale-rule-poller.ts";
-import { sourceFor } from "./scale-sources/catalogue.ts";
+import { type App, activeTemplates, type InEnvironment, isSingleMode, type Records, secretsOf } from "./records.ts";
+import { eventRules, unevaluatedRules } from "./scale-rule-poller.ts";
 import { targetOf, trafficOf } from "./traffic.ts";
 
 /** Lists the settings of the app and its active revisions that Azure acts on or refuses, but that are ignored here. */
-export function appWarnings(app: App, records: Records): string[] {
-  const { dapr, secrets = [], registries = [], ingress } = app.body.properties.configuration ?? {};
+export function appWarnings(app: App, deps: AccessDependencies): string[] {
+  const { records } = deps;
+  const { dapr, ingress } = app.body.properties.configuration ?? {};
   const warnings = [
     ...notActedOn([
       ["dapr", dapr?.enabled, "there is no Dapr sidecar"],
-      ...secrets.map(
-        ({ name, value, keyVaultUrl }): FieldCheck => [
-          `secrets[${name}].keyVaultUrl`,
-          keyVaultUrl,
-          `there is no Key Vault, so ${value ? "its value is used" : "the secret is empty"}`,
-        ],
-      ),
-      ...registries.map(
-        ({ server, identity }): FieldCheck => [`registries[${server}].identity`, identity, "only passwords are used"],
-      ),
       ...(ingress ? ingressChecks(app, ingress, records) : []),
       ...activeTemplates(app).flatMap((template) => templateChecks(app, template, records)),
     ]),
     ...(ingress && !ingress.targetPort ? [`ingress.targetPort is not detected here, so ${DEFAULT_PORT} is used.`] : []),
-    ...activeTemplates(app).flatMap((template) => unevaluatedRules(app, template)),
+    ...accessWarnings(deps, app),
+    ...activeTemplates(app).flatMap((template) =>
+      unevaluatedRules(deps, { rules: eventRules(template), template, secrets: secretsOf(app) }),
+    ),
   ];
   return [...new Set(warnings)];
 }
@@ -34,8 +28,7 @@ export function appWarnings(app: App, records: Records): string[] {
 function ingressChecks(app: App, ingress: AppIngress, records: Records): FieldCheck[] {
   const tcp = ingress.transport === "Tcp";
   return [
-    ["ingress.stickySessions", ingress.stickySessions?.affinity === "sticky", "replicas take requests in turn"],
-    ["ingress.additionalPortMappings", ingress.additionalPortMappings, "only the main port is served"],
+    ["ingress.stickySessions", tcp && ingress.stickySessions?.affinity === "sticky", "TCP has no cookies"],
     ["ingress.exposedPort", !tcp && ingress.exposedPort, "it is for TCP ingress"],
     ["ingress.customDomains", tcp && ingress.customDomains, "they are served for HTTP ingress only"],
     ...trafficOf(app).flatMap((entry): FieldCheck[] => [
@@ -58,7 +51,11 @@ function ingressChecks(app: App, ingress: AppIngress, records: Records): FieldCh
   ];
 }
 
-function templateChecks(app: App, { containers, volumes = [], scale }: Template, records: Records): FieldCheck[] {
+export function templateChecks(
+  app: InEnvironment,
+  { containers, volumes = [], scale }: Template,
+  records: Records,
+): FieldCheck[] {
   return [
     ...containers.flatMap(probeChecks),
     ...volumes.flatMap(({ name, storageType, storageName, mountOptions }): FieldCheck[] => [
@@ -87,14 +84,5 @@ function probeChecks({ name, probes = [] }: AppContainer): FieldCheck[] {
       host !== "localhost" && host,
       "a probe goes to its own replica",
     ];
-  });
-}
-
-function unevaluatedRules(app: App, template: Template): string[] {
-  // A source resolves names only when it is polled, so this resolver is never called.
-  const context = ruleContext(app, template, (host) => Promise.resolve(host));
-  return eventRules(template).flatMap((rule) => {
-    const source = sourceFor(rule, context);
-    return "notEvaluated" in source ? `Scale rule ${rule.name} is not evaluated: ${source.notEvaluated}` : [];
   });
 }

@@ -10,7 +10,9 @@ import type { LogOptions, LogSource } from "../../../kube/container-log.ts";
 import { statusHeaders } from "../../arm/operations.ts";
 import type { ArmReply, ArmRequest } from "../../arm/request.ts";
 import { WORKLOAD_NAMESPACE } from "../../runtime/pod-runtime.ts";
+import { lastBytes } from "../../runtime/pods/log-archive.ts";
 import { logIfStarted, requireContainer } from "../../runtime/pods/logs.ts";
+import type { BusyResource } from "../../store/resources.ts";
 import type { ProviderContext } from "../context.ts";
 import { newRun } from "./addresses.ts";
 import type { GroupController } from "./controller.ts";
@@ -50,7 +52,7 @@ export class Actions {
       case "POST restart":
         if (group.state.stopped)
           throw new ArmError(409, "ContainerGroupStopped", "The group is stopped. Start it instead.");
-        return this.#redeploy(group, request, 204);
+        return { status: 204, headers: statusHeaders(this.redeploy(group), request) };
       case "GET container logs": {
         const tail = request.query.get("tail");
         if (tail !== null && !/^\d{1,9}$/.test(tail))
@@ -114,13 +116,13 @@ export class Actions {
 
   #start(group: Group, request: ArmRequest): ArmReply {
     const running = !group.state.stopped && this.deps.controller?.observe(group)?.state === "Running";
-    return this.#redeploy(group, request, 202, running ? group.state.run : newRun());
+    return { status: 202, headers: statusHeaders(this.redeploy(group, running ? group.state.run : newRun()), request) };
   }
 
-  #redeploy(group: Group, request: ArmRequest, status: number, run = newRun()): ArmReply {
+  redeploy(group: Group, run = newRun()): BusyResource {
     requireIdle(group);
     const { resources } = this.deps;
-    const begun = resources.transaction(() => {
+    return resources.transaction(() => {
       const pending = resources.beginOperation({
         ...group,
         provisioningState: "Pending",
@@ -129,7 +131,6 @@ export class Actions {
       if (whyNotRun(group.body, this.deps)) resources.finishOperation(pending);
       return pending;
     });
-    return { status, headers: statusHeaders(begun, request) };
   }
 
   #exec(group: Group, container: string, request: ArmRequest): ArmReply {
@@ -181,18 +182,6 @@ function requireIdle(group: Group): void {
 
 function busy(): ArmError {
   return new ArmError(409, BUSY_CODE, "The group is still being deployed. Try again when that has finished.");
-}
-
-/** Returns the last `limit` bytes of a log, and never holds much more than twice that in memory. */
-async function lastBytes(log: Readable, limit: number): Promise<string> {
-  let chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of log as AsyncIterable<Buffer>) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size > 2 * limit) [chunks, size] = [[Buffer.concat(chunks).subarray(-limit)], limit];
-  }
-  return Buffer.concat(chunks).subarray(-limit).toString();
 }
 
 function lastLines(log: string, count: number): string {

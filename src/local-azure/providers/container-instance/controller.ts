@@ -8,9 +8,11 @@ import { WORKLOAD_NAMESPACE as namespace, type PodRuntime } from "../../runtime/
 import { retryImagePull } from "../../runtime/pods/image-pull.ts";
 import { isRefusal, namePrefix, ownerOf } from "../../runtime/pods/manifest.ts";
 import type { PodCache } from "../../runtime/pods/pod-cache.ts";
-import { provisioningMsLeft, reconcileQueue } from "../../runtime/pods/reconcile.ts";
+import { awaitsAccess, expirePulledImages, provisioningMsLeft, reconcileQueue } from "../../runtime/pods/reconcile.ts";
 import type { OperationError } from "../../store/resources.ts";
 import type { ProviderContext } from "../context.ts";
+import type { Workloads } from "../shared/workloads.ts";
+import { accessOf, imageRefusal, imagesOf } from "./access.ts";
 import { type Exposure, expose } from "./addresses.ts";
 import { CloneError, prepareFolders, removeClones } from "./folders.ts";
 import { GROUP_LABEL, type Group, podName } from "./group.ts";
@@ -18,18 +20,22 @@ import { type ObservedGroup, observe } from "./observe.ts";
 import { podFor } from "./pod.ts";
 import { whyNotRun } from "./warnings.ts";
 
+const ACCESS_POLL_MS = 1000;
+
 /**
  * Keeps one pod for each container group that should run, and none for any other. A reconcile reads only the store and
  * the cluster, never a request, so work resumes by itself after a restart.
  */
 export class GroupController {
+  private readonly podCache: PodCache;
   readonly #queue: WorkQueue;
   readonly #exposures = new Map<string, Exposure & { address?: string }>();
 
   constructor(
     private readonly deps: ProviderContext & { runtime: PodRuntime },
-    private readonly podCache: PodCache,
+    private readonly workloads: Workloads,
   ) {
+    this.podCache = workloads.podCache;
     this.#queue = reconcileQueue(
       deps,
       (key) => this.#reconcile(key),
@@ -82,8 +88,11 @@ export class GroupController {
 
     const owned = this.podCache.all().filter((pod) => ownerOf(GROUP_LABEL, pod) === key);
     const old = owned.filter(({ metadata }) => !group || metadata.name !== podName(group));
-    for (const pod of old.filter(({ metadata }) => !metadata.deletionTimestamp))
+    for (const pod of old.filter(({ metadata }) => !metadata.deletionTimestamp)) {
+      await this.workloads.archive.keepIfEnded(pod);
       await this.deps.runtime.kube.delete(pods, pod.metadata);
+    }
+    if (group && owned.length === 0 && this.#lacksAccess(group)) return ACCESS_POLL_MS;
     // The next pod waits for the last to go, so that two never write to one share.
     if (owned.length === 0) {
       await this.#deploy(key, group).catch(async (error: unknown) => {
@@ -93,6 +102,14 @@ export class GroupController {
       });
     }
     return group && this.#updateOperation(group, observed);
+  }
+
+  /** Fails the operation if a local registry refuses an image. The group recovers once it has been given access. */
+  #lacksAccess(group: Group): boolean {
+    const message = imageRefusal(this.deps, group);
+    if (message && group.operation && !awaitsAccess(this.deps.resources, group))
+      this.#finish(group, { code: "InaccessibleImage", message });
+    return message !== undefined;
   }
 
   /** Removes the Secrets and clones of earlier deployments, and then creates the pod if there is a `group`. */
@@ -105,7 +122,8 @@ export class GroupController {
     await runtime.kube.json("DELETE", pathOf(secrets, { namespace }), { query: { labelSelector: selector } });
     if (!group) return;
 
-    const { pod, secret } = podFor(group, runtime);
+    const { pod, secret } = podFor(group, runtime, accessOf(this.deps, group));
+    await expirePulledImages(runtime, imagesOf(group));
     try {
       await runtime.kube.create(secrets, secret);
       await prepareFolders(group, runtime);

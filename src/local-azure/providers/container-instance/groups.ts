@@ -1,12 +1,13 @@
-import { badRequest } from "../../../arm/errors.ts";
 import { formatId, idKey } from "../../../arm/id.ts";
 import type { ContainerGroupBody } from "../../../arm/types/container-group/body.ts";
 import { containerGroupType } from "../../../arm/types/container-group/type.ts";
 import type { ResourceHandler } from "../../arm/handler.ts";
 import { endOperationsAtOnce } from "../../arm/reconcile.ts";
 import { requireAccountKey } from "../storage/accounts.ts";
+import { imageRefusal } from "./access.ts";
 import { Actions, BUSY_CODE, type HandlerDependencies } from "./actions.ts";
 import { allocateAddress, newRun } from "./addresses.ts";
+import { groupCommands } from "./commands.ts";
 import type { Group, GroupState } from "./group.ts";
 import { presentGroup } from "./present.ts";
 import { unactedFields, whyNotRun } from "./warnings.ts";
@@ -20,6 +21,7 @@ export function containerGroups(deps: HandlerDependencies): ResourceHandler<Cont
 
   return {
     type: containerGroupType,
+    ...groupCommands(deps, actions),
     busyCode: BUSY_CODE,
     returnsResourceOn: ["DELETE"],
     defaultedFields: ["ipAddress.ip"],
@@ -55,22 +57,12 @@ export function containerGroups(deps: HandlerDependencies): ResourceHandler<Cont
         urls: exposure?.urls ?? [],
         warnings: [
           ...(why ? [`It is not run: ${why}`] : []),
-          ...unactedFields(group.body),
+          ...unactedFields(group.body, deps),
+          ...[imageRefusal(deps, group) ?? []].flat(),
           ...(exposure?.warnings ?? []),
         ],
         current: exposure !== undefined && state !== undefined && state !== "Pending",
       };
-    },
-
-    logs(group, { container, follow }) {
-      const names = group.body.properties.containers.map(({ name }) => name);
-      const chosen = container ?? (names.length === 1 ? names[0] : undefined);
-      if (chosen === undefined)
-        throw badRequest(
-          "ContainerNotNamed",
-          `The group has several containers. Choose one with -c: ${names.join(", ")}.`,
-        );
-      return actions.logs(group, chosen, { follow });
     },
 
     isCleaningUp: (scope) => controller?.hasPodsUnder(scope) ?? false,

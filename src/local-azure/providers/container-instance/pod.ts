@@ -19,6 +19,7 @@ import {
   secretManifest,
   secretVolume,
 } from "../../runtime/pods/manifest.ts";
+import type { GroupAccess } from "./access.ts";
 import { GROUP_LABEL, type Group, podName, RUN_LABEL } from "./group.ts";
 
 /** Returns the persistent folder behind a file share or Git volume. */
@@ -28,10 +29,10 @@ export function folderOf(group: Group, volume: Volume): string | undefined {
 }
 
 /** Builds the pod that runs a group, and the Secret for the values that the pod's spec must not show. */
-export function podFor(group: Group, runtime: PodRuntime): { pod: Manifest; secret: Manifest } {
+export function podFor(group: Group, runtime: PodRuntime, access: GroupAccess): { pod: Manifest; secret: Manifest } {
   const { properties } = group.body;
   const name = podName(group);
-  const data = registryData(properties.imageRegistryCredentials ?? []);
+  const data = registryData(access.logins);
   const addToSecret = (encoded: string): string => {
     const key = `value-${Object.keys(data).length}`;
     data[key] = encoded;
@@ -44,8 +45,8 @@ export function podFor(group: Group, runtime: PodRuntime): { pod: Manifest; secr
     properties.volumes?.find((volume) => volume.name === azureName)?.azureFile?.readOnly ?? false;
 
   const toContainer = ({ name: containerName, properties: settings }: Container | InitContainer): object => {
-    const { image, command, environmentVariables } = settings;
-    const env = environmentVariables?.map(({ secureValue, ...variable }) => ({
+    const { image, command, environmentVariables = [] } = settings;
+    const env = [...access.variables, ...environmentVariables].map(({ secureValue, ...variable }) => ({
       ...variable,
       secretRef: secureValue && addToSecret(base64(secureValue)),
     }));

@@ -1,6 +1,6 @@
 import type { ResourceHandler } from "../../arm/handler.ts";
-import { startPodCache } from "../../runtime/pods/pod-cache.ts";
 import type { ProviderContext } from "../context.ts";
+import { startWorkloads } from "../shared/workloads.ts";
 import { GroupController } from "./controller.ts";
 import { containerGroups } from "./groups.ts";
 import { Terminals } from "./terminals.ts";
@@ -10,8 +10,8 @@ export async function containerInstanceProvider(context: ProviderContext): Promi
   const { runtime } = context;
   const terminals = new Terminals();
   context.onUpgrade("/terminals/", (request, socket, head) => terminals.upgrade(request, socket, head));
-  const podCache = context.shared(startPodCache);
-  const controller = runtime && podCache && new GroupController({ ...context, runtime }, podCache);
+  const workloads = context.shared(startWorkloads);
+  const controller = runtime && workloads && new GroupController({ ...context, runtime }, workloads);
   await controller?.start();
   return [containerGroups({ ...context, terminals, controller })];
 }

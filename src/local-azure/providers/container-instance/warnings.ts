@@ -2,6 +2,7 @@ import type { Container, ContainerGroupBody, Probe } from "../../../arm/types/co
 import { allContainers } from "../../../arm/types/container-group/rules.ts";
 import { type FieldCheck, notActedOn } from "../../arm/warnings.ts";
 import { NO_CLUSTER } from "../../runtime/pod-runtime.ts";
+import { registryAt } from "../container-registry/pulls.ts";
 import type { ProviderContext } from "../context.ts";
 
 /** Says why a group is stored but not run, if that is so. */
@@ -11,10 +12,9 @@ export function whyNotRun({ properties }: ContainerGroupBody, { runtime }: Provi
 }
 
 /** Lists the fields that Azure would act on and the local Azure cannot. */
-export function unactedFields({ zones, identity, properties }: ContainerGroupBody): string[] {
+export function unactedFields({ zones, properties }: ContainerGroupBody, context: ProviderContext): string[] {
   const checks: FieldCheck[] = [
     ["zones", zones, "there is one machine"],
-    ["identity", identity?.type !== "None" && identity?.type, "it has ids, but containers get no tokens"],
     ["sku", properties.sku !== "Standard" && properties.sku, "every group runs as Standard"],
     ["priority", properties.priority === "Spot", "no group is evicted"],
     ["diagnostics", properties.diagnostics, "logs are not sent anywhere"],
@@ -25,8 +25,8 @@ export function unactedFields({ zones, identity, properties }: ContainerGroupBod
     ...(properties.imageRegistryCredentials ?? []).map(
       ({ server, identity, identityUrl }): FieldCheck => [
         `imageRegistryCredentials[${server}].identity`,
-        identity || identityUrl,
-        "only passwords are used",
+        (identity || identityUrl) && !registryAt(context, server),
+        "an identity opens only the local Azure's registries",
       ],
     ),
     ...allContainers(properties).flatMap(({ name, properties: { securityContext } }): FieldCheck[] => {

@@ -5,11 +5,14 @@ import type { Timestamps } from "../../arm/system-data.ts";
 import type { ProviderContext } from "../context.ts";
 import { presentEnvelope, recordHandler } from "../shared/records.ts";
 import { fieldsSince } from "../shared/reply-fields.ts";
+import { serveIdentity } from "./endpoint.ts";
 
 /** An identity has the same ids here as in every resource that it is assigned to. */
-export function managedIdentityProvider({ directory }: ProviderContext): ResourceHandler[] {
+export async function managedIdentityProvider(context: ProviderContext): Promise<ResourceHandler[]> {
+  const { directory, runtime } = context;
+  if (runtime) await serveIdentity(context);
   const identities: ResourceHandler<UserAssignedIdentityBody, Timestamps> = {
-    ...recordHandler(userAssignedIdentityType, directory, "it has ids, and no roles are checked"),
+    ...recordHandler(userAssignedIdentityType, directory),
     omitsSucceeded: true,
     inApiVersion: fieldsSince({ "2024-11-30": "properties.isolationScope" }),
     reply: (usual, { id }) =>

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { idKey, lastName, parseId } from "../../../arm/id.ts";
 import { at, type Json, type JsonObject, own, textAt } from "../../../arm/json.ts";
 import { stableGuid } from "../../arm/identities.ts";
+import { type Directory, derivedSecret } from "../../arm/sign-in.ts";
 import type { Timestamps } from "../../arm/system-data.ts";
 import type { StoredResource } from "../../store/resources.ts";
 
@@ -9,6 +9,7 @@ interface Holder {
   /** This is the resource's own name, and `names` has those of its parents too. */
   name: string;
   names: string[];
+  kind: string | undefined;
   createdAt: string;
   properties: Json | undefined;
   /** Returns the resource's key for one purpose. */
@@ -55,6 +56,24 @@ const configurationStore: Answer = ({ name: store, key, createdAt }) => ({
     return { id, name, value, connectionString, lastModified: createdAt, readOnly: name.endsWith("Only") };
   }),
   nextLink: null,
+});
+
+const COSMOS_KEYS = {
+  Primary: "primaryMasterKey",
+  Secondary: "secondaryMasterKey",
+  PrimaryReadonly: "primaryReadonlyMasterKey",
+  SecondaryReadonly: "secondaryReadonlyMasterKey",
+};
+
+const cosmosConnections: Answer = ({ name, kind, key }) => ({
+  connectionStrings: Object.entries(COSMOS_KEYS).map(([keyKind, purpose]) => {
+    const [account, isMongo] = [name.toLowerCase(), kind?.toLowerCase() === "mongodb"];
+    const connectionString = isMongo
+      ? `mongodb://${account}:${encodeURIComponent(key(purpose))}@${account}.mongo.cosmos.invalid:10255/?ssl=true`
+      : `AccountEndpoint=https://${account}.documents.invalid:443/;AccountKey=${key(purpose)};`;
+    const description = `${keyKind.replace("Readonly", " Read-Only")} ${isMongo ? "MongoDB" : "SQL"} Connection String`;
+    return { connectionString, description, keyKind, type: isMongo ? "MongoDB" : "Sql" };
+  }),
 });
 
 const IOT_HUB_RIGHTS = {
@@ -111,7 +130,7 @@ const ACTIONS: Record<string, Record<string, Answer>> = {
   "microsoft.apimanagement/service/gateways": { listkeys: keys("primary secondary") },
   "microsoft.apimanagement/service/subscriptions": { listsecrets: PAIR },
   "microsoft.appconfiguration/configurationstores": { listkeys: configurationStore },
-  "microsoft.cache/redis": { listkeys: PAIR },
+  "microsoft.batch/batchaccounts": { listkeys: keys("primary secondary") },
   "microsoft.cache/redisenterprise/databases": { listkeys: PAIR },
   "microsoft.cognitiveservices/accounts": { listkeys: keys("key1 key2") },
   "microsoft.communication/communicationservices": {
@@ -121,13 +140,21 @@ const ACTIONS: Record<string, Record<string, Answer>> = {
         (value) => `endpoint=https://${name.toLowerCase()}.communication.invalid/;accesskey=${value}`,
       ),
   },
-  "microsoft.containerregistry/registries": { listcredentials: registryCredentials },
   "microsoft.containerservice/fleets": {
     listcredentials: (holder) => ({ kubeconfigs: [{ name: "clusterUser", value: kubeconfig(holder) }] }),
   },
   "microsoft.devices/iothubs": { listkeys: iotHub },
   "microsoft.documentdb/databaseaccounts": {
     listkeys: keys("primaryMasterKey secondaryMasterKey primaryReadonlyMasterKey secondaryReadonlyMasterKey"),
+    readonlykeys: keys("primaryReadonlyMasterKey secondaryReadonlyMasterKey"),
+    listconnectionstrings: cosmosConnections,
+  },
+  "microsoft.documentdb/mongoclusters": {
+    listconnectionstrings: ({ name }) => ({
+      connectionStrings: [
+        { connectionString: `mongodb+srv://<user>:<password>@${name}.mongocluster.cosmos.invalid/?tls=true` },
+      ],
+    }),
   },
   "microsoft.eventgrid/domains": { listkeys: keys("key1 key2") },
   "microsoft.eventgrid/topics": { listkeys: keys("key1 key2") },
@@ -135,6 +162,8 @@ const ACTIONS: Record<string, Record<string, Answer>> = {
   "microsoft.eventhub/namespaces/authorizationrules": RULE,
   "microsoft.eventhub/namespaces/eventhubs/authorizationrules": RULE,
   "microsoft.machinelearningservices/workspaces": { listkeys: workspace },
+  "microsoft.machinelearningservices/workspaces/connections": { listsecrets: ({ properties }) => ({ properties }) },
+  "microsoft.maps/accounts": { listkeys: PAIR },
   "microsoft.notificationhubs/namespaces": NAMESPACE,
   "microsoft.notificationhubs/namespaces/authorizationrules": RULE,
   "microsoft.notificationhubs/namespaces/notificationhubs": {
@@ -147,6 +176,8 @@ const ACTIONS: Record<string, Record<string, Answer>> = {
     listadmincredentials: (holder) => ({ kubeconfig: kubeconfig(holder) }),
     listcredentials: ({ key }) => ({ kubeadminUsername: "kubeadmin", kubeadminPassword: key("password") }),
   },
+  "microsoft.relay/namespaces": NAMESPACE,
+  "microsoft.relay/namespaces/authorizationrules": RULE,
   "microsoft.search/searchservices": {
     listadminkeys: PAIR,
     listquerykeys: ({ key }) => ({ value: [{ name: null, key: key("query") }], nextLink: null }),
@@ -162,19 +193,58 @@ const ACTIONS: Record<string, Record<string, Answer>> = {
         (value) => `Endpoint=https://${name.toLowerCase()}.service.signalr.invalid;AccessKey=${value};Version=1.0;`,
       ),
   },
+  "microsoft.signalrservice/webpubsub": {
+    listkeys: ({ name, key }) =>
+      withConnectionStrings(
+        key,
+        (value) => `Endpoint=https://${name.toLowerCase()}.webpubsub.invalid;AccessKey=${value};Version=1.0;`,
+      ),
+  },
+  "microsoft.web/sites": {
+    "config/appsettings/list": () => ({ properties: {} }),
+    "host/default/listkeys": ({ key }) => ({
+      masterKey: key("master"),
+      functionKeys: { default: key("default") },
+      systemKeys: {},
+    }),
+  },
+  "microsoft.web/sites/config": { list: ({ properties }) => ({ properties }) },
+  "microsoft.web/staticsites": { listsecrets: ({ key }) => ({ properties: { apiKey: key("apiKey") } }) },
 };
 
-/** Answers a POST that lists a record's keys. They open nothing, and last until the resource is deleted. */
-export function listedKeys(
-  { id, body, state }: StoredResource<unknown, Timestamps>,
-  path: string[],
-): JsonObject | undefined {
+/** A record counts how often each of its keys has been regenerated. */
+export interface KeyedState extends Timestamps {
+  regenerations?: Record<string, number>;
+}
+
+type Keyed = StoredResource<unknown, KeyedState>;
+
+/** Returns the record's key for one purpose. It lasts until it is regenerated, or the record is deleted. */
+export function keyOf({ id, state }: Keyed, purpose: string, directory: Directory): string {
+  const generation = String(own(state.regenerations, purpose) ?? 0);
+  return derivedSecret(directory, idKey(id), state.createdAt, purpose, generation).toString("base64");
+}
+
+export function withRegeneratedKey<Record extends Keyed>(record: Record, purpose: string): Record {
+  const { regenerations } = record.state;
+  const state = {
+    ...record.state,
+    regenerations: { ...regenerations, [purpose]: (own(regenerations, purpose) ?? 0) + 1 },
+  };
+  return { ...record, state };
+}
+
+/** Answers a POST that lists a plain record's keys, which open nothing. */
+export function listedKeys(record: Keyed, path: string[], directory: Directory): JsonObject | undefined {
+  const { id, body, state } = record;
   const { type = "", names = [] } = parseId(id) ?? {};
-  const { createdAt } = state;
-  const key = (purpose: string): string =>
-    createHash("sha256")
-      .update([idKey(id), createdAt, purpose].join("\n"))
-      .digest("base64");
   const answer = own(own(ACTIONS, type.toLowerCase()), path.join("/").toLowerCase());
-  return answer?.({ name: lastName(id), names, createdAt, properties: at(body, "properties"), key });
+  return answer?.({
+    name: lastName(id),
+    names,
+    kind: textAt(body, "kind"),
+    createdAt: state.createdAt,
+    properties: at(body, "properties"),
+    key: (purpose) => keyOf(record, purpose, directory),
+  });
 }

@@ -11,6 +11,7 @@ import type { Resources, StoredResource } from "../../store/resources.ts";
 import { withComputedProperties } from "./computed-properties.ts";
 import { ListedChildren } from "./listed-children.ts";
 import { listedKeys } from "./record-keys.ts";
+import { withoutWriteOnly } from "./record-table.ts";
 
 export interface Envelope {
   location?: string;
@@ -30,27 +31,27 @@ export function presentEnvelope(
   };
 }
 
-/** Makes a handler that keeps what it is sent, and runs nothing. `limit` ends the warning that says so. */
+/** Makes a handler that keeps what it is sent, and runs nothing. A `limit` ends a warning that says so. */
 export function recordHandler<Body extends Envelope>(
   type: ResourceType<Body>,
   directory: Directory,
-  limit: string,
+  limit?: string,
 ): ResourceHandler<Body, Timestamps> {
   return {
     type,
     mergesPatches: true,
     accept: (_id, _body, previous) => ({ provisioningState: "Succeeded", state: nextTimestamps(previous?.state) }),
     present: (resource) => ({ ...presentEnvelope(resource, directory), type: parseId(resource.id)?.type }),
-    report: () => ({ warnings: [`It is only a record: ${limit}.`] }),
+    report: () => ({ warnings: limit ? [`It is only a record: ${limit}.`] : [] }),
   };
 }
 
 /** An earlier release kept the type as plain records. One that does not fit its schema is still shown as it was stored. */
-export function withOlderRecords<Body>(
+export function withOlderRecords<Body, State extends Timestamps = Timestamps>(
   directory: Directory,
-  handler: ResourceHandler<Body, Timestamps>,
-): ResourceHandler<Body, Timestamps> {
-  const fits = ({ body }: StoredResource<Body, Timestamps>): boolean =>
+  handler: ResourceHandler<Body, State>,
+): ResourceHandler<Body, State> {
+  const fits = ({ body }: StoredResource<Body, State>): boolean =>
     handler.type.body.safeParse(readReply(handler.type, objectOrEmpty(body))).success;
   return {
     ...handler,
@@ -75,11 +76,11 @@ export function genericHandlers(directory: Directory, resources: Resources): (ty
       accept: (id, body, previous) => ({ ...plain.accept(id, body, previous), body: children.store(id, body) }),
       withChildren: ({ id, body }) => children.restore(type, id, objectOrEmpty(body)),
       present(resource, detailed) {
-        const shown = children.show(type, resource.id, plain.present(resource, detailed));
+        const shown = withoutWriteOnly(type, children.show(type, resource.id, plain.present(resource, detailed)));
         return { ...shown, properties: withComputedProperties(type, resource.id, shown, directory.tenant) };
       },
       action(resource, path, { method }) {
-        const body = method === "POST" ? listedKeys(resource, path) : undefined;
+        const body = method === "POST" ? listedKeys(resource, path, directory) : undefined;
         return body && { status: 200, body };
       },
     };

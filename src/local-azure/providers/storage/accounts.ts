@@ -4,24 +4,27 @@ import { lastName, nameOf, normalLocation } from "../../../arm/id.ts";
 import { type JsonObject, mergePatch, objectOrEmpty, textAt } from "../../../arm/json.ts";
 import type { ResourceHandler } from "../../arm/handler.ts";
 import { operationUrl, RETRY_SOON } from "../../arm/operations.ts";
-import { endOperationsAtOnce } from "../../arm/reconcile.ts";
 import type { ArmReply } from "../../arm/request.ts";
 import { nextTimestamps, type Timestamps } from "../../arm/system-data.ts";
-import type { Resources, StoredResource } from "../../store/resources.ts";
+import { unsupportedFieldWarnings } from "../../arm/warnings.ts";
+import type { Servers } from "../../runtime/servers/servers.ts";
+import type { Resources } from "../../store/resources.ts";
 import type { ProviderContext } from "../context.ts";
+import { nameAvailability, named } from "../shared/named-records.ts";
 import { presentEnvelope } from "../shared/records.ts";
 import { fieldsSince } from "../shared/reply-fields.ts";
-import { type StorageAccountBody, storageAccountType } from "./types.ts";
+import { serverHooks, serverReport } from "../shared/servers.ts";
+import { accountSas } from "./account-sas.ts";
+import { defaultService } from "./children.ts";
+import { type Account, type AccountState, type StorageAccountBody, storageAccountType } from "./types.ts";
 
-type KeyName = "key1" | "key2";
+/** Azure does not show these defaults. */
+const ALSO_BY_DEFAULT = { allowSharedKeyAccess: true, publicNetworkAccess: "Enabled", dnsEndpointType: "Standard" };
 
-interface AccountState extends Timestamps {
-  keys: Record<KeyName, string>;
-  /** A key that has no time here is as old as the account. */
-  regeneratedAt?: Partial<Record<KeyName, string>>;
-}
-
-type Account = StoredResource<StorageAccountBody, AccountState>;
+const SUPPORT = {
+  actedOn: [],
+  reasons: { networkAcls: "there is one network", allowSharedKeyAccess: "keys always open the account" },
+};
 
 const BLOB_SERVICES = ["blob", "dfs", "table"];
 const DATA_SERVICES = [...BLOB_SERVICES, "file", "queue", "web"];
@@ -46,12 +49,19 @@ function defaults({ createdAt }: Timestamps): JsonObject {
   };
 }
 
-/** Serves storage accounts. They are records with keys, whose file shares containers can mount. */
-export function storageAccounts(context: ProviderContext): ResourceHandler<StorageAccountBody, AccountState> {
-  const { resources, directory, domain } = context;
-  endOperationsAtOnce(context, storageAccountType.name);
+/** Serves storage accounts. Azurite answers for their blobs, queues and tables, and containers can mount their shares. */
+export function storageAccounts(
+  context: ProviderContext,
+  azurite: Servers | undefined,
+): ResourceHandler<StorageAccountBody, AccountState> {
+  const { resources, directory, domain, ingressPort } = context;
+  // The names are local, so that a key is never sent to a stranger's account of the same name.
+  const endpointOf = (id: string, service: string): string =>
+    `https://${lastName(id)}.${service}.core.${domain}:${ingressPort}/`;
   return {
     type: storageAccountType,
+    ...serverHooks(context, azurite),
+    routes: [nameAvailability(resources, storageAccountType.name)],
     busyCode: "StorageAccountOperationInProgress",
     mergesPatches: true,
     inApiVersion: fieldsSince({
@@ -80,8 +90,7 @@ export function storageAccounts(context: ProviderContext): ResourceHandler<Stora
     present(account) {
       const { id, body, state } = account;
       const services = body.kind?.toLowerCase() === "blobstorage" ? BLOB_SERVICES : DATA_SERVICES;
-      // The names are local, so that a key is never sent to a stranger's account of the same name.
-      const endpoints = services.map((name) => [name, `https://${lastName(id)}.${name}.core.${domain}/`] as const);
+      const endpoints = services.map((name) => [name, endpointOf(id, name)] as const);
       return {
         kind: "StorageV2",
         tags: {},
@@ -102,7 +111,9 @@ export function storageAccounts(context: ProviderContext): ResourceHandler<Stora
 
     action(account, path, { method, body, query }) {
       const line = `${method} ${path.join("/")}`.toLowerCase();
+      if (method === "GET") return defaultService(context, account, path);
       if (line === "post listkeys") return keysOf(account.state, query);
+      if (line === "post listaccountsas") return { status: 200, body: { accountSasToken: accountSas(account, body) } };
       if (line !== "post regeneratekey") return undefined;
       const name = textAt(body, "keyName");
       if (name !== "key1" && name !== "key2")
@@ -113,11 +124,14 @@ export function storageAccounts(context: ProviderContext): ResourceHandler<Stora
       return keysOf(state, query);
     },
 
-    report: () => ({
-      warnings: [
-        "Containers can mount its file shares. Its endpoints do not answer, and its settings are only recorded.",
-      ],
-    }),
+    report: ({ id, body, state }) =>
+      serverReport(context, azurite, id, {
+        urls: ["blob", "queue", "table"].map((service) => endpointOf(id, service)),
+        warnings: unsupportedFieldWarnings(body.properties, {
+          ...SUPPORT,
+          defaults: { ...defaults(state), ...ALSO_BY_DEFAULT },
+        }),
+      }),
   };
 }
 
@@ -131,8 +145,8 @@ export function requireAccountKey(resources: Resources, name: string, key: strin
   );
 }
 
-function accountNamed(resources: Resources, name: string): Account | undefined {
-  return (resources.list("", storageAccountType.name) as Account[]).find(({ id }) => lastName(id) === name);
+export function accountNamed(resources: Resources, name: string): Account | undefined {
+  return named(resources, storageAccountType.name, name) as Account | undefined;
 }
 
 function newKey(): string {

@@ -1,4 +1,6 @@
+import { isIP } from "node:net";
 import { createSecureContext, type SecureContext } from "node:tls";
+import { isAzureName } from "./azure-domains.ts";
 import type { KeyPair } from "./virtual-host.ts";
 
 /** Clients choose the names, so the cache needs a limit. */
@@ -17,7 +19,7 @@ export class CertificateCache {
   async for(host: string, own: KeyPair | undefined): Promise<SecureContext> {
     const local = host.endsWith(`.${this.domain}`);
     if (own && !local) return createSecureContext(own);
-    const name = local ? host : this.domain;
+    const name = local || isAzureName(host) || isIP(host) ? host : this.domain;
     if (this.#issued.size >= MAX_CACHED) this.#issued.clear();
     const context = this.#issued.get(name) ?? this.certify(name).then((pair) => createSecureContext(pair));
     this.#issued.set(name, context);

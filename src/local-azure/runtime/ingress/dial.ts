@@ -11,16 +11,21 @@ const RETRY_PAUSES_MS = [0, 100, 300, 900];
  * closes it. Connections are not pooled: a replica could close an idle one just as it is reused, and a request with a
  * streamed body cannot be sent twice. A failure to connect is always safe to retry.
  */
-export async function dial(upstream: Upstream, signal: AbortSignal, attempt = 0): Promise<Socket | undefined> {
-  const lease = await upstream.acquire(signal);
+export async function dial(
+  upstream: Upstream,
+  signal: AbortSignal,
+  affinity?: string,
+  attempt = 0,
+): Promise<{ socket: Socket; affinity?: string } | undefined> {
+  const lease = await upstream.acquire(signal, affinity);
   if (!lease) return undefined;
   try {
-    return await open(lease, signal);
+    return { socket: await open(lease, signal), affinity: lease.affinity };
   } catch (error) {
     lease.release();
     if (attempt >= RETRY_PAUSES_MS.length) throw error;
     await sleep(RETRY_PAUSES_MS[attempt], undefined, { signal });
-    return dial(upstream, signal, attempt + 1);
+    return dial(upstream, signal, undefined, attempt + 1);
   }
 }
 

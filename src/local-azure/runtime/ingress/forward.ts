@@ -1,4 +1,6 @@
 import type { Socket } from "node:net";
+import { connect as connectTls, TLSSocket } from "node:tls";
+import { affinityOf, withAffinity } from "./affinity.ts";
 import { corsHeaders, withCors } from "./cors.ts";
 import { dial } from "./dial.ts";
 import { sendHttp1 } from "./http1.ts";
@@ -16,7 +18,8 @@ export async function forwardRequest(exchange: Exchange, vhost: VirtualHost, tim
   const idle = vhost.transparent ? undefined : setTimeout(end, timeoutMs);
   const onActivity = (): void => void idle?.refresh();
   try {
-    const reply = await replyOf(vhost, request, done.signal, onActivity);
+    const forward = (passed: Request): Promise<Reply> => replyOf(vhost, passed, done.signal, onActivity);
+    const reply = await (vhost.filter?.(request, forward) ?? forward(request));
     if (gone.aborted) return;
     onActivity();
     const sent = exchange.send(withCors(reply, corsHeaders(vhost.cors, request)));
@@ -38,11 +41,14 @@ async function replyOf(
   onActivity: () => void,
 ): Promise<Reply> {
   try {
-    const socket = await dial(vhost.upstream, signal);
+    const wanted = vhost.sticky ? affinityOf(request) : undefined;
+    const { socket, affinity } = (await dial(vhost.upstream, signal, wanted)) ?? {};
     if (!socket) return textReply(503, "No replica can serve this request. `slipway status` says why.");
-    const reply = (vhost.protocol === "http2" && !request.upgrade ? sendHttp2 : sendHttp1)(socket, request);
+    // The replica is at an address that this process chose, on the node's own network, so there is nothing to verify.
+    const connection = vhost.protocol === "https" ? connectTls({ socket, rejectUnauthorized: false }) : socket;
+    const reply = (vhost.protocol === "http2" && !request.upgrade ? sendHttp2 : sendHttp1)(connection, request);
     request.body?.on("data", onActivity);
-    return await reply;
+    return vhost.sticky && affinity && affinity !== wanted ? withAffinity(await reply, affinity, request) : await reply;
   } catch (error) {
     if (signal.aborted) return textReply(504, "The container did not answer in time. `slipway logs` may say why.");
     const { code, message } = error as NodeJS.ErrnoException;
@@ -61,6 +67,7 @@ export async function forwardConnection(client: Socket, route: TcpRoute, timeout
   clearTimeout(waiting);
   // `splice` closes the replica's side from here on, after flushing what is still to be written to it.
   client.off("close", end);
-  if (replica) splice(client, replica);
+  if (replica) splice(client, replica.socket);
+  else if (client instanceof TLSSocket) client.destroy();
   else if (!client.destroyed) client.resetAndDestroy();
 }

@@ -1,14 +1,15 @@
 import type { Socket } from "node:net";
 import type { Logger } from "pino";
 import { logError } from "../../../kube/log-error.ts";
-import type { Host, PodRuntime } from "../pod-runtime.ts";
+import type { Host, HostAddress, PodRuntime } from "../pod-runtime.ts";
 import { type Caller, ipAllowed, localReply, takesClientCertificates, withForwardedHeaders } from "./access.ts";
 import { CertificateCache } from "./certificates.ts";
 import { forwardConnection, forwardRequest } from "./forward.ts";
 import { ListenerManager } from "./listener-manager.ts";
-import { type Listener, listenerKey, planListeners } from "./listener-plan.ts";
-import { type Exchange, hostName, textReply } from "./message.ts";
+import { type Listener, type ListenerPlan, listenerKey, planListeners } from "./listener-plan.ts";
+import { type Exchange, hostName, requestedHost, textReply } from "./message.ts";
 import { helloMentions } from "./sniff.ts";
+import { shakeHands } from "./tcp-handshake.ts";
 import type { KeyPair, RouteTarget, TcpRoute, VirtualHost } from "./virtual-host.ts";
 import { serveWeb, type WebHandlers } from "./web-server.ts";
 
@@ -38,13 +39,14 @@ export class Ingress {
   /** Pods reach this process's listeners at this address of the node. */
   readonly podAddress: string;
   readonly #virtualHosts = new Map<string, VirtualHost[]>();
-  readonly #tcpRoutes = new Map<string, TcpRoute>();
+  readonly #tcpRoutes = new Map<string, TcpRoute[]>();
   readonly #directRoutes = new Map<string, DirectRoute>();
   readonly #listeners = new ListenerManager(
     (socket, key) => this.#accept(socket, key),
     (listener, error) => logError(this.deps.log, { listener }, error, "The ingress dropped a connection"),
   );
   readonly #web: WebHandlers;
+  readonly #certificates: CertificateCache;
   readonly #timeoutMs: number;
   #hostListener?: Listener;
   #planned = new Map<string, Listener>();
@@ -54,7 +56,7 @@ export class Ingress {
   constructor(private readonly deps: IngressDependencies) {
     this.podAddress = deps.runtime?.network.address ?? LOOPBACK;
     this.#timeoutMs = deps.timeoutMs ?? AZURE_TIMEOUT_MS;
-    const certificates = new CertificateCache(deps.domain, deps.certify);
+    this.#certificates = new CertificateCache(deps.domain, deps.certify);
     this.#web = {
       answer: (exchange, caller) => {
         try {
@@ -65,7 +67,8 @@ export class Ingress {
           return Promise.reject(new Error("The request was dropped."));
         }
       },
-      certificateFor: (host, caller) => certificates.for(host, this.#virtualHostFor(host, caller)?.certificate),
+      certificateFor: (host, caller) => this.#certificates.for(host, this.#virtualHostFor(host, caller)?.certificate),
+      tunnelsTo: (host) => host.endsWith(`.${deps.domain}`),
       asksForCertificate: (hello) =>
         this.#allVirtualHosts().some(
           (vhost) => takesClientCertificates(vhost) && vhost.hosts.some((host) => helloMentions(hello, host)),
@@ -96,26 +99,25 @@ export class Ingress {
     await this.#sync();
   }
 
-  /** Sets or removes the owner's one TCP route. Open connections stay open. */
-  async serveTcp(owner: string, route: TcpRoute | undefined): Promise<{ hostUrl?: string }> {
-    if (route && !this.#isPortFree(owner, route.port)) {
-      await this.serveTcp(owner, undefined);
-      throw new Error(`Port ${route.port} is taken, and here all apps share one address. Choose another exposedPort.`);
+  /** Replaces the owner's TCP routes, and returns where the host reaches each external one. Connections stay open. */
+  async serveTcp(owner: string, routes: TcpRoute[]): Promise<HostAddress[]> {
+    const taken = routes.find(({ port }) => !this.#isPortFree(owner, port));
+    if (taken) {
+      await this.serveTcp(owner, []);
+      throw new Error(`Port ${taken.port} is taken, and here all apps share one address. Choose another exposedPort.`);
     }
-    if (route) this.#tcpRoutes.set(owner, route);
+    if (routes.length > 0) this.#tcpRoutes.set(owner, routes);
     else this.#tcpRoutes.delete(owner);
-    const servesRoute = (listener: Listener): boolean => route !== undefined && listener.tcp.includes(route);
-    const [listener, cause] = [...(await this.#sync())].find(([listener]) => servesRoute(listener)) ?? [];
+    const servesOwner = (listener: Listener): boolean => routes.some((route) => listener.tcp.includes(route));
+    const [listener, cause] = [...(await this.#sync())].find(([listener]) => servesOwner(listener)) ?? [];
     if (listener)
       throw new Error(`Port ${listener.port} is in use on the local cluster's node. Choose another exposedPort.`, {
         cause,
       });
-
-    const forwards = [...this.#planned.values()]
-      .filter((listener) => listener.forHost && servesRoute(listener))
+    const forwards = routes
+      .flatMap((route) => [...this.#planned.values()].filter(({ forHost, tcp }) => forHost && tcp.includes(route)))
       .map(({ address, port }) => ({ protocol: "TCP" as const, address, port, target: address }));
-    const [onHost] = (await this.deps.runtime?.host?.publish(`ingress ${owner}`, forwards)) ?? [];
-    return onHost ? { hostUrl: `tcp://${onHost.address}:${onHost.port}` } : {};
+    return (await this.deps.runtime?.host?.publish(`ingress ${owner}`, forwards)) ?? [];
   }
 
   /** Sets or removes the owner's one direct route. The host cannot reach pods, so its HTTP is proxied. */
@@ -128,25 +130,29 @@ export class Ingress {
   #isPortFree(owner: string, port: number): boolean {
     const network = this.deps.runtime?.network;
     if (!network || network.spareRange) return true;
-    const others = [...this.#tcpRoutes].filter(([other]) => other !== owner).map(([, route]) => route.port);
-    return ![...others, ...Object.values(network.webPorts)].includes(port);
+    const others = [...this.#tcpRoutes].filter(([other]) => other !== owner).flatMap(([, routes]) => routes);
+    return ![...others.map((route) => route.port), ...Object.values(network.webPorts), this.deps.port].includes(port);
   }
 
   /** Makes the listeners and DNS names match the routes. Calls run in order, so an older plan never lands last. */
   #sync(): Promise<Map<Listener, Error>> {
     const sync = async (): Promise<Map<Listener, Error>> => {
-      const { runtime, log } = this.deps;
-      if (!runtime) return new Map();
-      const tcpRoutes = [...this.#tcpRoutes.values()];
-      const { names, listeners } = planListeners(this.#allVirtualHosts(), tcpRoutes, runtime.network);
+      const { runtime, port, log } = this.deps;
+      const tcpRoutes = [...this.#tcpRoutes.values()].flat();
+      const { names, listeners }: ListenerPlan = runtime
+        ? planListeners(this.#allVirtualHosts(), tcpRoutes, runtime.network, port)
+        : { names: new Map(), listeners: new Map() };
       for (const { host, backend } of this.#directRoutes.values()) names.set(host, backend.address);
       if (this.#hostListener) listeners.set(listenerKey(this.#hostListener), this.#hostListener);
       this.#planned = listeners;
       const failures = await this.#listeners.sync(listeners);
       for (const [listener, { message }] of failures)
         log.warn(`The ingress cannot listen at ${listenerKey(listener)}: ${message}`);
-      const list = JSON.stringify([...names]);
-      if (list !== this.#announced) await runtime.announce(names);
+      const forPods = [...listeners.values()].flatMap(({ address, port, forHost }) =>
+        forHost ? [] : { address, port },
+      );
+      const list = JSON.stringify([[...names], forPods]);
+      if (list !== this.#announced) await runtime?.announce(names, forPods);
       this.#announced = list;
       return failures;
     };
@@ -163,13 +169,21 @@ export class Ingress {
     const route =
       this.#visibleTo(caller, listener.tcp) ?? listener.tcp.find(({ external }) => external && !listener.short);
     if (!route && listener.web) serveWeb(socket, caller, this.#web);
-    else if (route && ipAllowed(route.ipRules, address)) void forwardConnection(socket, route, this.#timeoutMs);
+    else if (route && ipAllowed(route.ipRules, address))
+      this.#connect(socket, route, listener).catch(() => socket.destroy());
     else socket.resetAndDestroy();
+  }
+
+  /** The host reaches a TCP route by its address, so the host's certificate is for that. */
+  async #connect(socket: Socket, route: TcpRoute, { forHost, address }: Listener): Promise<void> {
+    const name = forHost ? address : (route.hosts[0] ?? "");
+    const client = await shakeHands(socket, route, () => this.#certificates.for(name, undefined));
+    if (client) await forwardConnection(client, route, this.#timeoutMs);
   }
 
   #answer(exchange: Exchange, caller: Caller): Promise<void> {
     const { request } = exchange;
-    const vhost = this.#virtualHostFor(hostName(request.authority), caller);
+    const vhost = this.#virtualHostFor(requestedHost(request), caller);
     if (!vhost) return exchange.send(textReply(404, NOT_SERVED));
     const reply = localReply(vhost, request, caller);
     if (reply) return exchange.send(reply);

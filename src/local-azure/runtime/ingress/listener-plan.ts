@@ -33,7 +33,12 @@ export function listenerKey({ address, port }: Pick<Listener, "address" | "port"
  * Assigns addresses and listeners. An HTTP request names its host, so one address serves all virtual hosts. A TCP
  * connection does not, so each TCP name gets its own address, and two apps can then use the same port.
  */
-export function planListeners(web: VirtualHost[], tcp: TcpRoute[], network: PodNetwork): ListenerPlan {
+export function planListeners(
+  web: VirtualHost[],
+  tcp: TcpRoute[],
+  network: PodNetwork,
+  hostPort: number,
+): ListenerPlan {
   const tcpHosts = tcp.flatMap(({ hosts }) => hosts);
   const { spareRange } = network;
   const names = spareRange
@@ -60,7 +65,8 @@ export function planListeners(web: VirtualHost[], tcp: TcpRoute[], network: PodN
   for (const host of web.flatMap(({ hosts }) => hosts)) {
     const address = names.get(host) ?? network.address;
     names.set(host, address);
-    for (const port of Object.values(network.webPorts)) listener(address, port).web = true;
+    // Pods get the host's port too, so that one URL works on both.
+    for (const port of [...Object.values(network.webPorts), hostPort]) listener(address, port).web = true;
   }
   return { names, listeners };
 }

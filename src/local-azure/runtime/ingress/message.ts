@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from "node:http";
-import type { Socket } from "node:net";
+import { isIP, type Socket } from "node:net";
 import { Readable } from "node:stream";
 
 /** A request has this one form, whichever version of HTTP brought it. */
@@ -59,6 +59,31 @@ export function endToEnd(headers: IncomingHttpHeaders): IncomingHttpHeaders {
 
 export function hostName(authority: string): string {
   return authority.toLowerCase().replace(/\.?(:\d+)?$/, "");
+}
+
+/** containerd asks a mirror at the mirror's own address, and names the registry that it means in `ns`. */
+export function requestedHost({ authority, path }: Request): string {
+  const mirrored = isIP(hostName(authority)) ? /^\/v2\/.*[?&]ns=([\w.-]+)/.exec(path)?.[1] : undefined;
+  return hostName(mirrored ?? authority);
+}
+
+/** Reads a request's whole body, or returns nothing if it is longer than `limit` bytes. */
+export async function bodyWithin({ body }: Request, limit: number): Promise<Buffer | undefined> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  // The stream is left open, or the client would be cut off before it hears why.
+  for await (const chunk of (body?.iterator({ destroyOnReturn: false }) ?? []) as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > limit) return undefined;
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+export function jsonReply(status: number, body: object, headers: OutgoingHttpHeaders = {}): Reply {
+  const bytes = Buffer.from(JSON.stringify(body));
+  const described = { "content-type": "application/json; charset=utf-8", "content-length": bytes.length };
+  return { status, headers: { ...described, ...headers }, body: Readable.from([bytes]) };
 }
 
 export function textReply(status: number, text: string): Reply {

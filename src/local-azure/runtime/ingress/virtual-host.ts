@@ -1,17 +1,24 @@
+import type { Socket } from "node:net";
 import type { AppIngress } from "../../../arm/types/container-app/body.ts";
+import type { Reply, Request } from "./message.ts";
 
 /** One replica, which counts as busy for the length of one request or connection. */
 export interface AcquiredEndpoint {
   address: string;
   port: number;
+  /** This identifies the replica to `Upstream.acquire`, for a client that is to come back to it. */
+  affinity?: string;
   /** This must be called exactly once, when the exchange is over. */
   release(): void;
 }
 
 /** An upstream is the set of replicas that a route's requests go to. */
 export interface Upstream {
-  /** Waits for a ready replica, starting one if need be. Returns nothing if none can start; rejects on `signal`. */
-  acquire(signal: AbortSignal): Promise<AcquiredEndpoint | undefined>;
+  /**
+   * Waits for a ready replica, starting one if need be. Returns nothing if none can start, and rejects on `signal`.
+   * The replica with this `affinity` is chosen for as long as it is ready.
+   */
+  acquire(signal: AbortSignal, affinity?: string): Promise<AcquiredEndpoint | undefined>;
 }
 
 export type IpRule = NonNullable<AppIngress["ipSecurityRestrictions"]>[number];
@@ -29,12 +36,18 @@ export interface RouteTarget {
   ipRules?: IpRule[];
 }
 
+/** A filter answers a request itself, or passes it on to a replica with `forward`. */
+export type Filter = (request: Request, forward: (request: Request) => Promise<Reply>) => Promise<Reply>;
+
 /** A virtual host serves some host names over HTTP and HTTPS. */
 export interface VirtualHost extends RouteTarget {
   /** Names are in lower case. Virtual hosts may share one, such as an app's short name, if no caller sees both. */
   hosts: string[];
   /** The replicas speak this protocol. */
-  protocol: "http1" | "http2";
+  protocol: "http1" | "http2" | "https";
+  filter?: Filter;
+  /** If this is set, a cookie brings each client back to the same replica. */
+  sticky?: boolean;
   /** If this is false, plain HTTP is redirected to HTTPS. */
   allowInsecure: boolean;
   cors?: AppIngress["corsPolicy"];
@@ -52,4 +65,6 @@ export interface TcpRoute extends RouteTarget {
   port: number;
   /** Anyone may reach an external route by its full name. `visibleTo` still guards its short name. */
   external: boolean;
+  /** Runs before a replica is chosen, and returns the connection to pass on, if any. `secure` begins TLS on it. */
+  handshake?: (client: Socket, secure: () => Socket) => Promise<Socket | undefined>;
 }

@@ -4,7 +4,7 @@ import { KubeError } from "../../../kube/client.ts";
 import { containerLog, type LogOptions, type LogSource } from "../../../kube/container-log.ts";
 import { WORKLOAD_NAMESPACE as namespace } from "../pod-runtime.ts";
 
-export function requireContainer(owner: "app" | "group", containers: { name: string }[], wanted: string): void {
+export function requireContainer(owner: "app" | "group" | "job", containers: { name: string }[], wanted: string): void {
   const names = containers.map(({ name }) => name);
   if (names.includes(wanted)) return;
   throw new ArmError(

@@ -43,6 +43,10 @@ export function ownedMetadata(label: string, id: string, { name, labels, annotat
   return { name, namespace, labels: { ...labels, [label]: namePrefix(id) }, annotations: { ...annotations, ...owner } };
 }
 
+export function armIdOf({ metadata }: KubeObject): string | undefined {
+  return metadata.annotations?.[ID_ANNOTATION];
+}
+
 /** Returns the key of the ARM resource that owns the object, if the object has the provider's `label`. */
 export function ownerOf(label: string, { metadata }: KubeObject): string | undefined {
   return metadata.labels?.[label] === undefined ? undefined : metadata.annotations?.[ID_ANNOTATION];

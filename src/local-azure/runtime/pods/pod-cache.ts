@@ -1,10 +1,12 @@
 import type { Logger } from "pino";
+import { idKey } from "../../../arm/id.ts";
 import type { Event } from "../../../kube/api/event.ts";
 import { events, type ObjectName, pods } from "../../../kube/api/object.ts";
 import type { Pod } from "../../../kube/api/pod.ts";
 import type { KubeClient } from "../../../kube/client.ts";
 import { Informer } from "../../../kube/informer.ts";
 import { WORKLOAD_NAMESPACE as namespace, type PodRuntime } from "../pod-runtime.ts";
+import { armIdOf } from "./manifest.ts";
 
 /** Caches the workload namespace's pods and Events, so that all providers share one watch of each. */
 export class PodCache {
@@ -37,6 +39,14 @@ export class PodCache {
 
   all(): Pod[] {
     return this.#pods.all();
+  }
+
+  /** Returns the pods of the resource with this ARM id, oldest first. */
+  ownedBy(id: string): Pod[] {
+    const age = ({ metadata }: Pod): string => metadata.creationTimestamp ?? "";
+    return this.all()
+      .filter((pod) => armIdOf(pod) === idKey(id))
+      .sort((a, b) => age(a).localeCompare(age(b)));
   }
 
   eventsOf({ metadata }: Pod): Event[] {

@@ -20,6 +20,20 @@ export function reconcileQueue(
   return new WorkQueue({ concurrency: 8, handle: reconcile, onError, signal });
 }
 
+/** A role or a secret that is deployed beside a workload has this long to arrive, as it would have in Azure. */
+const ACCESS_GRACE_MS = 5000;
+
+/** Says whether the resource's operation is too young to fail for lack of access to a registry or a vault. */
+export function awaitsAccess(resources: Resources, { operation }: Pick<StoredResource, "operation">): boolean {
+  return Date.now() - Date.parse((operation && resources.operation(operation)?.startTime) ?? "") < ACCESS_GRACE_MS;
+}
+
+/** Has the next pods pull their images again. Slipway's own images come from no registry, which spares the call. */
+export async function expirePulledImages({ host }: PodRuntime, images: string[]): Promise<void> {
+  const others = images.filter((image) => !image.startsWith("slipway.local/"));
+  if (others.length > 0) await host?.images.expirePulledImages(others);
+}
+
 /** Returns how long the resource's operation, if it has one, may still take. A cluster restart resets the clock. */
 export function provisioningMsLeft(
   { resources, runtime }: { resources: Resources; runtime: PodRuntime },

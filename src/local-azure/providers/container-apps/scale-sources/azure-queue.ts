@@ -9,8 +9,9 @@ export function azureQueue(trigger: Trigger): ScaleSource {
   const name = trigger.required("queueName");
   const connection =
     trigger.text("connection") ??
+    trigger.accountConnection() ??
     throwUnusable(
-      "it has no connection string, and no identity opens a queue here. Add auth for the parameter connection.",
+      "it has no connection string, and its accountName is not a local account's. Add auth for the parameter connection.",
     );
   const replicasFor = trigger.replicasFor("queueLength", "activationQueueLength");
   return {

@@ -29,6 +29,10 @@ export function sourceFor(rule: ScaleRule, context: RuleContext): ScaleSource | 
 /** An `azureQueue` rule is Azure's shorthand for a custom one. */
 function asCustom({ azureQueue: queue, custom }: ScaleRule): CustomRule | undefined {
   if (!queue) return custom;
-  const metadata = { queueName: queue.queueName ?? "", queueLength: String(queue.queueLength ?? "") };
+  const metadata = {
+    queueName: queue.queueName ?? "",
+    queueLength: String(queue.queueLength ?? ""),
+    accountName: queue.accountName ?? "",
+  };
   return { type: "azure-queue", auth: queue.auth, metadata };
 }

@@ -9,6 +9,8 @@ export interface RuleContext {
   secret(name: string): string | undefined;
   /** Returns a variable of the app's first container, for metadata such as `addressFromEnv`. */
   variable(name: string): string | undefined;
+  /** Returns a connection string for the queues of a storage account, if the local Azure holds it. */
+  queueConnection?(account: string): string | undefined;
   resolve: Resolve;
 }
 
@@ -41,6 +43,12 @@ export class Trigger {
     return (
       this.context.variable(variable) ?? throwUnusable(`the app's first container has no variable ${variable}. Add it.`)
     );
+  }
+
+  /** A rule that signs in by an identity names only its storage account. */
+  accountConnection(): string | undefined {
+    const account = this.text("accountName");
+    return account && this.context.queueConnection?.(account);
   }
 
   required(name: string): string {
