@@ -7,6 +7,7 @@ import { createHundred } from "./create-100.ts";
 import { createThousand } from "./create-1000.ts";
 import { drift } from "./drift.ts";
 import { idle, idleEveryKind } from "./idle.ts";
+import { newImage } from "./new-image.ts";
 import { rayPods } from "./ray-pods.ts";
 import { startUp } from "./start-up.ts";
 import type { Benchmark } from "./support/benchmark.ts";
@@ -22,6 +23,7 @@ const BENCHMARKS = [
   idleEveryKind,
   crds,
   wake,
+  newImage,
   check,
   checkQuickstart,
   startUp,

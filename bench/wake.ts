@@ -13,10 +13,10 @@ type Pod = KubeObject & { status?: { conditions?: { type: string; status: string
 
 const CONTAINER = page("echo awake");
 /** The kubelet looks at its containers once a second, so one start says little. */
-const STARTS_PER_RUN = 3;
+export const STARTS_PER_RUN = 3;
 
 /** Times the start of a pod that has the app's container and no probe, Secret or variable. */
-async function startBarePod(kube: KubeClient): Promise<number> {
+export async function startBarePod(kube: KubeClient): Promise<number> {
   const { name, image, command } = CONTAINER;
   const metadata = { namespace: "default", name: "bare" };
   const spec = {

@@ -9,7 +9,7 @@ import { parametersFor, requireDeclared } from "../deploy/templates/parameters.t
 import type { Variables } from "../deploy/templates/variables.ts";
 import { CommandError, findProgram, run } from "../local-cluster/command.ts";
 import { armEndpoint } from "../supervisor/environment/variables.ts";
-import type { Home, HomeSettings } from "../supervisor/home.ts";
+import type { HomeSettings } from "../supervisor/home.ts";
 import { type Context, UsageError } from "./context.ts";
 import { printNote } from "./table.ts";
 
@@ -29,6 +29,14 @@ export interface TemplateUse {
   target?: "chosen" | "local" | "none" | "history";
 }
 
+function requireUsable(flags: TemplateFlags, paths: string[]): void {
+  if (paths.length === 0 && (flags.resourceGroup ?? flags.location ?? flags.parameters ?? flags.parameter))
+    throw new UsageError("--resource-group, --location, --parameters and -p go with a template, and none was named.");
+  // az also takes values after this flag. One might be a secret, which the error for a missing file would quote.
+  if (flags.parameters?.some((path) => /[={]/.test(path) && !existsSync(path)))
+    throw new UsageError("--parameters takes a file that exists. Give a single value as -p name=value.");
+}
+
 /** Reads and compiles everything first, so that a fault in any file is found before anything is deployed. */
 export async function templateJobs(
   paths: string[],
@@ -36,13 +44,8 @@ export async function templateJobs(
   { home, env }: Pick<Context, "home" | "env">,
   { defaultGroup, target = "chosen" }: TemplateUse = {},
 ): Promise<TemplateJob[]> {
-  if (paths.length === 0) {
-    if (!(flags.resourceGroup ?? flags.location ?? flags.parameters ?? flags.parameter)) return [];
-    throw new UsageError("--resource-group, --location, --parameters and -p go with a template, and none was named.");
-  }
-  // az also takes values after this flag. One might be a secret, which the error for a missing file would quote.
-  if (flags.parameters?.some((path) => /[={]/.test(path) && !existsSync(path)))
-    throw new UsageError("--parameters takes a file that exists. Give a single value as -p name=value.");
+  requireUsable(flags, paths);
+  if (paths.length === 0) return [];
   const typed = (flags.parameter ?? []).map(assignment);
   const [templates, files] = await Promise.all([
     Promise.all(paths.map((path) => readTemplate(path, bicepOnPath(env)))),

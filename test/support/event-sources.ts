@@ -11,7 +11,7 @@ import { cachedFolder } from "./debian.ts";
 import { exec, scratch, succeeds } from "./stack.ts";
 
 const AZURITE = "azurite@3.35.0";
-const REDIS = "redis-server=8.8.0";
+export const REDIS = "redis-server=8.8.0";
 
 /** Starts a server in a scratch folder, waits until it prints `ready`, and returns a function that stops it. */
 async function launch([program, ...args]: string[], ready: RegExp, env = {}): Promise<() => Promise<void>> {

@@ -22,6 +22,8 @@ export const POD_GROUP_CRDS = {
   volcano: "volcano/scheduling.volcano.sh_podgroups.yaml",
   "scheduler-plugins": "scheduler-plugins/scheduling.x-k8s.io_podgroups.yaml",
 };
+/** This holds a folder for each of the public projects that test/long/public-projects.test.ts names. */
+export const PROJECTS = "projects";
 export const CAPZ_TEMPLATES = "cluster-api-provider-azure/templates";
 
 /** This release wrote format 1 of the stored state. */
@@ -55,6 +57,10 @@ const PREREQUISITES = {
   podGroups: [
     () => PEERS !== "" && Object.values(POD_GROUP_CRDS).every((file) => existsSync(resolve(PEERS, file))),
     `SLIPWAY_PEERS names no folder that holds ${Object.values(POD_GROUP_CRDS).join(", ")}`,
+  ],
+  projects: [
+    () => PEERS !== "" && existsSync(resolve(PEERS, PROJECTS)),
+    `SLIPWAY_PEERS names no folder that holds ${PROJECTS}`,
   ],
   upjet: [
     () => PEERS !== "" && UPJET_FOLDERS.every((folder) => existsSync(resolve(PEERS, folder))),

@@ -17,13 +17,15 @@ test("a group's resources are its top-level ones, without their properties", asy
   await put(`${RG}/providers/Microsoft.Authorization/policyAssignments/audit`, WEST);
   const members = await list(`${RG}/resources`);
   expect(members.map(({ name }) => name).sort()).toEqual(
-    "aks disk every here job lan logs mine net nightly plant safe shop stage web".split(" "),
+    "aks disk every every every every every here job lan logs mine net nightly plain plant script shop stage web".split(
+      " ",
+    ),
   );
-  expect(members.find(({ name }) => name === "safe")).toEqual({
+  expect(members.find(({ name }) => name === "plain")).toEqual({
     ...WEST,
-    id: `${RG}/providers/Microsoft.KeyVault/vaults/safe`,
-    name: "safe",
-    type: "Microsoft.KeyVault/vaults",
+    id: `${RG}/providers/Microsoft.EventGrid/topics/plain`,
+    name: "plain",
+    type: "Microsoft.EventGrid/topics",
     managedBy: `${RG}/providers/Microsoft.ManagedIdentity/userAssignedIdentities/mine`,
     tags: { team: "blue" },
     systemData: expect.any(Object),

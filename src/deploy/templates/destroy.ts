@@ -123,19 +123,20 @@ export async function deleteAll(
     ...wanted.filter((it) => !isLock(it) && !wanted.some((other) => isInside(it.id, other.id))),
   ];
   const errors = new Map<string, string>();
+  const attempt = async ({ id, apiVersion }: Deletion): Promise<void> => {
+    report(`Deleting ${id}`);
+    try {
+      const { operation } = await withRetries(() => client.write("DELETE", id, apiVersion));
+      if (operation) await pollUntilDone(() => withRetries(() => client.poll(operation)), POLL_MS);
+    } catch (error) {
+      if (!(error instanceof ArmError)) throw error;
+      errors.set(id, `${error.code}: ${error.message}`);
+    }
+  };
   for (let before = Infinity; left.length > 0 && left.length < before; left = left.filter(({ id }) => errors.has(id))) {
     before = left.length;
     errors.clear();
-    for (const { id, apiVersion } of left) {
-      report(`Deleting ${id}`);
-      try {
-        const { operation } = await withRetries(() => client.write("DELETE", id, apiVersion));
-        if (operation) await pollUntilDone(() => withRetries(() => client.poll(operation)), POLL_MS);
-      } catch (error) {
-        if (!(error instanceof ArmError)) throw error;
-        errors.set(id, `${error.code}: ${error.message}`);
-      }
-    }
+    for (const deletion of left) await attempt(deletion);
   }
   return errors;
 }

@@ -58,8 +58,7 @@ export function parametersFor(
     const given = ownInAnyCase(file?.parameters, name);
     const result = file?.hasVariables ? substitute(name, given ?? null, variables) : undefined;
     if (!result?.changed) return given;
-    const spec = objectOrEmpty(declaration);
-    const isOptional = ownInAnyCase(spec, "defaultValue") !== undefined || spec.nullable === true;
+    const isOptional = mayBeLeftOut(objectOrEmpty(declaration));
     for (const variable of result.unset) (isOptional ? unset : needed).add(variable);
     const value = at(result.value, "value");
     // As in azd, a value that comes out empty leaves the parameter to its default.
@@ -113,4 +112,8 @@ function valueOf(name: string, text: string, type: string): Json {
   // ARM decides whether the parameter may be null.
   if (value === null || fits(value)) return value;
   throw new Error(message);
+}
+
+function mayBeLeftOut(declaration: JsonObject): boolean {
+  return ownInAnyCase(declaration, "defaultValue") !== undefined || declaration.nullable === true;
 }

@@ -25,7 +25,8 @@ export function unsupportedFieldWarnings(
     const usual = at(defaults, ...path);
     if (value === undefined || actedOn.includes(path.join("."))) return false;
     if (usual === undefined) return !isUnset(value) && at(value, "enabled") !== false;
-    return canonical(mergePatch(usual, value)).toLowerCase() !== canonical(usual).toLowerCase();
+    const whole = isObject(value) ? mergePatch(usual, value) : value;
+    return canonical(whole).toLowerCase() !== canonical(usual).toLowerCase();
   };
   return Object.entries((properties ?? {}) as JsonObject)
     .filter(([field, value]) => asks([field], value))

@@ -37,13 +37,17 @@ export async function signInAz(
   const clouds = await readFile(join(home.azProfile, "clouds.config"), "utf8").catch(() => "");
   const { domain } = (await runningOptions(home)) ?? DEFAULT_OPTIONS;
   const { acrLoginServer, keyVaultDns, storage } = endpointSuffixes({ domain, ingressPort: settings.ports.ingress });
-  const suffixes = [
-    `--suffix-acr-login-server-endpoint=.${acrLoginServer}`,
-    `--suffix-keyvault-dns=.${keyVaultDns}`,
-    `--suffix-storage-endpoint=${storage}`,
-  ];
+  const cloud = {
+    // `az role assignment` needs an address for Microsoft Graph, and does without principals' names if it is refused there.
+    endpoints: { resourceManager: armEndpoint(settings), microsoftGraphResourceId: armEndpoint(settings) },
+    suffixes: {
+      acrLoginServerEndpoint: `.${acrLoginServer}`,
+      keyvaultDns: `.${keyVaultDns}`,
+      storageEndpoint: storage,
+    },
+  };
   const verb = clouds.includes(`[${CLOUD}]`) ? "update" : "register";
-  await az(["cloud", verb, "--name", CLOUD, "--endpoint-resource-manager", armEndpoint(settings), ...suffixes]);
+  await az(["cloud", verb, "--name", CLOUD, "--cloud-config", JSON.stringify(cloud)]);
   await az([
     ...["config", "set", `cloud.name=${CLOUD}`],
     // The new profile does not inherit the user's choice to turn telemetry off.

@@ -63,10 +63,11 @@ async function reconcile(
   all: Node[],
 ): Promise<number | undefined> {
   const { kube, hostPorts, volumesFolder } = context;
-  if (!service) return void (await hostPorts.publish(key, []));
-  // The address comes from a hash, so that it is the same after a restart.
-  const [second = 0, third = 0, fourth = 0] = createHash("sha256").update(`${volumesFolder} ${key}`).digest();
-  const address = `127.${1 + (second % 240)}.${third}.${1 + (fourth % 254)}`;
+  if (!service) {
+    await hostPorts.publish(key, []);
+    return undefined;
+  }
+  const address = addressFor(`${volumesFolder} ${key}`);
   const target = (await nodesFor(context, service, all))[0]?.status?.addresses?.find(
     ({ type }) => type === "InternalIP",
   )?.address;
@@ -84,6 +85,12 @@ async function reconcile(
   if (moved.length > 0)
     await context.warn({ ...service, apiVersion: "v1", kind: services.kind }, "PortMoved", moved.join(" "));
   return service.spec.externalTrafficPolicy === "Local" ? LOCAL_TRAFFIC_POLL_MS : undefined;
+}
+
+/** The address comes from a hash, so that it is the same after a restart. */
+function addressFor(name: string): string {
+  const [second = 0, third = 0, fourth = 0] = createHash("sha256").update(name).digest();
+  return `127.${1 + (second % 240)}.${third}.${1 + (fourth % 254)}`;
 }
 
 async function nodesFor({ kube }: AddOnContext, { metadata, spec }: Service, all: Node[]): Promise<Node[]> {

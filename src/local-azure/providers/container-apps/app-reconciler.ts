@@ -56,8 +56,12 @@ export class AppReconciler {
       // An operation must end at its deadline even if every reconcile fails.
       if (stored) this.#updateOperation(stored);
     }
+    return stored?.operation || this.#changesByItself(running) ? REQUEUE_AFTER_MS : undefined;
+  }
+
+  #changesByItself(running: App | undefined): boolean {
     const polls = running && activeTemplates(running).some((template) => eventRules(template).length > 0);
-    return polls || stored?.operation || appPods.podsOf(this.key).length > 0 ? REQUEUE_AFTER_MS : undefined;
+    return polls || this.deps.appPods.podsOf(this.key).length > 0;
   }
 
   /** This is synchronous, so that no request sees new routes with old load balancers. */

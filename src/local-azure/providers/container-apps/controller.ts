@@ -37,7 +37,10 @@ export class AppController {
     // One pass over the apps serves any number of changes, such as a deployment's role assignments.
     const recheck = reconcileQueue(
       this.deps,
-      () => Promise.resolve(void records.apps().forEach(({ id }) => enqueue(id))),
+      () => {
+        for (const { id } of records.apps()) enqueue(id);
+        return Promise.resolve(undefined);
+      },
       () => [],
     );
     for (const type of ACCESS_TYPES) resources.watch(type, () => recheck.add("access"));

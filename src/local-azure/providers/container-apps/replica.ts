@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { scrub } from "../../../arm/secrets.ts";
 import { allContainers } from "../../../arm/types/container-app/template.ts";
 import type { Event } from "../../../kube/api/event.ts";
@@ -58,8 +59,8 @@ export function replicaOf(pod: Pod, { replicaTemplate, secret, bootedAt, now, ev
   const starts = all.flatMap(({ state }) => (state?.running ? Date.parse(state.running.startedAt ?? "") : []));
   const setUpError = starts.length === 0 ? setUpFailure(events) : undefined;
   // New credentials or a push may be what a failed pull needs, and a pod that has ended never starts again.
-  const mayPull =
-    annotations[ANNOTATIONS.secret] !== secret || annotations[ANNOTATIONS.pullAttempt] !== replicaTemplate.pullAttempt;
+  const pulledWith = [annotations[ANNOTATIONS.secret], annotations[ANNOTATIONS.pullAttempt]];
+  const mayPull = !isDeepStrictEqual(pulledWith, [secret, replicaTemplate.pullAttempt]);
   const needsReplacing = phase === "Failed" || (failure !== undefined && mayPull);
   return {
     name,

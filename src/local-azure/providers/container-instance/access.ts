@@ -17,7 +17,7 @@ function pullerOf(group: Group): Puller {
 }
 
 export function imagesOf({ body }: Group): string[] {
-  return allContainers(body.properties).flatMap(({ properties }) => properties.image ?? []);
+  return allContainers(body.properties).map(({ properties }) => properties.image);
 }
 
 /** Azure gives a group its tokens at the metadata address. Here they come as an app's do, which the SDKs try first. */

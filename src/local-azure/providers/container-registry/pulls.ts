@@ -33,8 +33,8 @@ export function serversOf(deps: PullDependencies, id: string): string[] {
 
 function identityFor({ holder, environment }: Puller, setting: string): string | undefined {
   const own = identityNamed(holder, setting);
-  if (own ?? (!environment || setting.toLowerCase() === "system")) return own;
-  return environment && identityNamed(environment, setting.replace(/^system-environment$/i, "system"));
+  if (own !== undefined || !environment || setting.toLowerCase() === "system") return own;
+  return identityNamed(environment, setting.replace(/^system-environment$/i, "system"));
 }
 
 /** Returns the logins for a pull secret. One for a local registry goes under both its names, since templates mix them. */

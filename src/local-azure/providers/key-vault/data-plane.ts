@@ -63,7 +63,14 @@ export const VAULT_ROUTES: VaultRoute[] = [
     (call) => page((call.vault.state.deletedSecrets ?? []).map((each) => presentDeleted(call, each))),
   ],
   [/^GET \/deletedsecrets\/([^/]+)$/i, "get", (call) => presentDeleted(call, requireDeleted(call))],
-  [/^DELETE \/deletedsecrets\/([^/]+)$/i, "purge", (call) => void forget(call, requireDeleted(call))],
+  [
+    /^DELETE \/deletedsecrets\/([^/]+)$/i,
+    "purge",
+    (call) => {
+      forget(call, requireDeleted(call));
+      return undefined;
+    },
+  ],
   [/^POST \/deletedsecrets\/([^/]+)\/recover$/i, "recover", recoverSecret],
 ];
 

@@ -105,13 +105,11 @@ export function notRunning(id: string): never {
 
 /** Polls for a command until `check` gives a result. It may throw to end the wait. */
 export async function waitFor<Result>({ signal }: ProviderContext, check: () => Result | undefined): Promise<Result> {
-  for (
-    const deadline = Date.now() + COMMAND_TIMEOUT_MS;
-    Date.now() < deadline;
-    await sleep(POLL_MS, undefined, { signal })
-  ) {
+  const deadline = Date.now() + COMMAND_TIMEOUT_MS;
+  while (Date.now() < deadline) {
     const result = check();
     if (result !== undefined) return result;
+    await sleep(POLL_MS, undefined, { signal });
   }
   throw new ArmError(
     504,

@@ -109,7 +109,7 @@ async function configure(
     query = "",
     more = {},
   ): Promise<Record<string, unknown>> => {
-    const [, service, name = ""] = /^(\w+) (.*)$/.exec(child) as unknown as [string, DataService, string];
+    const [, service, name] = /^(\w+) (.*)$/.exec(child) as unknown as [string, DataService, string];
     const isNewTable = service === "table" && method !== "DELETE";
     const own = encodeURIComponent(name);
     const path = {

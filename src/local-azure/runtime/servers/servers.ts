@@ -3,7 +3,7 @@ import type { Logger } from "pino";
 import { idKey, isInside } from "../../../arm/id.ts";
 import type { Health } from "../../../arm/resource-type.ts";
 import { type KubeObject, pods, secrets } from "../../../kube/api/object.ts";
-import type { Pod } from "../../../kube/api/pod.ts";
+import type { ContainerStatus, Pod } from "../../../kube/api/pod.ts";
 import { describeError } from "../../../kube/log-error.ts";
 import { retrying } from "../../../kube/retry.ts";
 import type { WorkQueue } from "../../../kube/work-queue.ts";
@@ -53,6 +53,11 @@ const POLL_MS = 50;
 const CONFIGURE_GRACE_MS = 60_000;
 const starting = (reason: string, message: string): Health => ({ healthy: false, reason, message, starting: true });
 const STARTING = starting("Starting", "Its server is starting.");
+const CRASHING = {
+  healthy: false,
+  reason: "CrashLoopBackOff",
+  message: "Its server keeps exiting. `slipway logs` may say why.",
+};
 
 /** Keeps one pod, with a folder that outlives it, for each resource of a type. */
 export class Servers {
@@ -218,9 +223,7 @@ export class Servers {
     const status = reported && withoutStaleState(reported, this.deps.runtime.bootedAt, true);
     const address = pod.status?.podIP;
     if (!status?.state?.running || !address) {
-      const message = "Its server keeps exiting. `slipway logs` may say why.";
-      const crashing = status?.lastState?.terminated && status.state?.waiting;
-      state.health = crashing ? { healthy: false, reason: "CrashLoopBackOff", message } : STARTING;
+      state.health = isCrashing(status) ? CRASHING : STARTING;
       return undefined;
     }
     if ((await Promise.all(spec.ports.map((port) => listens(address, port)))).includes(false)) return POLL_MS;
@@ -249,4 +252,8 @@ export class Servers {
     await spec.configure?.({ ...server, removed });
     this.deps.store.transaction(() => this.#children.putSync(folder, children));
   }
+}
+
+function isCrashing(status: ContainerStatus | undefined): boolean {
+  return Boolean(status?.lastState?.terminated && status.state?.waiting);
 }

@@ -116,7 +116,10 @@ export class JobController {
     const { resources } = this.deps;
     const [stored, job] = [resources.get(key), this.#job(key)];
     if (!stored || stored.provisioningState === "Succeeded") return undefined;
-    if (stored.provisioningState === "Deleting") return void (this.hasObjectsUnder(key) || resources.remove(stored));
+    if (stored.provisioningState === "Deleting") {
+      if (!this.hasObjectsUnder(key)) resources.remove(stored);
+      return undefined;
+    }
     const message = job && denialOf(this.deps, job);
     if (!message) resources.finishOperation(stored);
     else if (stored.operation && !awaitsAccess(resources, stored))
