@@ -70,8 +70,11 @@ describe("the example application", needs("root"), () => {
       ["7f951dda-4ed3-4680-a7ca-43fe172d538d", /AcrPull/],
       ["4633458b-17de-408a-b874-0445c86b69e6", /Key Vault Secrets User/],
     ])("fails without the role %s, and says so", async ([role, cause]) => {
-      const assignment = `az role assignment list -g notes --role ${role} --query '[].id' -o tsv`;
-      await shell.run(`az role assignment delete --ids "$(${assignment})"
+      const all =
+        "/subscriptions/{subscriptionId}/resourceGroups/notes/providers/Microsoft.Authorization/roleAssignments";
+      const query = `"value[?ends_with(properties.roleDefinitionId, '${role}')].id"`;
+      await shell.run(`id=$(az rest --url '${all}?api-version=2022-04-01' --query ${query} -o tsv)
+        az rest --method delete --url "$id?api-version=2022-04-01"
         grep -v ${role} examples/notes/main.bicep | sed "s/'AZURE_CLIENT_ID', value/'WITHOUT', value: '${role}' }, { name: &/" >without.bicep`);
       const failed = await shell.attempt(`slipway deploy ${TEMPLATE.replace(/^\S+/, "without.bicep")}`);
       expect(failed).toMatchObject({ code: 1, stderr: expect.stringMatching(cause) });

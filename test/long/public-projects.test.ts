@@ -1,4 +1,4 @@
-import { existsSync, globSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { ownStack } from "../support/own-stack.ts";
@@ -44,7 +44,11 @@ describe("a public project", needs("projects"), () => {
 
   async function deploy(project) {
     const [name, { existing, parameters = "" } = {}] = [`dev${++count}`, PREPARED[project]];
-    const [template] = globSync(join(PEERS, PROJECTS, project, "**/main.compiled.json"));
+    const folder = join(PEERS, PROJECTS, project);
+    const template = join(
+      folder,
+      readdirSync(folder, { recursive: true }).find((path) => path.endsWith("main.compiled.json")),
+    );
     const file = join(dirname(template), "main.parameters.json");
     const toGroup = !JSON.parse(readFileSync(template, "utf8")).$schema.includes("subscription");
     if (existing) {

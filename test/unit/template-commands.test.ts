@@ -230,6 +230,7 @@ describe("a parameters file of azd's", () => {
   test.for([
     ["string", "${A}-${B=b}-${C:-c}", { A: 'a"\\' }, 'a"\\-b-c'],
     ["string", "${A=unused}", { A: "${B}$&" }, "${B}$&"],
+    ["string", "${A=${B}-${C=c}}!", { B: "b" }, "b-c!"],
     ["string", "$${A} costs $5", {}, "${A} costs $5"],
     ["string", "${A}", { A: "" }, ""],
     ["bool", "${A=false}", {}, false],

@@ -15,7 +15,9 @@ export interface Substitution {
   unset: string[];
 }
 
-const REFERENCE = /\$\$(?=\{)|\$\(secretOrRandomPassword([^)]*)\)|\$\{([A-Za-z_]\w*)(?:(:?[=-])([^}]*))?\}/g;
+/** A default may itself name variables, which have no variables in their own defaults. */
+const REFERENCE =
+  /\$\$(?=\{)|\$\(secretOrRandomPassword([^)]*)\)|\$\{([A-Za-z_]\w*)(?:(:?[=-])((?:\$\{[^{}]*\}|[^}])*))?\}/g;
 
 /** Replaces `${NAME}` and `${NAME=default}` in each string of a parameter's value. `$${` stands for `${`. */
 export function substitute(parameter: string, value: Json, { env, passwordFor }: Variables): Substitution {
@@ -27,7 +29,7 @@ export function substitute(parameter: string, value: Json, { env, passwordFor }:
       return passwordFor(command?.trim().split(/\s+/).at(-1) || parameter) ?? needsPassword(parameter);
     const given = Object.hasOwn(env, name) ? env[name] : undefined;
     if (given === undefined && operator === undefined) result.unset.push(name);
-    return given || (fallback ?? "");
+    return given || (fallback ?? "").replace(REFERENCE, replace);
   };
   const walk = (part: Json): Json => {
     if (typeof part === "string") return part.replace(REFERENCE, replace);

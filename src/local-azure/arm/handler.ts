@@ -73,6 +73,8 @@ interface Quirks<Body, State> {
   asyncDelete?: boolean;
   /** Every accepted PUT gets this status. By default a creation gets 201 and an update 200. */
   putStatus?: number;
+  /** A DELETE that removes the resource at once gets this status. The default is 200. */
+  deleteStatus?: number;
   /** A PATCH is merged into the stored body and then handled as a PUT. By default it changes only tags. */
   mergesPatches?: true;
   /** Every name exists in Azure, as a server's settings do, so a PATCH of one that is not stored creates it. */

@@ -131,7 +131,7 @@ export class Verbs {
     if (!handler.asyncDelete) {
       const body = this.#echo("DELETE", stored);
       resources.remove(stored);
-      return { status: 200, body };
+      return { status: handler.deleteStatus ?? 200, body };
     }
     const { operation, provisioningState } = stored;
     const deleting =

@@ -35,7 +35,7 @@ export function accountChildren({ directory }: ProviderContext): ResourceHandler
     return {
       ...records,
       omitsSucceeded: true,
-      putStatus: service === "blob" ? undefined : 200,
+      ...(service !== "blob" && { putStatus: 200, deleteStatus: 204 }),
       accept(id, body, previous) {
         if (!previous && !pattern.test(nameOf(id)))
           throw badRequest("InvalidResourceName", `"${nameOf(id)}" is not a valid name. ${rule}`);
