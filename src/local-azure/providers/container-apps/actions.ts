@@ -100,7 +100,7 @@ export class Actions {
     if (!revision.active || app.state.stopped) return STOPPED;
     if (!controller) return NOT_RUN;
     const observed = controller.reconciler(app)?.revision(revision.name)?.observed;
-    return revisionStatus(revision, observed ?? { replicas: [], wanted: 1 }, Date.now());
+    return revisionStatus(revision, observed ?? { replicas: [], serving: [], wanted: 1 }, Date.now());
   }
 
   #replicas(app: App, revision: Revision): JsonObject[] {

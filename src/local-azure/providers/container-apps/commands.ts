@@ -53,9 +53,7 @@ export function appCommands(
         const failure =
           provisioningError({ ...observed, replicas: fresh }) ?? fresh.find((it) => it.runFailure)?.runFailure;
         if (failure && (fresh.length > 0 || observed.denial)) throw badRequest("RestartFailed", failure);
-        return (
-          fresh.length === observed.replicas.length && fresh.filter(({ ready }) => ready).length >= observed.wanted
-        );
+        return fresh.length === observed.replicas.length && observed.serving.length >= observed.wanted;
       };
       await waitFor(deps, () => observedOf(app).every(isReplaced) || undefined);
     },

@@ -11,7 +11,7 @@ import { EarlyProbes } from "./early-probes.ts";
 import { LoadBalancer } from "./load-balancer.ts";
 import type { ReplicaTemplate } from "./pod.ts";
 import { secretsOf } from "./records.ts";
-import { replicaOf } from "./replica.ts";
+import { type Replica, replicaOf } from "./replica.ts";
 import { type ObservedRevision, provisioningError } from "./revision-status.ts";
 import { eventRules, ScaleRulePoller } from "./scale-rule-poller.ts";
 import { initialState, planReplicas, rescale, type ScalerState, trafficDemand, withinLimits } from "./scaling.ts";
@@ -66,8 +66,7 @@ export class RevisionReconciler {
     const since = ({ metadata }: Pod): number => this.#retiring.get(metadata.name)?.since ?? now;
     this.#retiring = new Map(leaving.map((pod) => [pod.metadata.name, { pod, since: since(pod) }]));
     const failFast = !this.observed || provisioningError(this.observed) !== undefined || this.#neverWorked();
-    const early = this.#earlyProbes.passing(replicas, desired?.replicaTemplate.revision.template.containers[0], now);
-    this.balancer.setEndpoints([...replicas.filter(({ ready }) => ready), ...early], failFast);
+    this.balancer.setEndpoints(this.observed?.serving ?? [], failFast);
   }
 
   /** Makes the cluster match the last decision. Without `drain`, it deletes pods that still have open requests. */
@@ -105,11 +104,19 @@ export class RevisionReconciler {
       : initialState(withinLimits(initialReplicas, scale), now);
 
     const wanted = this.#scaling.replicas;
-    const { create, retire } = planReplicas(replicas, wanted);
+    const early = this.#earlyProbes.passing(replicas, template.containers[0], now);
+    const serves = (replica: Replica): boolean => replica.ready || early.includes(replica);
+    // A replica that takes requests can already stand in for the one that it replaces.
+    const { create, retire } = planReplicas(
+      replicas.map((replica) => ({ ...replica, ready: serves(replica) })),
+      wanted,
+    );
+    const staying = replicas.filter(({ pod }) => !retire.some((replica) => replica.pod === pod));
     this.#missing = create;
     const refusal = this.#refusal?.of === inputsOf(desired) ? this.#refusal.message : undefined;
     return {
-      replicas: replicas.filter((replica) => !retire.includes(replica)),
+      replicas: staying,
+      serving: staying.filter(serves),
       wanted,
       refusal,
       denial: desired.denial,

@@ -7,6 +7,8 @@ import type { Replica } from "./replica.ts";
 export interface ObservedRevision {
   /** Replicas that are being retired are left out. */
   replicas: Replica[];
+  /** These are the replicas that are ready, and those that already listen. */
+  serving: Replica[];
   wanted: number;
   /** This says why the API server refuses the revision's pods. */
   refusal?: string;
