@@ -51,7 +51,7 @@ test.concurrent("an ArmResource manages any type, with values from Secrets and o
   expect([await configMap("identity"), await configMap("vault")]).toEqual([{ id: clientId }, { user: id }]);
   expect((await stack.status("vault")).warnings).toEqual([
     expect.stringContaining('has no field "size"'),
-    expect.stringContaining("record"),
+    ...["password", "size", "user"].map((field) => `${field} is not acted on: it is only recorded.`),
   ]);
   await stack.apply(secret("vault", { password: "second-hunter2" }));
   await expect.poll(() => stack.writes("vault")).toEqual(["PUT", "PUT"]);

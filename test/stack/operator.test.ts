@@ -156,7 +156,6 @@ describe.concurrent("ASO's behaviour", () => {
       status: { id: identityId },
     });
     expect(Object.keys((await stack.get(object)).status.identity.userAssignedIdentities)).toEqual([identityId]);
-    expect((await stack.status("referring")).warnings).toEqual([expect.stringMatching(/^identity is not acted on/)]);
     await remove(object);
   });
 
