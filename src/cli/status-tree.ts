@@ -23,10 +23,10 @@ function ownersAmong(rows: Row[]): (row: Row) => Row | undefined {
     parent === undefined ? undefined : (byKey.get(parent) ?? byKey.get(parent.replace(/\/\w+\/default$/, "")));
 }
 
-/** Formats the workloads and whatever is wrong, each under its owners, and counts the rest. */
-export function statusTree(rows: Row[]): string {
+/** Formats the workloads, whatever is wrong and the objects with these uids, each under its owners, and counts the rest. */
+export function statusTree(rows: Row[], uids: ReadonlySet<string | undefined> = new Set()): string {
   const ownerOf = ownersAmong(rows);
-  const shown = new Set(rows.filter((row) => isWorkload(row) || needsAttention(row)));
+  const shown = new Set(rows.filter((row) => isWorkload(row) || needsAttention(row) || uids.has(row.uid)));
   for (const row of shown) {
     const owner = ownerOf(row);
     if (owner) shown.add(owner);

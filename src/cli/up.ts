@@ -61,7 +61,7 @@ export async function up(context: Context, flags: UpFlags, given: Partial<StackO
   const checkOptions = checkOptionsFor(options.apis, flags);
   const checked = await requireValid(sources, checkOptions);
 
-  const { rows, notes, outputs, unfinished, timedOut } = await withProgress(async (report) => {
+  const { rows, uids, notes, outputs, unfinished, timedOut } = await withProgress(async (report) => {
     const state = await ensureRunning({ ...context, report }, options);
     if (!options.apis) await installNeededKinds(home, checked);
     const stack = await connectToStack(home);
@@ -91,6 +91,7 @@ export async function up(context: Context, flags: UpFlags, given: Partial<StackO
     return {
       ...outcome,
       rows: await stack.status.rows(),
+      uids,
       notes: state.notes,
       outputs: outputsTable(
         deployed.map((one) => one.outputs),
@@ -100,7 +101,9 @@ export async function up(context: Context, flags: UpFlags, given: Partial<StackO
   });
 
   for (const note of notes) process.stderr.write(`warning: ${note}\n`);
-  print(rows.length > 0 ? statusTree(rows) : `The local Azure is at ${armEndpoint(await home.requireSettings())}`);
+  print(
+    rows.length > 0 ? statusTree(rows, uids) : `The local Azure is at ${armEndpoint(await home.requireSettings())}`,
+  );
   if (outputs) print(`\n${outputs}`);
   if (files.length > 0 && unfinished.length > 0) {
     const reasons = unfinished.map((row) => `  ${label(row)}: ${row.entry.reason}: ${row.entry.message}`);

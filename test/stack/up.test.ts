@@ -73,8 +73,7 @@ describe.concurrent("up -f", () => {
       .replace("name: quickstart", "name: notepad\n  namespace: brand-new");
     const file = join(folder, 'a, "b".yaml');
     writeFileSync(file, `\uFEFF${yaml}---\n`.replaceAll("\n", "\r\n"), "utf16le");
-    await stack.slipway("up", "-f", file);
-    expect(await stack.slipway("status", "notepad")).toMatch(/ResourceGroup\/notepad +brand-new +yes/);
+    expect(await stack.slipway("up", "-f", file)).toMatch(/ResourceGroup\/notepad +brand-new +yes/);
   });
 
   test("names the file and the field that the cluster refuses", async ({ expect }) => {
