@@ -11,6 +11,7 @@ const allowedImports = {
   manifests: ["arm", "cel", "kind", "apis/families.ts"],
   deploy: ["arm", "arm-client", "kube", "kind", "lifecycle", "apis/families.ts", "manifests"],
   operator: ["arm", "arm-client", "kube", "kind", "controller", "lifecycle", "apis"],
+  "take-over": ["arm", "kube", "kind", "apis", "manifests", "deploy", "operator"],
   status: ["arm", "kube", "kind", "apis/families.ts"],
   "local-azure": ["arm", "kube"],
   "local-azure/store": ["arm"],

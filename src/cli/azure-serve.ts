@@ -11,15 +11,16 @@ import { exitWithSupervisor } from "../supervisor/processes/ipc.ts";
 import type { Context } from "./context.ts";
 import { createLogger, stopOnSignal } from "./foreground.ts";
 
-/** Runs the local Azure in the foreground, with no supervisor and no cluster. */
+/** Runs the local Azure in the foreground, with no supervisor. It uses no cluster, not even that of `up --only-cluster`. */
 export async function serve({ home, env, print }: Context, given: Partial<StackOptions>): Promise<void> {
   const settings = await home.ensureSettings();
-  if (await askSupervisor(home, settings))
+  const running = await askSupervisor(home, settings);
+  if (running && !running.options.onlyCluster)
     throw new Error("`slipway up` is already running this home's local Azure. Stop it with: slipway down");
   requireStateOnHost(home);
   await serveUntilSignal(home, { options: { ...DEFAULT_OPTIONS, ...given } }, createLogger(env), async (message) => {
-    // There is no supervisor to answer, but a copy of this home must still learn that the ports are not its own.
-    await holdControlPort(home, settings, (_request, response) => response.writeHead(404).end());
+    // With no supervisor to answer, a copy of this home must still learn that the ports are not its own.
+    if (!running) await holdControlPort(home, settings, (_request, response) => response.writeHead(404).end());
     print(message);
   });
 }

@@ -11,7 +11,7 @@ import type { UnresolvedReference } from "../manifests/manifest-set.ts";
 import type { CheckOptions } from "../manifests/unserved.ts";
 import { chosenArm } from "./arm-connection.ts";
 import { ignoredKindNotes, requireValid, type SkipFlags } from "./check.ts";
-import { type Context, ExitError } from "./context.ts";
+import { type Context, ExitError, UsageError } from "./context.ts";
 import { printable, printNote } from "./table.ts";
 import { DEFAULT_GROUP, type TemplateFlags, templatesAmong } from "./templates.ts";
 
@@ -19,24 +19,29 @@ export interface PlanFlags extends SkipFlags, TemplateFlags {
   timeout: number;
   json?: true;
   offline?: true;
+  cluster?: true;
   detailedExitcode?: true;
 }
 
 export async function plan(context: Context, paths: string[], flags: PlanFlags): Promise<void> {
+  if (paths.length > 0 === Boolean(flags.cluster)) throw new UsageError("Give either the files to plan, or --cluster.");
+  const entries = await entriesFor(context, paths, flags);
+  context.print(
+    flags.json ? JSON.stringify(entries, null, 2) : planText(entries, flags.offline).map(printable).join("\n"),
+  );
+  if (flags.detailedExitcode && entries.some(({ action }) => action !== "none")) throw new ExitError(3);
+}
+
+async function entriesFor(context: Context, paths: string[], flags: PlanFlags): Promise<PlanEntry[]> {
   const jobs = await templatesAmong(
     paths,
     flags,
     context,
     flags.offline && { defaultGroup: DEFAULT_GROUP, target: "none" },
   );
-  const entries =
-    jobs.length > 0
-      ? await (await import("./template-commands.ts")).planTemplates(context, jobs, flags)
-      : await planManifests(context, paths, flags);
-  context.print(
-    flags.json ? JSON.stringify(entries, null, 2) : planText(entries, flags.offline).map(printable).join("\n"),
-  );
-  if (flags.detailedExitcode && entries.some(({ action }) => action !== "none")) throw new ExitError(3);
+  if (flags.cluster) return (await import("./plan-cluster.ts")).planCluster(context, flags);
+  if (jobs.length > 0) return (await import("./template-commands.ts")).planTemplates(context, jobs, flags);
+  return planManifests(context, paths, flags);
 }
 
 async function planManifests({ home, env }: Context, paths: string[], flags: PlanFlags): Promise<PlanEntry[]> {

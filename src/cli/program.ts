@@ -12,6 +12,7 @@ import type { OperatorFlags } from "./operator.ts";
 import type { PlanFlags } from "./plan.ts";
 import { addStackCommands } from "./stack-commands.ts";
 import { givenOptions, STACK_FLAGS } from "./stack-flags.ts";
+import type { TakeOverFlags } from "./take-over.ts";
 
 /** Defines the command line. Each command's code is loaded only when it runs, which keeps start-up fast. */
 export function program(context: Context): Command {
@@ -73,7 +74,13 @@ function addFileCommands(root: Command, context: Context): void {
     "Show what deploy would do, and write nothing",
     "plan examples/quickstart --offline",
   )
-    .argument("<path...>", manifests)
+    .argument("[path...]", manifests)
+    .addOption(
+      new Option("--cluster", "plan the objects of the cluster of KUBECONFIG, in place of files").conflicts([
+        "offline",
+        "skipKind",
+      ]),
+    )
     .option("--json", "print a JSON array")
     .option("--offline", "show the requests, without asking any Azure")
     .option("--detailed-exitcode", "exit with 3 if there are changes")
@@ -166,6 +173,21 @@ function addOperatorCommands(root: Command, context: Context): void {
     .option("--install", "install or update them in the cluster of KUBECONFIG, never over another operator's")
     .addOption(STACK_FLAGS.keepCrds)
     .action(async (flags: CrdFlags) => (await import("./crds.ts")).crds(context, flags));
+  command(
+    root,
+    "take-over",
+    "Move the objects of the cluster of KUBECONFIG from upstream's operators to Slipway, or back",
+    "take-over --apis aso,ray --dry-run",
+  )
+    .addOption(
+      new Option("--apis <list>", "whose objects: aso, capz or ray (default: all that are found)").argParser((list) =>
+        list.split(","),
+      ),
+    )
+    .option("--dry-run", "show what would be done, and change nothing")
+    .option("-y, --yes", "do not ask")
+    .option("--undo", "hand everything back")
+    .action(async (flags: TakeOverFlags) => (await import("./take-over.ts")).takeOver(context, flags));
 }
 
 function addAzureCommands(root: Command, context: Context): void {

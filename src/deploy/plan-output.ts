@@ -13,6 +13,8 @@ import type { Step } from "./plan.ts";
 export interface PlanEntry {
   kind: string;
   name: string;
+  /** Only a cluster's objects have this. */
+  namespace?: string;
   id: string;
   action: Step["action"];
   /** This is ARM's api-version, not the manifest's. */
@@ -39,7 +41,18 @@ function planEntry(step: Step, secrets: string[]): PlanEntry {
     forcesReplacement: change.immutable,
   }));
   const body = objectOrEmpty(masked(splitSecrets(kind.type.shape, request, { mask: MASK }).visible, ""));
-  return { kind: object.kind, name: object.metadata.name, id, action, apiVersion, body, changes, notes: notesOn(step) };
+  const { name, namespace } = object.metadata;
+  return {
+    kind: object.kind,
+    name,
+    ...(step.isLive && { namespace }),
+    id,
+    action,
+    apiVersion,
+    body,
+    changes,
+    notes: notesOn(step),
+  };
 }
 
 function valuesOf(
@@ -85,13 +98,13 @@ function notesOn(step: Step): string[] {
   ];
 }
 
-function unknowns({ exists, policy, record, action, desired, unresolved }: Step): string[] {
+function unknowns({ exists, policy, record, action, desired, unresolved, isLive }: Step): string[] {
   if (!exists || !policy.update) return [];
   const absent = new Set(
     unresolved.flatMap((reference) => ("name" in reference.target ? [describeRef(reference.target)] : [])),
   );
   const notes = [...absent].map((name) => `What comes from ${name} is unknown, and is not compared.`);
-  if (record) return notes;
+  if (record ?? isLive) return notes;
   const secrets = [...desired.secrets.keys()].filter((path) => !desired.fixed.has(path));
   const lead = "There is no record that it was deployed from a manifest";
   if (action === "replace")
@@ -103,8 +116,8 @@ function unknowns({ exists, policy, record, action, desired, unresolved }: Step)
 /** Formats a plan for a terminal. With `bodies`, each request body is shown too. */
 export function planText(entries: PlanEntry[], bodies = false): string[] {
   const shown = (value: Json): string => (value === null ? "(none)" : JSON.stringify(value));
-  const lines = entries.flatMap(({ kind, name, action, changes, notes, body }) => [
-    `${(action === "none" ? "no change" : action).padEnd(10)}${kind}/${name}`,
+  const lines = entries.flatMap(({ kind, name, namespace, action, changes, notes, body }) => [
+    `${(action === "none" ? "no change" : action).padEnd(10)}${kind}/${name}${namespace ? ` in ${namespace}` : ""}`,
     ...changes.map(
       ({ path, from, to, forcesReplacement }) =>
         `    ${path}: ${shown(from)} -> ${shown(to)}${forcesReplacement ? " (forces replacement)" : ""}`,

@@ -15,7 +15,7 @@ import {
 import { type ArmQuery, type LookupSources, resolve } from "../kind/lookup.ts";
 import type { CustomObject } from "../kind/object.ts";
 import { ReconcileError } from "../kind/reconcile-error.ts";
-import type { StoredState } from "../kind/stored-state.ts";
+import { type StoredState, storedStateOf } from "../kind/stored-state.ts";
 import { chooseCredential, requireSameSubscription } from "../lifecycle/credential-and-id.ts";
 import {
   type Decision,
@@ -28,6 +28,7 @@ import {
   withoutSecrets,
 } from "../lifecycle/decide.ts";
 import { listFields } from "../lifecycle/events.ts";
+import type { Hasher } from "../lifecycle/hasher.ts";
 import type { LifecycleSettings } from "../lifecycle/interfaces.ts";
 import { parentForMerge } from "../lifecycle/parent.ts";
 import { requestFor } from "../lifecycle/request.ts";
@@ -74,6 +75,8 @@ export interface Step extends DesiredResource {
   hashes?: SecretHashes;
   /** The state from which the lifecycle starts, if the resource exists. */
   stored?: StoredState;
+  /** The object is a cluster's, whose status takes the place of a record. */
+  isLive?: boolean;
 }
 
 export interface Plan {
@@ -87,11 +90,13 @@ export interface PlanOptions {
   depth: "bodies" | "ids";
   subscription?: string;
   rewriteSecrets?: boolean;
+  /** With this, the entries are a cluster's objects, and the plan is what its operator would do. */
+  cluster?: { object: LookupSources["object"]; hash: Hasher };
 }
 
 /** Works out what each manifest would do, without writing. With no `azure`, every resource counts as absent. */
 export async function makePlan(
-  { entries, others, refusedIfNew }: CheckResult,
+  { entries, others, refusedIfNew }: Pick<CheckResult, "entries" | "others" | "refusedIfNew">,
   azure: ArmConnection | undefined,
   options: PlanOptions,
 ): Promise<Plan> {
@@ -100,7 +105,7 @@ export async function makePlan(
     await requireSubscription(kind, object, sources, azure.settings);
     return (await chooseCredential({ kind, object, sources }, azure.settings)).subscription;
   };
-  const manifests = new ManifestSet(entries, others, subscriptionOf);
+  const manifests = new ManifestSet(entries, others, subscriptionOf, options.cluster?.object);
   const objects = new Map<string, { spec: unknown }>();
   const ids = new Set<string>();
   const azureEntries = entries.filter(isAzureEntry);
@@ -121,7 +126,8 @@ export async function makePlan(
     const session = credential && azure.sessions.for(credential);
     // The record of a resource that is in no subscription is kept in the credential's.
     const scope = scopeOf(id) || `/subscriptions/${credential?.subscription}`;
-    const store = session && (stores.get(idKey(scope)) ?? new RecordStore(session.client, scope));
+    const store =
+      session && !options.cluster ? (stores.get(idKey(scope)) ?? new RecordStore(session.client, scope)) : undefined;
     if (store) stores.set(idKey(store.scope), store);
     const context = { ...options, manifests, objects, ids, session, store, settings: azure?.settings };
     return withRetries(() => stepFor(context, entry)).catch((error: unknown) => {
@@ -190,7 +196,12 @@ async function stepFor(context: StepContext, entry: AzureEntry): Promise<Step> {
 
   const sources = manifests.sourcesOf(entry, (query) => queryAzure(context, query));
   const desiredGiven = async (found: JsonObject | undefined): Promise<DesiredState> =>
-    desiredStateOf(kind.type, (await desiredResource(manifests, entry, sources, found)).body, hash, idKey(id));
+    desiredStateOf(
+      kind.type,
+      (await desiredResource(manifests, entry, sources, found)).body,
+      hasherOf(context),
+      idKey(id),
+    );
   const desired = await desiredGiven(actual);
   const unresolved = manifests.unresolved.filter((reference) => reference.entry === entry);
   const draft = { ...observed, body: desired.body, desired, unresolved };
@@ -198,7 +209,7 @@ async function stepFor(context: StepContext, entry: AzureEntry): Promise<Step> {
   const address = { id, type: kind.type, apiVersion };
   const parent = session && (await parentForMerge({ address, session }, desired.body, actual));
   const hasObject = (other: string): boolean => context.ids.has(idKey(other));
-  const state = { ...observedStateOf(step, actual), parent, hasObject };
+  const state = { ...observedStateOf(step, hasherOf(context), actual), parent, hasObject };
   const { body, changes: differences, ignored } = mergeWithActual(state);
   if (depth === "ids") return { ...step, request: {}, action: "none", changes: differences.filter(isKnown) };
 
@@ -213,7 +224,11 @@ async function stepFor(context: StepContext, entry: AzureEntry): Promise<Step> {
 
 async function childChanges(step: Draft & Pick<Step, "action">, sources: LookupSources): Promise<Change[]> {
   const children = step.exists && step.action !== "replace" ? step.kind.separateChildren?.(step.object) : undefined;
-  const writes = await childWrites(children, { ...step, known: step.record?.children }, sources);
+  const writes = await childWrites(
+    children,
+    { ...step, known: step.isLive ? step.stored?.children : step.record?.children },
+    sources,
+  );
   return writes.map(({ field, actual, body }) => ({
     path: field,
     from: actual && withoutEnvelope(actual),
@@ -224,7 +239,7 @@ async function childChanges(step: Draft & Pick<Step, "action">, sources: LookupS
 
 /** Reads the resource and its record. The step has no body yet. */
 async function observe(
-  { manifests, session, store, settings }: StepContext,
+  { manifests, session, store, settings, cluster }: StepContext,
   entry: AzureEntry,
 ): Promise<Draft & { actual?: JsonObject }> {
   const { kind, object, id } = await manifests.resolveId(entry);
@@ -233,11 +248,24 @@ async function observe(
   const deletesContents = booleanAnnotation(object, DELETE_CONTENTS_ANNOTATION);
   const found = await session?.client.get(id, apiVersion);
   const record = found && (await store?.find(id));
-  const policy = policyInForce(declared, { existed: record ? record.existed : found !== undefined });
+  const inStatus = cluster && storedStateOf(object);
+  const policy = policyInForce(declared, inStatus ?? { existed: record ? record.existed : found !== undefined });
   const desired = desiredStateOf(kind.type, {}, hash, idKey(id));
-  const stored = storedStateFrom(id, desired, record, () => false);
-  const actual = found && withoutSecrets(kind.type, found, stored, hash);
-  const step = { kind, object, id, entry, policy, apiVersion, deletesContents, store, record, desired };
+  const stored = inStatus ?? storedStateFrom(id, desired, record, () => false);
+  const actual = found && withoutSecrets(kind.type, found, stored, hasherOf({ cluster }));
+  const step = {
+    kind,
+    object,
+    id,
+    entry,
+    policy,
+    apiVersion,
+    deletesContents,
+    store,
+    record,
+    desired,
+    isLive: Boolean(cluster),
+  };
   return { ...step, actual, exists: actual !== undefined, body: {}, changes: [], ignored: [], unresolved: [] };
 }
 
@@ -256,9 +284,10 @@ type Draft = Omit<Step, "action" | "request">;
 
 /** With no record, each secret is sent once, except an immutable one, which is assumed to match. */
 async function restoreState(
-  { depth, rewriteSecrets }: StepContext,
+  { depth, rewriteSecrets, cluster }: StepContext,
   step: Draft,
 ): Promise<Pick<Step, "stored" | "hashes">> {
+  if (cluster) return { stored: liveState(step, cluster.hash) };
   const { id, desired, record, unresolved } = step;
   const hashes = record && depth === "bodies" ? await secretHashes(desired, record) : undefined;
   const isCurrent = (path: string): boolean => {
@@ -269,7 +298,27 @@ async function restoreState(
   return { hashes, stored: storedStateFrom(id, desired, record, isCurrent) };
 }
 
-function observedStateOf({ kind, policy, desired, stored = {}, record }: Draft, actual?: JsonObject): ObservedState {
+/** A secret that only a list action would give is taken to be the one that was sent. */
+function liveState({ object, desired }: Draft, hasher: Hasher): StoredState {
+  const stored = storedStateOf(object);
+  if (!stored.applied) return stored;
+  const unknown = [...desired.secrets].flatMap(([path, value]) => (value === UNKNOWN ? hasher(path) : []));
+  const assumed = Object.entries(desired.written.secrets).filter(([field]) => unknown.includes(field));
+  return {
+    ...stored,
+    applied: { ...stored.applied, secrets: { ...stored.applied.secrets, ...Object.fromEntries(assumed) } },
+  };
+}
+
+function hasherOf({ cluster }: Pick<PlanOptions, "cluster">): Hasher {
+  return cluster?.hash ?? hash;
+}
+
+function observedStateOf(
+  { kind, policy, desired, stored = {}, record }: Draft,
+  hash: Hasher,
+  actual?: JsonObject,
+): ObservedState {
   // An operation in progress is ignored: the plan is about how the resource will differ once that ends.
   const isBusy = actual && outcomeOf(provisioningState(actual)) === "running";
   const settled = isBusy

@@ -42,6 +42,8 @@ export class ManifestSet {
     entries: Entry[],
     others: Manifest[],
     private readonly subscriptionOf: (kind: AzureKind, object: CustomObject, sources: LookupSources) => Promise<string>,
+    /** Finds an object that is not among the manifests, as a cluster can. */
+    private readonly elsewhere?: LookupSources["object"],
   ) {
     for (const object of [
       ...others.flatMap((other) => coreObject(other) ?? []),
@@ -64,7 +66,7 @@ export class ManifestSet {
   /** These sources make no placeholders. They are for what may well be absent: credentials, policies, namespaces. */
   get defined(): LookupSources {
     return {
-      object: (ref) => Promise.resolve(this.#objects.get(keyOf(ref))),
+      object: async (ref) => this.#objects.get(keyOf(ref)) ?? this.elsewhere?.(ref),
       list: () => Promise.resolve([]),
       file: () => Promise.resolve(undefined),
       azure: () => Promise.resolve(undefined),
@@ -110,9 +112,9 @@ export class ManifestSet {
     return {
       ...this.defined,
       azure,
-      object: (ref) => {
-        const found = this.#objects.get(keyOf(ref));
-        return found ? ready(found) : Promise.resolve(missing(ref, ref.name));
+      object: async (ref) => {
+        const found = await this.defined.object(ref);
+        return found ? ready(found) : missing(ref, ref.name);
       },
       list: async (selector) => {
         const labels = Object.entries(selector.labels);
@@ -144,8 +146,9 @@ function keyOf({ group, kind, namespace = "", name = "" }: Partial<ObjectRef>): 
   return [group, kind, namespace, name].join("/");
 }
 
-/** Adds the managedFields of an apply, from which a kind may choose ARM's api-version. */
+/** Adds the managedFields of an apply, from which a kind may choose ARM's api-version. A stored object has its own. */
 function asApplied(object: CustomObject): CustomObject {
+  if (object.metadata.uid) return object;
   const managedFields = [{ operation: "Apply", apiVersion: object.apiVersion, fieldsV1: { "f:spec": {} } }];
   return { ...object, metadata: { name: object.metadata.name, managedFields } };
 }

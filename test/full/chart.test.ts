@@ -16,7 +16,7 @@ import { needs } from "../support/prerequisites.ts";
 import { processTree } from "../support/processes.ts";
 import { clusterSpec, podOf, rayCluster, rayPods, workers } from "../support/ray.ts";
 import { freePort } from "../support/servers.ts";
-import { curl, Stack, succeeds } from "../support/stack.ts";
+import { CLI, curl, Stack, succeeds } from "../support/stack.ts";
 
 /** The chart, in a cluster that has nothing else of Slipway's. Each test goes on from where the last one ended. */
 const stack = new Stack();
@@ -129,6 +129,16 @@ describe("as root, which building the image takes", needs("root"), () => {
     expect(JSON.parse(await stack.kubectl("get", "crd", metadata.name, "-o", "json")).spec).toMatchObject(spec);
     expect(await operators()).toEqual([]);
     await stack.kubectl("delete", "crd", metadata.name);
+  });
+
+  test("a local Azure can be served beside the bare cluster", async () => {
+    const env = { ...process.env, SLIPWAY_HOME: stack.home };
+    const azure = spawn(process.execPath, [CLI, "azure", "serve"], { env, stdio: ["ignore", "pipe", "inherit"] });
+    const exited = once(azure, "exit");
+    await Promise.race([once(azure.stdout, "data"), exited]);
+    expect((await stack.arm("PUT", stack.idOf("beside"), { location: "westeurope" })).status).toBe(201);
+    azure.kill();
+    await exited;
   });
 
   test("it runs the quickstart, as no root and on a filesystem that it cannot write", async () => {

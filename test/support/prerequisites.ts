@@ -22,6 +22,7 @@ export const POD_GROUP_CRDS = {
   volcano: "volcano/scheduling.volcano.sh_podgroups.yaml",
   "scheduler-plugins": "scheduler-plugins/scheduling.x-k8s.io_podgroups.yaml",
 };
+export const ASO_FILES = { manager: "aso/manager", crds: "aso/crds" };
 /** This holds a folder for each of the public projects that test/long/public-projects.test.ts names. */
 export const PROJECTS = "projects";
 export const CAPZ_TEMPLATES = "cluster-api-provider-azure/templates";
@@ -57,6 +58,10 @@ const PREREQUISITES = {
   podGroups: [
     () => PEERS !== "" && Object.values(POD_GROUP_CRDS).every((file) => existsSync(resolve(PEERS, file))),
     `SLIPWAY_PEERS names no folder that holds ${Object.values(POD_GROUP_CRDS).join(", ")}`,
+  ],
+  aso: [
+    () => PEERS !== "" && Object.values(ASO_FILES).every((file) => existsSync(resolve(PEERS, file))),
+    `SLIPWAY_PEERS names no folder that holds ${Object.values(ASO_FILES).join(", ")}`,
   ],
   projects: [
     () => PEERS !== "" && existsSync(resolve(PEERS, PROJECTS)),

@@ -1,0 +1,171 @@
+import { nameOfObject } from "../deploy/cluster/live-objects.ts";
+import { planLive } from "../deploy/cluster/plan.ts";
+import { planText } from "../deploy/plan-output.ts";
+import type { CustomObject } from "../kind/object.ts";
+import { KubeClient } from "../kube/client.ts";
+import { connectionFromEnvironment } from "../kube/connection.ts";
+import { type Cluster, inspectCluster } from "../take-over/cluster.ts";
+import { pathName, versionOf } from "../take-over/deployments.ts";
+import { FIELD_MANAGER, unfreeze } from "../take-over/policies.ts";
+import type { TakeOverRecord } from "../take-over/record.ts";
+import { obstaclesAmongOthers, type Survey, survey } from "../take-over/survey.ts";
+import { takeOver as carryOut } from "../take-over/take-over.ts";
+import { surveyUndo, type UndoSurvey, undo } from "../take-over/undo.ts";
+import { UPSTREAMS, type Upstream } from "../take-over/upstreams.ts";
+import { chosenArm } from "./arm-connection.ts";
+import { requireConsent } from "./consent.ts";
+import { type Context, UsageError } from "./context.ts";
+import { withProgress } from "./progress.ts";
+import { printable, printNote } from "./table.ts";
+
+export interface TakeOverFlags {
+  apis?: string[];
+  dryRun?: true;
+  yes?: true;
+  undo?: true;
+}
+
+type Found = { upstream: Upstream; record: TakeOverRecord | undefined }[];
+
+export async function takeOver(context: Context, flags: TakeOverFlags): Promise<void> {
+  requireKnown(flags.apis ?? []);
+  const connection = await connectionFromEnvironment(context.env);
+  printNote(`The cluster at ${connection.server}`);
+  const cluster = await inspectCluster(new KubeClient(connection, FIELD_MANAGER));
+  const found: Found = [];
+  for (const upstream of UPSTREAMS) {
+    const record = await cluster.records.read(upstream.api);
+    // A run that was stopped between freezing the objects and saving them has changed nothing else.
+    if (!record && !flags.dryRun) await unfreeze(cluster.kube, upstream.api);
+    const isUnfinished = record !== undefined && record.state !== "takenOver";
+    if (isUnfinished || (flags.apis?.includes(upstream.api) ?? true)) found.push({ upstream, record });
+  }
+  const print = (line: string): void => context.print(printable(line));
+  await (flags.undo ? handBack : take)({ ...context, print }, cluster, found, flags);
+}
+
+function requireKnown(apis: string[]): void {
+  const unknown = apis.find((name) => !UPSTREAMS.some(({ api }) => api === name));
+  if (unknown === "crossplane")
+    throw new UsageError("--apis: Crossplane's objects are moved by the steps in docs/take-over.md.");
+  if (unknown !== undefined)
+    throw new UsageError(
+      `--apis: An operator is taken over whole, so "${unknown}" must be one of ${UPSTREAMS.map(({ api }) => api).join(", ")}.`,
+    );
+}
+
+async function take(context: Context, cluster: Cluster, found: Found, flags: TakeOverFlags): Promise<void> {
+  const { print } = context;
+  const begun = found.flatMap(({ record }) => record ?? []);
+  if (begun.some(({ state }) => state === "handingBack" || state === "handedBack"))
+    throw new Error("An undo was stopped before its end. Finish it first, with --undo.");
+  const surveys: Survey[] = [];
+  for (const { upstream, record } of found) {
+    const made = record ? undefined : await survey(cluster, upstream);
+    if (made) surveys.push(made);
+    if (record)
+      print(
+        `${upstream.name}: ${record.state === "takenOver" ? "has been taken over" : "its take-over has begun, and will be finished"}`,
+      );
+  }
+  const chosen = found
+    .filter(({ upstream, record }) => record ?? surveys.some((it) => it.upstream === upstream))
+    .map(({ upstream }) => upstream);
+  if (chosen.length === 0) {
+    print("No CRD of these operators is one that Slipway is set to serve, so there is nothing to take over.");
+    return;
+  }
+  const obstacles = await obstaclesAmongOthers(cluster, chosen);
+  for (const each of surveys) obstacles.push(...each.obstacles, ...(await describe(context, cluster, each)));
+  requireNone(obstacles);
+  if (flags.dryRun) return;
+  await requireConsent(
+    chosen.map(({ name }) => name),
+    "Stop and take over from",
+    flags,
+  );
+  await withProgress((report) => carryOut(cluster, surveys, begun, report));
+  print(
+    "Slipway serves these objects now. Set the chart's replicas and installCrds back, so that its next upgrade keeps it running.",
+  );
+}
+
+/** Prints what would be done, and returns an obstacle for each write that Slipway would send to Azure. */
+async function describe({ home, env, print }: Context, { kube, slipway }: Cluster, found: Survey): Promise<string[]> {
+  const { upstream, operators, kinds, warnings } = found;
+  print(`${upstream.name} ${[...new Set(operators.map(versionOf))].join(", ")}`);
+  for (const { metadata } of operators) print(`stop      Deployment ${pathName(metadata)}`);
+  for (const { crd } of kinds) print(`swap      ${crd.metadata.name}`);
+  for (const warning of warnings) printNote(`warning: ${warning}`);
+  const objects = kinds.flatMap((each) => each.objects);
+  if (
+    upstream.family.check.needsCluster ||
+    !kinds.some(({ kind }) => "dialect" in kind) ||
+    objects.length === 0 ||
+    found.obstacles.length > 0
+  ) {
+    printObjects(print, "move", objects);
+    return [];
+  }
+  const azure = await chosenArm(home, env);
+  printNote(`Comparing with Azure at ${azure.endpoint}`);
+  const scope = {
+    operatorNamespace: slipway.namespace,
+    defaultReconcilePolicy: slipway.settings.get("DEFAULT_RECONCILE_POLICY"),
+  };
+  const entries = await planLive(kube, azure, kinds, scope);
+  planText(entries).forEach((line) => print(line));
+  return entries
+    .filter(({ action }) => action !== "none")
+    .map(
+      ({ kind, name, namespace, action }) =>
+        `${kind}/${name} in ${namespace}: Slipway would ${action} its resource. Make the object and Azure agree first.`,
+    );
+}
+
+async function handBack({ print }: Context, cluster: Cluster, found: Found, flags: TakeOverFlags): Promise<void> {
+  const surveys: UndoSurvey[] = [];
+  for (const { upstream, record } of found) if (record) surveys.push(await surveyUndo(cluster, upstream, record));
+  if (surveys.length === 0) {
+    print("Nothing has been taken over, so there is nothing to undo.");
+    return;
+  }
+  for (const { upstream, record, kinds } of surveys) {
+    print(upstream.name);
+    for (const name of record.upstream) print(`start     Deployment ${pathName(name)}`);
+    printObjects(
+      print,
+      "return",
+      kinds.flatMap(({ objects }) => objects),
+    );
+    if (upstream.onReturn) printNote(`warning: ${upstream.onReturn}`);
+  }
+  const returning = surveys.map(({ upstream }) => upstream);
+  const needy = returning.filter(({ needs }) => needs && !returning.some(({ api }) => api === needs));
+  const lacking: string[] = [];
+  for (const { name, needs = "" } of needy)
+    if (await cluster.records.read(needs))
+      lacking.push(`${name} cannot work without the operator of ${needs}. Add that to --apis.`);
+  requireNone([...lacking, ...surveys.flatMap(({ obstacles }) => obstacles)]);
+  if (flags.dryRun) return;
+  await requireConsent(
+    returning.map(({ name }) => name),
+    "Stop Slipway and hand the objects back to",
+    flags,
+  );
+  await withProgress((report) => undo(cluster, surveys, report));
+  print(
+    "Upstream serves these objects again, and Slipway's operator has no replicas. If it serves other kinds, take these out of the chart's apis and upgrade the chart.",
+  );
+}
+
+function printObjects(print: Context["print"], verb: string, objects: CustomObject[]): void {
+  for (const object of objects) print(`${verb.padEnd(10)}${nameOfObject(object)}`);
+}
+
+function requireNone(obstacles: string[]): void {
+  if (obstacles.length > 0)
+    throw new Error(
+      ["Nothing was done, for these reasons:", ...obstacles.map((line) => `  ${printable(line)}`)].join("\n"),
+    );
+}

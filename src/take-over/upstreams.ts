@@ -1,0 +1,96 @@
+import { aso } from "../apis/aso/family.ts";
+import { WRITTEN_ANNOTATIONS } from "../apis/aso/kinds/names.ts";
+import { capz } from "../apis/capz/family.ts";
+import { ray } from "../apis/ray/family.ts";
+import type { RayCluster } from "../apis/ray/kinds/cluster-definition.ts";
+import { revisionText } from "../apis/ray/kinds/revision.ts";
+import type { RayService } from "../apis/ray/kinds/service-definition.ts";
+import { PUBLIC_CLOUD } from "../arm/credential.ts";
+import type { Family } from "../kind/family.ts";
+import type { CustomObject } from "../kind/object.ts";
+
+/** A setting is an environment variable or a flag. */
+export interface SharedSetting {
+  name: string;
+  /** Both operators have this value by default. Without it, the setting matters only if upstream has it. */
+  byDefault?: string;
+  /** Slipway has no such setting, and this is what to do instead. */
+  instead?: string;
+}
+
+/** An operator whose objects can be taken over. */
+export interface Upstream {
+  api: string;
+  name: string;
+  family: Family;
+  /** These match the names of its CRDs, and one of its Deployment's images or names. */
+  crds: RegExp;
+  program: RegExp;
+  /** These decide what becomes of an object, so both operators must agree in them. */
+  settings: SharedSetting[];
+  /** It cannot work once this other operator has gone. */
+  needs?: string;
+  /** Says why an object cannot change hands at present. `others` are all the operator's objects. */
+  unsettled?(object: CustomObject, others: CustomObject[]): string | undefined;
+  /** The user is told this before objects are handed back. */
+  onReturn?: string;
+}
+
+export const UPSTREAMS: Upstream[] = [
+  {
+    api: "capz",
+    name: "Cluster API Azure",
+    family: capz,
+    crds: /^(azure|aro)\w+\.\w+\.cluster\.x-k8s\.io$/,
+    program: /cluster-api-azure-controller|^capz-controller-manager$/,
+    settings: [{ name: "--watch-filter", instead: "Slipway serves every object in its namespaces" }],
+    needs: "aso",
+  },
+  {
+    api: "aso",
+    name: "Azure Service Operator",
+    family: aso,
+    crds: /\.azure\.com$/,
+    program: /azure-?service-?operator/,
+    settings: [
+      { name: "AZURE_SUBSCRIPTION_ID" },
+      { name: "AZURE_RESOURCE_MANAGER_ENDPOINT", byDefault: PUBLIC_CLOUD.endpoint },
+      { name: "DEFAULT_RECONCILE_POLICY", byDefault: "manage" },
+    ],
+    unsettled: ({ metadata }) =>
+      metadata.annotations?.[WRITTEN_ANNOTATIONS.pollerToken] && "An operation on it is under way. Wait for its end.",
+    onReturn: "When ASO starts, it sends a PUT for each resource, which restarts each container group.",
+  },
+  {
+    api: "ray",
+    name: "KubeRay",
+    family: ray,
+    crds: /\.ray\.io$/,
+    program: /kuberay[/-]operator/,
+    settings: [
+      { name: "--batch-scheduler", byDefault: "" },
+      { name: "CLUSTER_DOMAIN", byDefault: "cluster.local" },
+      {
+        name: "DELETE_RAYJOB_CR_AFTER_JOB_FINISHES",
+        byDefault: "false",
+        instead: "give the jobs a deletionStrategy with DeleteSelf",
+      },
+    ],
+    unsettled: (object, others) =>
+      object.kind === "RayService" ? comingUpgrade(object as RayService, others) : undefined,
+  },
+];
+
+function comingUpgrade({ metadata, spec, status = {} }: RayService, others: CustomObject[]): string | undefined {
+  if (status.pendingServiceStatus?.rayClusterName) return "It is bringing up a new cluster. Wait until that serves.";
+  const active = others.find(
+    (other): other is RayCluster =>
+      other.kind === "RayCluster" &&
+      other.metadata.namespace === metadata.namespace &&
+      other.metadata.name === status.activeServiceStatus?.rayClusterName,
+  );
+  if (!active || status.observedGeneration === metadata.generation) return undefined;
+  return revisionText(active.spec) === revisionText(spec.rayClusterConfig)
+    ? undefined
+    : `Its spec has not been carried out, so the pods of ${active.metadata.name} would be replaced. Wait for that.`;
+}
