@@ -59,7 +59,7 @@ export async function swapCrd(kube: KubeClient, target: Crd, version: string, ob
   await replace(kube, interim);
   const resource = resourceIn(interim, INTERIM_VERSION);
   await until(`the interim CRD ${name}`, async () =>
-    Boolean(await kube.json("GET", pathOf(resource), { query: { limit: 1 } })),
+    Boolean(await kube.json<object>("GET", pathOf(resource), { query: { limit: 1 } })),
   );
   await mapConcurrently(objects, (object) =>
     rewrite(kube, interim, { ...unclaimed(object), apiVersion: resource.apiVersion }),

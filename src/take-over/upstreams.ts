@@ -56,6 +56,7 @@ export const UPSTREAMS: Upstream[] = [
       { name: "AZURE_SUBSCRIPTION_ID" },
       { name: "AZURE_RESOURCE_MANAGER_ENDPOINT", byDefault: PUBLIC_CLOUD.endpoint },
       { name: "DEFAULT_RECONCILE_POLICY", byDefault: "manage" },
+      { name: "RECONCILE_POLICY_IF_EXISTS" },
     ],
     unsettled: ({ metadata }) =>
       metadata.annotations?.[WRITTEN_ANNOTATIONS.pollerToken] && "An operation on it is under way. Wait for its end.",

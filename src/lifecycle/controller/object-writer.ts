@@ -2,7 +2,7 @@ import { canonical } from "../../arm/json.ts";
 import { changedIn, patchFor } from "../../controller/patch.ts";
 import type { ReconcileRequest } from "../../controller/request.ts";
 import type { ExportedObject } from "../../kind/azure-kind.ts";
-import type { CustomObject } from "../../kind/object.ts";
+import { type CustomObject, ownerReferenceTo } from "../../kind/object.ts";
 import { ReconcileError } from "../../kind/reconcile-error.ts";
 import { configMaps, type OwnerReference, secrets } from "../../kube/api/object.ts";
 import { ignoreNotFound, type KubeClient, KubeError } from "../../kube/client.ts";
@@ -48,9 +48,10 @@ async function applyExport(
     const earlier = keysManagedBy(kube.fieldManager, existing.metadata, map).map((key) => [key, null] as const);
     return changedIn(existing.metadata[map], { ...Object.fromEntries(earlier), ...exported[map] });
   });
-  if (canonical(existing.data ?? {}) === canonical(data) && !labels && !annotations) return;
+  const ownerReferences = withOwner(existing.metadata.ownerReferences, ownerReferenceTo(object));
+  if (canonical(existing.data ?? {}) === canonical(data) && !labels && !annotations && !ownerReferences) return;
   const removed = Object.keys({ ...existing.data, ...existing.binaryData }).map((key) => [key, null] as const);
-  const metadata = { labels, annotations, uid: existing.metadata.uid };
+  const metadata = { labels, annotations, ownerReferences, uid: existing.metadata.uid };
   const patch = { metadata, data: { ...Object.fromEntries(removed), ...encodedData(exported) } };
   await ignoreNotFound(kube.patch(RESOURCES[kind], { namespace, name }, patch));
 }

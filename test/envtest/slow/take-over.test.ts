@@ -222,7 +222,8 @@ test("objects that ASO left are adopted with no write once handed over, and go w
   await stack.apply(password.manifest);
   for (const entry of resourcesOf(entries)) await leftByAso(entry, entries);
   const web = children.at(-1);
-  const metadata = { name: "stayed", ownerReferences: [await ownerOf(web.manifest)] };
+  const apiVersion = `${web.manifest.apiVersion}storage`;
+  const metadata = { name: "stayed", ownerReferences: [await ownerOf(web.manifest, { apiVersion })] };
   const exported = { apiVersion: "v1", kind: "ConfigMap", metadata, data: { id: "out of date" } };
   await stack.apply(exported);
 
@@ -233,7 +234,7 @@ test("objects that ASO left are adopted with no write once handed over, and go w
   expect([await writes(), (await stack.get(exported)).data]).toEqual([[], { id: web.id }]);
 
   await remove(owner.manifest);
-  for (const { manifest } of children) await expect.poll(() => stack.get(manifest)).toBeUndefined();
+  for (const object of [...manifestsOf(children), exported]) await expect.poll(() => stack.get(object)).toBeUndefined();
   expect(await isInAzure(owner)).toBe(false);
 });
 
