@@ -137,8 +137,13 @@ test("two TCP apps share a port, and only the external one is reached from outsi
 
 test("the node's addresses open neither ARM nor the host's side of the ingress to pods", async () => {
   const { arm, ingress } = stack.settings.ports;
-  for (const target of [`db ${arm}`, `api ${arm}`, `db ${ingress}`, `api ${ingress}`])
+  for (const target of [`db ${arm}`, `api ${arm}`, `db ${ingress}`])
     expect(await inside(here, "front", `nc ${target}`)).toContain("Connection refused");
+  // The services' URLs have this port, so a pod may use it, and is still taken for the pod that it is.
+  expect(await inside(elsewhere, "cache", `wget -qO- http://api:${ingress}/`)).toBe("api elsewhere");
+  expect(await inside(elsewhere, "cache", `wget -qO- http://${here.host("api.internal")}:${ingress}/`)).toContain(
+    "404",
+  );
 });
 
 test("names and ports come back after the local Azure is killed", async () => {

@@ -77,7 +77,8 @@ test("--no-cluster needs only Node, keeps its records, and is started once by tw
 
   await stack.slipway("down");
   expect((await stack.cli(["azure", "requests"])).stderr).toContain("not running");
-  expect(await up()).toContain("resourceGroups/kept");
+  await up();
+  expect(await stack.slipway("status", "--all")).toContain("resourceGroups/kept");
   const files = readdirSync(stack.home, { recursive: true }).map((file) => [
     file,
     statSync(join(stack.home, file)).mode & 0o077,

@@ -179,7 +179,7 @@ test("a kind that a file needs is turned on with no restart of a workload, and s
   await stack.slipway("down");
   await stack.slipway("up", "--offline", "--registry-port", String(proxyPort));
   await stack.apply(registry("secondimages"));
-  await expect.poll(() => stack.slipway("status")).toMatch(/Registry\/secondimages +default +yes/);
+  await expect.poll(() => stack.slipway("status", "--all")).toMatch(/Registry\/secondimages +default +yes/);
 });
 
 // This test comes last, because it leaves the local Azure with the kubeconfig of a proxy that has closed.
@@ -192,11 +192,11 @@ test("the local Azure outlives watches that expire", async () => {
   const pid = async () => (await stack.supervisor()).processes["local-azure"];
   writeFileSync(file, readFileSync(proxy.kubeconfig));
   await stack.kill("local-azure");
-  // Container groups and apps share one watch of pods and one of Events.
-  await expect.poll(watches).toBe(2);
+  // Container groups and apps share one watch of pods and one of Events, and jobs have one of Jobs.
+  await expect.poll(watches).toBe(3);
   const before = await pid();
-  expect(proxy.expireWatches(its)).toBe(2);
-  await expect.poll(watches).toBe(2);
+  expect(proxy.expireWatches(its)).toBe(3);
+  await expect.poll(watches).toBe(3);
   await expect
     .poll(() => stack.arm("PUT", stack.idOf("after"), { location: "westeurope" }))
     .toMatchObject({ status: 201 });

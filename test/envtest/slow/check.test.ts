@@ -35,7 +35,8 @@ function mutated(object, [place, how]) {
 test("check refuses whatever the API server refuses", async () => {
   const kube = new KubeClient(await connectionFromKubeconfig(stack.kubeconfig));
   const objects = readdirSync("examples", { recursive: true })
-    .filter((path) => path.endsWith(".yaml"))
+    // The notes example has kinds whose CRDs are installed only on request.
+    .filter((path) => path.endsWith(".yaml") && !path.startsWith("notes"))
     .flatMap((path) =>
       parseAllDocuments(readFileSync(join("examples", path), "utf8")).map((document) => document.toJS()),
     )
