@@ -19,7 +19,7 @@ test("every command has help with an example", async () => {
   const visit = async (path) => {
     const help = await stack.slipway(...path, "--help");
     expect(help).toMatch(/Example:\n {2}slipway /);
-    const below = [...(help.split("Commands:")[1] ?? "").matchAll(/^ {2}(?!help|slipway)([a-z]+)/gm)];
+    const below = [...(help.split("Commands:")[1] ?? "").matchAll(/^ {2}(?!help|slipway)([a-z-]+)/gm)];
     let count = 1;
     for (const [, name] of below) count += await visit([...path, name]);
     return count;
