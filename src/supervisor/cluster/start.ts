@@ -157,9 +157,10 @@ async function servedNeighbours(hostsFile: string): Promise<boolean> {
 }
 
 /** Gives the API server, ARM and the ingress the same addresses on the host that they have inside the node. */
-async function relayPortsToHost({ settings, home }: ClusterDependencies, sockets: NodeSockets): Promise<void> {
+async function relayPortsToHost({ settings, home, options }: ClusterDependencies, sockets: NodeSockets): Promise<void> {
   const { api, arm, ingress } = settings.ports;
-  for (const port of [api, arm, ingress]) {
+  // A bare cluster leaves the other two ports to `azure serve`.
+  for (const port of options.onlyCluster ? [api] : [api, arm, ingress]) {
     await relayTcp("127.0.0.1", port, () => ({ host: "127.0.0.1", port }), sockets).catch(() => {
       throw portInUseError(home, port);
     });
