@@ -12,7 +12,11 @@ test("each folder of ASO's samples deploys, then needs no change, and is destroy
   const counts = await mapConcurrently(await completeSamples(context), async (folder) => {
     const { namespace: subscription, objects, inputs, exported } = folder;
     const direct = directTo({ ...azure, directory: { ...azure.directory, subscription } });
-    const files = [...inputs, ...exported, ...objects];
+    // Several folders give a server this name, which only one can have.
+    const unique = `sample-${subscription.split("-").at(-1)}`;
+    const files = JSON.parse(
+      JSON.stringify([...inputs, ...exported, ...objects]).replaceAll('"samplepostgresql"', `"${unique}"`),
+    );
     const { steps, failures } = await direct.tryDeploy(files);
     expect.soft(failures, subscription).toEqual({});
     const changing = Object.values(await direct.plan(files)).filter(({ action }) => action !== "none");
