@@ -1,12 +1,10 @@
 import { equal } from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { KubeClient } from "../src/kube/client.ts";
-import { connectionFromKubeconfig } from "../src/kube/connection.ts";
-import { Apps, SMALL } from "../test/support/apps.ts";
+import { SMALL } from "../test/support/apps.ts";
 import { pageArchive } from "../test/support/registry.ts";
+import { startAppEnvironment } from "./support/app-environment.ts";
+import { STARTS_PER_RUN, startBarePod } from "./support/bare-pod.ts";
 import { type Benchmark, repeat, secondsFor } from "./support/benchmark.ts";
-import { startStack } from "./support/stack.ts";
-import { STARTS_PER_RUN, startBarePod } from "./wake.ts";
 
 const IMAGE = "example.com/page:1";
 
@@ -14,11 +12,7 @@ export const newImage: Benchmark = {
   name: "new-image",
   title: "From `image load` of a changed image, through `restart`, to its first answer, beside a bare pod's start",
   async measure(session) {
-    const stack = await startStack(session);
-    const kube = new KubeClient(await connectionFromKubeconfig((await stack.env()).KUBECONFIG));
-    session.teardown.add(() => kube.close());
-    const apps = new Apps(stack, "bench");
-    await apps.create();
+    const { stack, kube, apps } = await startAppEnvironment(session);
     await stack.slipway("image", "load", await pageArchive(IMAGE, "0"));
     await apps.deploy("edited", { template: { containers: [{ name: "web", image: IMAGE, resources: SMALL }] } });
 

@@ -1,47 +1,16 @@
 import { equal } from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type KubeObject, pods } from "../src/kube/api/object.ts";
-import { KubeClient } from "../src/kube/client.ts";
-import { connectionFromKubeconfig } from "../src/kube/connection.ts";
+import { pods } from "../src/kube/api/object.ts";
 import { until } from "../src/kube/until.ts";
-import { Apps, page } from "../test/support/apps.ts";
+import { startAppEnvironment } from "./support/app-environment.ts";
+import { CONTAINER, STARTS_PER_RUN, startBarePod } from "./support/bare-pod.ts";
 import { type Benchmark, repeat, secondsFor } from "./support/benchmark.ts";
-import { startStack } from "./support/stack.ts";
-import { secondsUntil } from "./support/watch-timer.ts";
-
-type Pod = KubeObject & { status?: { conditions?: { type: string; status: string }[] } };
-
-const CONTAINER = page("echo awake");
-/** The kubelet looks at its containers once a second, so one start says little. */
-export const STARTS_PER_RUN = 3;
-
-/** Times the start of a pod that has the app's container and no probe, Secret or variable. */
-export async function startBarePod(kube: KubeClient): Promise<number> {
-  const { name, image, command } = CONTAINER;
-  const metadata = { namespace: "default", name: "bare" };
-  const spec = {
-    automountServiceAccountToken: false,
-    terminationGracePeriodSeconds: 1,
-    containers: [{ name, image, command }],
-  };
-  const where = ({ status }: Pod): boolean =>
-    status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True") ?? false;
-  const seconds = await secondsUntil(kube, { resource: pods, namespace: metadata.namespace, count: 1, where }, () =>
-    kube.create(pods, { apiVersion: "v1", kind: "Pod", metadata, spec }),
-  );
-  await kube.delete(pods, metadata);
-  return seconds;
-}
 
 export const wake: Benchmark = {
   name: "wake",
   title: "The first request to an app at zero, beside the start of the same bare pod",
   async measure(session) {
-    const stack = await startStack(session);
-    const kube = new KubeClient(await connectionFromKubeconfig((await stack.env()).KUBECONFIG));
-    session.teardown.add(() => kube.close());
-    const apps = new Apps(stack, "bench");
-    await apps.create();
+    const { kube, apps } = await startAppEnvironment(session);
     const scale = { minReplicas: 0, maxReplicas: 1, cooldownPeriod: 1 };
     await apps.deploy("sleeper", { template: { containers: [CONTAINER], scale } });
 

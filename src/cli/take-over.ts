@@ -2,10 +2,11 @@ import { nameOfObject } from "../deploy/cluster/live-objects.ts";
 import { planLive } from "../deploy/cluster/plan.ts";
 import { planText } from "../deploy/plan-output.ts";
 import type { CustomObject } from "../kind/object.ts";
+import { keyOf } from "../kube/api/object.ts";
 import { KubeClient } from "../kube/client.ts";
 import { connectionFromEnvironment } from "../kube/connection.ts";
 import { type Cluster, inspectCluster } from "../take-over/cluster.ts";
-import { pathName, versionOf } from "../take-over/deployments.ts";
+import { versionOf } from "../take-over/deployments.ts";
 import { FIELD_MANAGER, unfreeze } from "../take-over/policies.ts";
 import type { TakeOverRecord } from "../take-over/record.ts";
 import { obstaclesAmongOthers, type Survey, survey } from "../take-over/survey.ts";
@@ -94,7 +95,7 @@ async function take(context: Context, cluster: Cluster, found: Found, flags: Tak
 async function describe({ home, env, print }: Context, { kube, slipway }: Cluster, found: Survey): Promise<string[]> {
   const { upstream, operators, kinds, warnings } = found;
   print(`${upstream.name} ${[...new Set(operators.map(versionOf))].join(", ")}`);
-  for (const { metadata } of operators) print(`stop      Deployment ${pathName(metadata)}`);
+  for (const { metadata } of operators) print(`stop      Deployment ${keyOf(metadata)}`);
   for (const { crd } of kinds) print(`swap      ${crd.metadata.name}`);
   for (const warning of warnings) printNote(`warning: ${warning}`);
   const objects = kinds.flatMap((each) => each.objects);
@@ -132,7 +133,7 @@ async function handBack({ print }: Context, cluster: Cluster, found: Found, flag
   }
   for (const { upstream, record, kinds } of surveys) {
     print(upstream.name);
-    for (const name of record.upstream) print(`start     Deployment ${pathName(name)}`);
+    for (const name of record.upstream) print(`start     Deployment ${keyOf(name)}`);
     printObjects(
       print,
       "return",

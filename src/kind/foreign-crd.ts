@@ -11,7 +11,7 @@ export interface InstalledCrd {
 }
 
 /** The schema's title decides this, because a label would survive another operator's apply over the CRD. */
-export function isSlipways({ spec }: InstalledCrd): boolean {
+export function isSlipways({ spec }: { spec: { versions: { schema?: unknown }[] } }): boolean {
   return textAt(spec.versions[0]?.schema, "openAPIV3Schema", "title") === SCHEMA_TITLE;
 }
 

@@ -3,8 +3,9 @@ import { installedCrdNames, objectReader } from "../deploy/cluster/live-objects.
 import type { ServedKind } from "../kind/crd.ts";
 import type { LookupSources } from "../kind/lookup.ts";
 import { type Deployment, deployments } from "../kube/api/deployment.ts";
+import { keyOf } from "../kube/api/object.ts";
 import type { KubeClient } from "../kube/client.ts";
-import { isSlipway, pathName, type Settings, settingsOf } from "./deployments.ts";
+import { isSlipway, type Settings, settingsOf } from "./deployments.ts";
 import { POLICIES } from "./policies.ts";
 import { Records } from "./record.ts";
 
@@ -34,7 +35,7 @@ export async function inspectCluster(kube: KubeClient): Promise<Cluster> {
       "Slipway is not installed in this cluster. Install its chart first, with --set installCrds=false,replicas=0.",
     );
   if (more.length > 0) {
-    const names = [deployment, ...more].map(({ metadata }) => pathName(metadata));
+    const names = [deployment, ...more].map(({ metadata }) => keyOf(metadata));
     throw new Error(`This cluster has several of Slipway's operators: ${names.join(", ")}. Keep one.`);
   }
   const namespace = deployment.metadata.namespace ?? "";

@@ -2,7 +2,8 @@ import { at, isObject, type Json, objectOrEmpty } from "../arm/json.ts";
 import { nameOfObject } from "../deploy/cluster/live-objects.ts";
 import { withoutOperator } from "../deploy/cluster/plan.ts";
 import { mapConcurrently } from "../deploy/concurrency.ts";
-import { CLUSTERCTL_LABEL, crdOf, type KindDefinition, SCHEMA_TITLE } from "../kind/crd.ts";
+import { CLUSTERCTL_LABEL, crdOf, type KindDefinition } from "../kind/crd.ts";
+import { isSlipways } from "../kind/foreign-crd.ts";
 import type { CustomObject } from "../kind/object.ts";
 import { type Crd, resourceIn, storageVersionOf } from "../kube/api/crd.ts";
 import { crds, pathOf } from "../kube/api/object.ts";
@@ -21,7 +22,7 @@ export async function readCrd(kube: KubeClient, name: string): Promise<Crd> {
 
 export function ownerOf(crd: Crd): "slipway" | "interim" | "upstream" {
   if (crd.spec.versions.some(({ name }) => name === INTERIM_VERSION)) return "interim";
-  return at(crd.spec.versions[0]?.schema, "openAPIV3Schema", "title") === SCHEMA_TITLE ? "slipway" : "upstream";
+  return isSlipways(crd) ? "slipway" : "upstream";
 }
 
 /** clusterctl's labels say which objects it moves, and one that it leaves behind is deleted with its Cluster. */

@@ -1,6 +1,6 @@
 import type { LookupSources } from "../kind/lookup.ts";
 import { type Deployment, type DeploymentContainer, deployments } from "../kube/api/deployment.ts";
-import { type ObjectName, pods } from "../kube/api/object.ts";
+import { keyOf, type ObjectName, pods } from "../kube/api/object.ts";
 import type { Pod } from "../kube/api/pod.ts";
 import type { KubeClient } from "../kube/client.ts";
 import { until } from "../kube/until.ts";
@@ -28,10 +28,6 @@ export function runs({ program }: Upstream, { metadata, spec }: Deployment): boo
 export function versionOf({ metadata, spec }: Deployment): string {
   const tag = /:([\w.-]+)(@.*)?$/.exec(spec.template.spec.containers[0]?.image ?? "")?.[1];
   return metadata.labels?.["app.kubernetes.io/version"] ?? tag ?? "of an unknown version";
-}
-
-export function pathName({ namespace, name }: ObjectName): string {
-  return `${namespace}/${name}`;
 }
 
 export async function settingsOf({ metadata, spec }: Deployment, read: LookupSources["object"]): Promise<Settings> {
@@ -88,7 +84,7 @@ export async function stop(kube: KubeClient, name: ObjectName): Promise<void> {
     const left = (await kube.list<Pod>(pods, name.namespace, selector)).filter(isOwn);
     return left.every((pod) => pod.status?.phase === "Failed" || pod.status?.phase === "Succeeded");
   };
-  await until(`the pods of Deployment ${pathName(name)} to go`, hasStopped, WAIT_MS);
+  await until(`the pods of Deployment ${keyOf(name)} to go`, hasStopped, WAIT_MS);
 }
 
 export async function start(kube: KubeClient, name: ObjectName, replicas: number): Promise<void> {
@@ -100,5 +96,5 @@ export async function untilAvailable(kube: KubeClient, name: ObjectName): Promis
     const found = await kube.get<Deployment>(deployments, name);
     return found?.spec.replicas === 0 || Boolean(found?.status?.availableReplicas);
   };
-  await until(`a pod of Deployment ${pathName(name)} to be ready`, isAvailable, WAIT_MS);
+  await until(`a pod of Deployment ${keyOf(name)} to be ready`, isAvailable, WAIT_MS);
 }

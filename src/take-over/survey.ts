@@ -6,11 +6,12 @@ import type { CustomObject } from "../kind/object.ts";
 import { ReconcileError } from "../kind/reconcile-error.ts";
 import type { Crd } from "../kube/api/crd.ts";
 import type { Deployment } from "../kube/api/deployment.ts";
+import { keyOf } from "../kube/api/object.ts";
 import { expandEmbedded } from "../manifests/embedded.ts";
 import { type CheckContext, type Entry, entryOf } from "../manifests/entries.ts";
 import type { Cluster } from "./cluster.ts";
 import { ownerOf, readCrd } from "./crds.ts";
-import { pathName, runs, settingsOf } from "./deployments.ts";
+import { runs, settingsOf } from "./deployments.ts";
 import { UPSTREAMS, type Upstream } from "./upstreams.ts";
 
 /** This is what would be taken from one operator. */
@@ -114,7 +115,7 @@ async function differingSettings(
     const cure = instead
       ? `Slipway has no such setting: ${instead}, and take it out.`
       : `Slipway's operator has "${our}". Give the chart the same.`;
-    return `Deployment ${pathName(operator.metadata)} has ${name} "${their}". ${cure}`;
+    return `Deployment ${keyOf(operator.metadata)} has ${name} "${their}". ${cure}`;
   });
 }
 

@@ -3,10 +3,11 @@ import { liveObjects } from "../deploy/cluster/live-objects.ts";
 import { crdName, type KindDefinition } from "../kind/crd.ts";
 import type { CustomObject } from "../kind/object.ts";
 import type { Crd } from "../kube/api/crd.ts";
+import { keyOf } from "../kube/api/object.ts";
 import { installCrds } from "../operator/crds/install.ts";
 import type { Cluster } from "./cluster.ts";
 import { asSaved, ownerOf, readCrd, slipwaysCrd, swapCrd } from "./crds.ts";
-import { pathName, start, stop, untilAvailable } from "./deployments.ts";
+import { start, stop, untilAvailable } from "./deployments.ts";
 import { freeze, keepStopped, unfreeze, untilFrozen } from "./policies.ts";
 import { FORMAT, type TakeOverRecord } from "./record.ts";
 import { type Survey, unsettled } from "./survey.ts";
@@ -37,7 +38,7 @@ export async function takeOver(
   for (const { api, upstream } of unfinished) await keepStopped(kube, api, upstream);
   const running = unfinished.flatMap(({ upstream }) => upstream);
   for (const name of unfinished.length > 0 ? [slipway.deployment.metadata, ...running] : []) {
-    report(`Stopping Deployment ${pathName(name)}`);
+    report(`Stopping Deployment ${keyOf(name)}`);
     await stop(kube, name);
   }
   for (const record of unfinished) {

@@ -3,10 +3,11 @@ import { at, type Json } from "../arm/json.ts";
 import { liveObjects, nameOfObject } from "../deploy/cluster/live-objects.ts";
 import type { CustomObject } from "../kind/object.ts";
 import { type Crd, servedVersionsOf, storageVersionOf } from "../kube/api/crd.ts";
+import { keyOf } from "../kube/api/object.ts";
 import { until } from "../kube/until.ts";
 import type { Cluster } from "./cluster.ts";
 import { convertBack, ownerOf, prunedFields, readCrd, swapCrd } from "./crds.ts";
-import { pathName, start, stop, untilAvailable } from "./deployments.ts";
+import { start, stop, untilAvailable } from "./deployments.ts";
 import { allowStart, unfreeze } from "./policies.ts";
 import type { TakeOverRecord } from "./record.ts";
 import { unsettled } from "./survey.ts";
@@ -25,8 +26,8 @@ export interface UndoSurvey {
 /** It only reads. The objects of a run that was stopped are still frozen, and its record has them. */
 export async function surveyUndo(cluster: Cluster, upstream: Upstream, record: TakeOverRecord): Promise<UndoSurvey> {
   const missing = record.upstream
-    .map(pathName)
-    .filter((name) => !cluster.deployments.some(({ metadata }) => pathName(metadata) === name))
+    .map(keyOf)
+    .filter((name) => !cluster.deployments.some(({ metadata }) => keyOf(metadata) === name))
     .map(
       (name) => `Deployment ${name} has gone. Install ${upstream.name} again, with no replicas and without its CRDs.`,
     );
@@ -111,9 +112,9 @@ async function swapOut({ kube }: Cluster, crd: Crd, { objects }: TakeOverRecord,
 async function startUpstream({ kube }: Cluster, { api, upstream }: TakeOverRecord, report: Report): Promise<void> {
   await allowStart(kube, api);
   for (const { replicas, ...name } of upstream) {
-    report(`Starting Deployment ${pathName(name)}`);
+    report(`Starting Deployment ${keyOf(name)}`);
     // An API server takes a moment to see that the policy has gone.
-    await until(`Deployment ${pathName(name)} to be scaled`, () => start(kube, name, replicas).then(() => true));
+    await until(`Deployment ${keyOf(name)} to be scaled`, () => start(kube, name, replicas).then(() => true));
   }
 }
 
