@@ -24,7 +24,7 @@ export const createThousand: Benchmark = {
         unit: "s",
         samples: runs.map(({ seconds }) => seconds),
         peer: { name: "the floor", samples: [FLOOR_SECONDS] },
-        aim: { ratio: 1.2 },
+        aim: { ratio: 1.1 },
       },
       { label: "Replies of 429", unit: "", samples: runs.map(({ calls }) => throttled(calls)), aim: { limit: 0 } },
       { label: "Peak memory", unit: "MiB", samples: runs.map(({ memory }) => memory), aim: { limit: 160 } },

@@ -1,10 +1,13 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { allKinds } from "../src/apis/families.ts";
 import { crdName } from "../src/kind/crd.ts";
-import { OPERATOR_ACCOUNT as ACCOUNT, type Environment, type Program } from "../test/support/environment.ts";
-import { type Benchmark, repeat, secondsFor } from "./support/benchmark.ts";
+import { OPERATOR_ACCOUNT as ACCOUNT, Environment, type Program } from "../test/support/environment.ts";
+import { ASO_CRDS_OF_CAPZ } from "../test/support/peer-manifests.ts";
+import { installAsoProcess, installKuberay, startCapz, startClusterApi } from "../test/support/peer-processes.ts";
+import { ASO_FILES, PEERS } from "../test/support/prerequisites.ts";
+import { type Benchmark, repeat, type Session, secondsFor } from "./support/benchmark.ts";
 import { startEnvironment, startOperator } from "./support/environment.ts";
 import type { Figure } from "./support/figures.ts";
 import { memoryOf } from "./support/memory.ts";
@@ -79,5 +82,53 @@ export const idleEveryKind: Benchmark = {
       { label: "Peak memory", unit: "MiB", samples: runs.map(({ peak }) => peak) },
       { label: "Until every kind is watched", unit: "s", samples: runs.map(({ seconds }) => seconds) },
     ];
+  },
+};
+
+/** Returns each program's memory. `asoCrds` are those that ASO serves. */
+async function upstreamAtIdle({ teardown, progress }: Session, asoCrds: string[]): Promise<Record<string, number>> {
+  const environment = await Environment.start({ teardown, progress, network: "private", install: false });
+  const programs = {
+    "core Cluster API": await startClusterApi(environment),
+    ASO: await (await installAsoProcess(environment, asoCrds))(),
+    CAPZ: await startCapz(environment),
+    KubeRay: await (await installKuberay(environment))(),
+  };
+  await sleep(IDLE_MS);
+  return Object.fromEntries(Object.entries(programs).map(([name, { pid }]) => [name, memoryOf(pid, "resident")]));
+}
+
+async function slipwayAtIdle(session: Session, apis?: string[]): Promise<number> {
+  const environment = await startEnvironment(session);
+  if (apis) await environment.install(apis);
+  const { pid } = await startAsInPod(environment, apis && [`--apis=${apis.join()}`]);
+  await sleep(IDLE_MS);
+  return memoryOf(pid, "resident");
+}
+
+export const idleUpstream: Benchmark = {
+  name: "idle-upstream",
+  title: "The idle operator, beside ASO, CAPZ, core Cluster API and KubeRay together",
+  needs: ["aso", "peers", "kubeadm", "capzBuilt", "kuberayManager"],
+  async measure(session) {
+    const everyCrd = readdirSync(resolve(PEERS, ASO_FILES.crds)).map((file) => file.replace(/\.yaml$/, ""));
+    const cases = [
+      { label: "With every kind", apis: allKinds.map(({ definition }) => crdName(definition)), asoCrds: everyCrd },
+      { label: "With the default kinds", apis: undefined, asoCrds: ASO_CRDS_OF_CAPZ },
+    ];
+    const figures: Figure[] = [];
+    for (const { label, apis, asoCrds } of cases) {
+      const runs = await repeat(session, async () => ({
+        ours: await session.teardown.after(() => slipwayAtIdle(session, apis)),
+        theirs: await upstreamAtIdle(session, asoCrds),
+      }));
+      const sums = runs.map(({ theirs }) => Object.values(theirs).reduce((sum, each) => sum + each));
+      const samples = runs.map(({ ours }) => ours);
+      const aim = apis && { ratio: 0.25 };
+      figures.push({ label, unit: "MiB", samples, peer: { name: "the four", samples: sums }, aim });
+      for (const name of Object.keys(runs[0]?.theirs ?? {}))
+        figures.push({ label: `  ${name}`, unit: "MiB", samples: runs.map(({ theirs }) => theirs[name] ?? NaN) });
+    }
+    return figures;
   },
 };

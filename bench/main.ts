@@ -1,12 +1,15 @@
 import { cpus, loadavg, totalmem } from "node:os";
 import { Argument, Command, InvalidArgumentError } from "commander";
+import { needs } from "../test/support/prerequisites.ts";
 import { Teardown } from "../test/support/teardown.ts";
+import { asoChain, asoHundred, asoRestart, asoThousand } from "./aso.ts";
+import { atRest } from "./at-rest.ts";
 import { check, checkQuickstart } from "./check.ts";
 import { crds } from "./crds.ts";
 import { createHundred } from "./create-100.ts";
 import { createThousand } from "./create-1000.ts";
 import { drift } from "./drift.ts";
-import { idle, idleEveryKind } from "./idle.ts";
+import { idle, idleEveryKind, idleUpstream } from "./idle.ts";
 import { newImage } from "./new-image.ts";
 import { rayPods } from "./ray-pods.ts";
 import { startUp } from "./start-up.ts";
@@ -18,9 +21,15 @@ const BENCHMARKS = [
   createHundred,
   createThousand,
   drift,
+  asoHundred,
+  asoThousand,
+  asoRestart,
+  asoChain,
+  atRest,
   rayPods,
   idle,
   idleEveryKind,
+  idleUpstream,
   crds,
   wake,
   newImage,
@@ -43,6 +52,11 @@ async function report(benchmark: Benchmark, runs: number, teardown: Teardown): P
   const progress = (step: string): void => console.error(`  … ${step}`);
   const before = load();
   console.log(`\n${benchmark.name}: ${benchmark.title}`);
+  const { meta } = needs(...(benchmark.needs ?? []));
+  if (meta) {
+    console.log(`  Skipped, because ${meta.skippedBecause}.`);
+    return true;
+  }
   try {
     const figures = await teardown.after(() => benchmark.measure({ runs, teardown, progress }));
     for (const figure of figures) console.log(describe(figure));

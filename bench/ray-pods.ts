@@ -2,10 +2,8 @@ import { deepEqual } from "node:assert/strict";
 import { rayClusters } from "../src/apis/ray/controllers/dependencies.ts";
 import { LABELS } from "../src/apis/ray/kinds/names.ts";
 import { controllerOf, type KubeObject, type Manifest, pods, type Resource } from "../src/kube/api/object.ts";
-import { grant } from "../src/kube/api/rbac.ts";
-import { until } from "../src/kube/until.ts";
 import { Environment } from "../test/support/environment.ts";
-import { KUBERAY_MANAGER, kuberayCrds, kuberayRules } from "../test/support/kuberay.ts";
+import { installKuberay } from "../test/support/peer-processes.ts";
 import { has } from "../test/support/prerequisites.ts";
 import { clusterSpec, podOf, rayCluster, workers } from "../test/support/ray.ts";
 import { countWrites } from "./support/api-writes.ts";
@@ -89,14 +87,7 @@ async function withOperator(session: Session): Promise<Outcome> {
 
 async function withKuberay({ teardown, progress }: Session, flags: string[]): Promise<Outcome> {
   const environment = await Environment.start({ teardown, progress, network: "private", install: false });
-  for (const crd of kuberayCrds()) await environment.admin.apply(crd);
-  await until("KubeRay's CRDs", async () => Boolean(await environment.admin.discover("ray.io", "RayService")));
-  // An administrator's requests would skip the authorisation and the queues that every operator's pass through.
-  for (const manifest of grant("kuberay", kuberayRules())) await environment.admin.apply(manifest);
-  const env = { KUBECONFIG: environment.pki.file("kuberay.kubeconfig") };
-  await environment.pki.writeKubeconfig(env.KUBECONFIG, { name: "kuberay" });
-  // KubeRay may be told to log nothing, so the untimed first cluster is what shows that it has started.
-  await environment.run("kuberay", [KUBERAY_MANAGER, "--enable-leader-election=false", ...flags], "", env);
+  await (await installKuberay(environment))(flags);
   return makePods(environment, rayClusters, cluster);
 }
 
@@ -125,7 +116,7 @@ async function run(session: Session): Promise<Run> {
   const worker = ours.made.find(({ metadata }) => metadata.labels?.[LABELS.nodeType] === "worker");
   if (!worker) throw new Error("The operator made no worker.");
   const replicaSetSeconds = await teardown.after(() => withReplicaSets(session, worker));
-  if (!has("kuberayBuilt")) return { ours, replicaSetSeconds };
+  if (!has("kuberayManager")) return { ours, replicaSetSeconds };
   const defaults = await teardown.after(() => withKuberay(session, []));
   return { ours, replicaSetSeconds, kuberay: { defaults, tuned: await withKuberay(session, KUBERAY_TUNED) } };
 }
@@ -147,11 +138,12 @@ export const rayPods: Benchmark = {
   name: "ray-pods",
   title: "Make the pods of 100 RayClusters of 4, beside KubeRay and Kubernetes' ReplicaSet controller",
   async measure(session) {
-    if (!has("kuberayBuilt")) console.log("  KubeRay is skipped, because SLIPWAY_PEERS names no folder that holds it.");
+    if (!has("kuberayManager"))
+      console.log("  KubeRay is skipped, because SLIPWAY_PEERS names no folder that holds it.");
     const runs = await repeat(session, () => run(session));
     const peer = { name: "ReplicaSets", samples: runs.map(({ replicaSetSeconds }) => replicaSetSeconds) };
     return [
-      ...(has("kuberayBuilt") ? besideKuberay(runs) : []),
+      ...(has("kuberayManager") ? besideKuberay(runs) : []),
       { label: "Time", unit: "s", samples: runs.map(({ ours }) => ours.seconds), peer, aim: { ratio: 1.5 } },
     ];
   },

@@ -1,3 +1,4 @@
+import type { Prerequisite } from "../../test/support/prerequisites.ts";
 import type { Teardown } from "../../test/support/teardown.ts";
 import type { Figure } from "./figures.ts";
 
@@ -11,6 +12,8 @@ export interface Session {
 export interface Benchmark {
   name: string;
   title: string;
+  /** It is skipped without these. */
+  needs?: Prerequisite[];
   measure(session: Session): Promise<Figure[]>;
 }
 

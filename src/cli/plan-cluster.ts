@@ -1,6 +1,7 @@
+import { WRITTEN_ANNOTATIONS } from "../apis/aso/kinds/names.ts";
 import { allKinds, familyOf } from "../apis/families.ts";
 import { installedCrdNames, liveObjects, nameOfObject } from "../deploy/cluster/live-objects.ts";
-import { type LiveKind, OPERATOR_NAMESPACE, planLive } from "../deploy/cluster/plan.ts";
+import { type LiveKind, planLive } from "../deploy/cluster/plan.ts";
 import type { PlanEntry } from "../deploy/plan-output.ts";
 import { withDeadline } from "../deploy/retry.ts";
 import { crdName } from "../kind/crd.ts";
@@ -30,7 +31,7 @@ export async function planCluster({ home, env }: Context, { timeout }: { timeout
     live.push({ kind, objects: objects.filter(({ metadata }) => !metadata.deletionTimestamp) });
   }
   const [annotated] = live.flatMap(({ objects }) =>
-    objects.flatMap(({ metadata }) => metadata.annotations?.[OPERATOR_NAMESPACE] ?? []),
+    objects.flatMap(({ metadata }) => metadata.annotations?.[WRITTEN_ANNOTATIONS.operatorNamespace] ?? []),
   );
   const scope = { operatorNamespace: env.POD_NAMESPACE || annotated || azure.settings.operatorNamespace };
   const late = `${azure.endpoint} could not be read before --timeout ran out. Try again later.`;

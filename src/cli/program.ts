@@ -179,14 +179,11 @@ function addOperatorCommands(root: Command, context: Context): void {
     "Move the objects of the cluster of KUBECONFIG from upstream's operators to Slipway, or back",
     "take-over --apis aso,ray --dry-run",
   )
-    .addOption(
-      new Option("--apis <list>", "whose objects: aso, capz or ray (default: all that are found)").argParser((list) =>
-        list.split(","),
-      ),
-    )
+    .option("--apis <list>", "whose objects: aso, capz, crossplane or ray (default: all that are found)", list)
     .option("--dry-run", "show what would be done, and change nothing")
     .option("-y, --yes", "do not ask")
     .option("--undo", "hand everything back")
+    .option("--already-stopped", "take over from an operator that has no Deployment, and that you know not to run")
     .action(async (flags: TakeOverFlags) => (await import("./take-over.ts")).takeOver(context, flags));
 }
 

@@ -1,3 +1,4 @@
+import { LABELS } from "../apis/ray/kinds/names.ts";
 import type { Row } from "../kind/status-row.ts";
 import { pathOf, pods } from "../kube/api/object.ts";
 import type { KubeClient } from "../kube/client.ts";
@@ -6,8 +7,6 @@ import { connectToStack } from "../supervisor/running-stack.ts";
 import type { Context } from "./context.ts";
 import { findWorkload, readWorkloadName, type WorkloadFlags } from "./find-workload.ts";
 import { withProgress } from "./progress.ts";
-
-const RAY_CLUSTER_LABEL = "ray.io/cluster";
 
 export async function restart({ home, print }: Context, target: string, flags: WorkloadFlags): Promise<void> {
   const workload = readWorkloadName(target);
@@ -27,6 +26,6 @@ async function deleteRayPods(kube: KubeClient, row: Row, mainPod: string): Promi
   const { kind, name } = row.entry;
   if (kind.endsWith("Job")) throw new Error(`A restart would fail ${kind}/${name}. Delete it and apply it again.`);
   const { namespace, labels } = (await requireMainPod(kube, row, mainPod)).metadata;
-  const labelSelector = `${RAY_CLUSTER_LABEL}=${labels?.[RAY_CLUSTER_LABEL] ?? ""}`;
+  const labelSelector = `${LABELS.cluster}=${labels?.[LABELS.cluster] ?? ""}`;
   await kube.json("DELETE", pathOf(pods, { namespace }), { query: { labelSelector } });
 }

@@ -9,10 +9,10 @@ import { type Cluster, inspectCluster } from "../take-over/cluster.ts";
 import { versionOf } from "../take-over/deployments.ts";
 import { FIELD_MANAGER, unfreeze } from "../take-over/policies.ts";
 import type { TakeOverRecord } from "../take-over/record.ts";
-import { obstaclesAmongOthers, type Survey, survey } from "../take-over/survey.ts";
+import { obstaclesAmongOthers, operatorsOf, type Survey, servedCrds, survey } from "../take-over/survey.ts";
 import { takeOver as carryOut } from "../take-over/take-over.ts";
 import { surveyUndo, type UndoSurvey, undo } from "../take-over/undo.ts";
-import { UPSTREAMS, type Upstream } from "../take-over/upstreams.ts";
+import { UPSTREAM_APIS, type Upstream } from "../take-over/upstreams.ts";
 import { chosenArm } from "./arm-connection.ts";
 import { requireConsent } from "./consent.ts";
 import { type Context, UsageError } from "./context.ts";
@@ -24,6 +24,7 @@ export interface TakeOverFlags {
   dryRun?: true;
   yes?: true;
   undo?: true;
+  alreadyStopped?: true;
 }
 
 type Found = { upstream: Upstream; record: TakeOverRecord | undefined }[];
@@ -34,10 +35,10 @@ export async function takeOver(context: Context, flags: TakeOverFlags): Promise<
   printNote(`The cluster at ${connection.server}`);
   const cluster = await inspectCluster(new KubeClient(connection, FIELD_MANAGER));
   const found: Found = [];
-  for (const upstream of UPSTREAMS) {
-    const record = await cluster.records.read(upstream.api);
+  for (const upstream of cluster.upstreams) {
+    const record = await cluster.records.read(upstream.id);
     // A run that was stopped between freezing the objects and saving them has changed nothing else.
-    if (!record && !flags.dryRun) await unfreeze(cluster.kube, upstream.api);
+    if (!record && !flags.dryRun) await unfreeze(cluster.kube, upstream.id);
     const isUnfinished = record !== undefined && record.state !== "takenOver";
     if (isUnfinished || (flags.apis?.includes(upstream.api) ?? true)) found.push({ upstream, record });
   }
@@ -46,12 +47,10 @@ export async function takeOver(context: Context, flags: TakeOverFlags): Promise<
 }
 
 function requireKnown(apis: string[]): void {
-  const unknown = apis.find((name) => !UPSTREAMS.some(({ api }) => api === name));
-  if (unknown === "crossplane")
-    throw new UsageError("--apis: Crossplane's objects are moved by the steps in docs/take-over.md.");
+  const unknown = apis.find((name) => !UPSTREAM_APIS.includes(name));
   if (unknown !== undefined)
     throw new UsageError(
-      `--apis: An operator is taken over whole, so "${unknown}" must be one of ${UPSTREAMS.map(({ api }) => api).join(", ")}.`,
+      `--apis: An operator is taken over whole, so "${unknown}" must be one of ${UPSTREAM_APIS.join(", ")}.`,
     );
 }
 
@@ -62,12 +61,13 @@ async function take(context: Context, cluster: Cluster, found: Found, flags: Tak
     throw new Error("An undo was stopped before its end. Finish it first, with --undo.");
   const surveys: Survey[] = [];
   for (const { upstream, record } of found) {
-    const made = record ? undefined : await survey(cluster, upstream);
+    const isServed = servedCrds(cluster, upstream).some((name) => cluster.crdNames.includes(name));
+    const made = !record && isServed ? await survey(cluster, upstream, flags.alreadyStopped ?? false) : undefined;
     if (made) surveys.push(made);
-    if (record)
-      print(
-        `${upstream.name}: ${record.state === "takenOver" ? "has been taken over" : "its take-over has begun, and will be finished"}`,
-      );
+    else if (record?.state === "takenOver") print(`${upstream.name}: has been taken over`);
+    else if (record) print(`${upstream.name}: its take-over has begun, and will be finished`);
+    else if (operatorsOf(cluster, upstream).length > 0)
+      print(`${upstream.name}: stays, as the chart's apis has none of its kinds`);
   }
   const chosen = found
     .filter(({ upstream, record }) => record ?? surveys.some((it) => it.upstream === upstream))
@@ -94,33 +94,26 @@ async function take(context: Context, cluster: Cluster, found: Found, flags: Tak
 /** Prints what would be done, and returns an obstacle for each write that Slipway would send to Azure. */
 async function describe({ home, env, print }: Context, { kube, slipway }: Cluster, found: Survey): Promise<string[]> {
   const { upstream, operators, kinds, warnings } = found;
-  print(`${upstream.name} ${[...new Set(operators.map(versionOf))].join(", ")}`);
+  print(`${upstream.name} ${[...new Set(operators.map(versionOf))].join(", ")}`.trimEnd());
   for (const { metadata } of operators) print(`stop      Deployment ${keyOf(metadata)}`);
   for (const { crd } of kinds) print(`swap      ${crd.metadata.name}`);
   for (const warning of warnings) printNote(`warning: ${warning}`);
-  const objects = kinds.flatMap((each) => each.objects);
-  if (
-    upstream.family.check.needsCluster ||
-    !kinds.some(({ kind }) => "dialect" in kind) ||
-    objects.length === 0 ||
-    found.obstacles.length > 0
-  ) {
-    printObjects(print, "move", objects);
-    return [];
-  }
+  const planned = found.obstacles.length > 0 ? [] : kinds.filter(({ kind }) => "dialect" in kind);
+  for (const each of kinds) if (!planned.includes(each)) printObjects(print, "move", each.objects);
+  if (planned.every(({ objects }) => objects.length === 0)) return [];
   const azure = await chosenArm(home, env);
   printNote(`Comparing with Azure at ${azure.endpoint}`);
   const scope = {
     operatorNamespace: slipway.namespace,
     defaultReconcilePolicy: slipway.settings.get("DEFAULT_RECONCILE_POLICY"),
   };
-  const entries = await planLive(kube, azure, kinds, scope);
+  const entries = await planLive(kube, azure, planned, scope);
   planText(entries).forEach((line) => print(line));
   return entries
     .filter(({ action }) => action !== "none")
     .map(
       ({ kind, name, namespace, action }) =>
-        `${kind}/${name} in ${namespace}: Slipway would ${action} its resource. Make the object and Azure agree first.`,
+        `${nameOfObject({ apiVersion: "", kind, metadata: { name, namespace } })}: Slipway would ${action} its resource. Make the object and Azure agree first.`,
     );
 }
 
@@ -142,11 +135,10 @@ async function handBack({ print }: Context, cluster: Cluster, found: Found, flag
     if (upstream.onReturn) printNote(`warning: ${upstream.onReturn}`);
   }
   const returning = surveys.map(({ upstream }) => upstream);
-  const needy = returning.filter(({ needs }) => needs && !returning.some(({ api }) => api === needs));
+  const needy = returning.filter(({ needs }) => needs && !returning.some(({ id }) => id === needs));
   const lacking: string[] = [];
   for (const { name, needs = "" } of needy)
-    if (await cluster.records.read(needs))
-      lacking.push(`${name} cannot work without the operator of ${needs}. Add that to --apis.`);
+    if (await cluster.records.read(needs)) lacking.push(`${name} cannot work without ${needs}. Add that to --apis.`);
   requireNone([...lacking, ...surveys.flatMap(({ obstacles }) => obstacles)]);
   if (flags.dryRun) return;
   await requireConsent(

@@ -8,12 +8,14 @@ import type { KubeClient } from "../kube/client.ts";
 import { isSlipway, type Settings, settingsOf } from "./deployments.ts";
 import { POLICIES } from "./policies.ts";
 import { Records } from "./record.ts";
+import { type Upstream, upstreamsFor } from "./upstreams.ts";
 
 /** This is what a cluster had when the command began. */
 export interface Cluster {
   kube: KubeClient;
   read: LookupSources["object"];
   crdNames: string[];
+  upstreams: Upstream[];
   deployments: Deployment[];
   slipway: { deployment: Deployment; namespace: string; settings: Settings; kinds: ServedKind[] };
   records: Records;
@@ -46,6 +48,7 @@ export async function inspectCluster(kube: KubeClient): Promise<Cluster> {
     kube,
     read,
     crdNames,
+    upstreams: upstreamsFor(crdNames),
     deployments: all,
     slipway: { deployment, namespace, settings, kinds },
     records: new Records(kube, namespace),

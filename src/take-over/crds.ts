@@ -1,4 +1,4 @@
-import { at, isObject, type Json, objectOrEmpty } from "../arm/json.ts";
+import { at } from "../arm/json.ts";
 import { nameOfObject } from "../deploy/cluster/live-objects.ts";
 import { withoutOperator } from "../deploy/cluster/plan.ts";
 import { mapConcurrently } from "../deploy/concurrency.ts";
@@ -77,19 +77,6 @@ export async function convertBack(kube: KubeClient, crd: Crd, objects: CustomObj
   await setStoredVersion(kube, crd.metadata.name, storageVersionOf(crd));
 }
 
-/** Returns the paths of the fields that a schema would drop from a value. */
-export function prunedFields(schema: Json | undefined, value: Json | undefined, path: string): string[] {
-  const { items, properties, additionalProperties, ...keywords } = objectOrEmpty(schema);
-  if (Array.isArray(value))
-    return [...new Set(value.flatMap((item) => (items ? prunedFields(items, item, `${path}[]`) : [])))];
-  if (!isObject(value)) return [];
-  return Object.entries(value).flatMap(([name, member]) => {
-    const inner = at(properties, name) ?? additionalProperties;
-    if (isObject(inner)) return prunedFields(inner, member, `${path}.${name}`);
-    return inner || member === null || keywords["x-kubernetes-preserve-unknown-fields"] ? [] : [`${path}.${name}`];
-  });
-}
-
 /** Takes out what says that an operator has the object, and what only Slipway keeps up to date. */
 function unclaimed(object: CustomObject): CustomObject {
   const { slipway, ...status } = object.status ?? {};
@@ -104,7 +91,12 @@ async function rewrite(kube: KubeClient, crd: Crd, object: CustomObject): Promis
     throw new Error(`${nameOfObject(object)} was deleted while it was frozen.`);
   // The policy has kept the object as it was, so only this command can have given it a later version.
   const body = { ...object, metadata: { ...object.metadata, resourceVersion: metadata?.resourceVersion } };
-  await kube.json("PUT", pathOf(resource, object.metadata), { body, query: { fieldManager: kube.fieldManager } });
+  const query = { fieldManager: kube.fieldManager };
+  const written = await kube.json<CustomObject>("PUT", pathOf(resource, object.metadata), { body, query });
+  // A field that this command came to manage could no longer be removed by the apply that had set it.
+  const { managedFields } = object.metadata;
+  if (managedFields && written.metadata.managedFields?.some((entry) => at(entry, "manager") === kube.fieldManager))
+    await kube.patch(resource, object.metadata, { metadata: { managedFields } });
 }
 
 async function setStoredVersion(kube: KubeClient, name: string, version: string): Promise<void> {

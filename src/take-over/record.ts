@@ -9,7 +9,8 @@ import type { SavedWebhooks } from "./webhooks.ts";
 /** All that is needed to finish the take-over from one operator, or to undo it. */
 export interface TakeOverRecord {
   format: number;
-  api: string;
+  /** This is the operator's id. */
+  id: string;
   state: "takingOver" | "takenOver" | "handingBack" | "handedBack";
   /** These are upstream's Deployments, with the replicas that they had. */
   upstream: SavedDeployment[];
@@ -44,62 +45,62 @@ export class Records {
     private readonly namespace: string,
   ) {}
 
-  async read(api: string): Promise<TakeOverRecord | undefined> {
-    const all = await this.#secretsOf(api);
+  async read(id: string): Promise<TakeOverRecord | undefined> {
+    const all = await this.#secretsOf(id);
     const dataOf = (name: string, key: string): Buffer =>
       Buffer.from(all.find(({ metadata }) => metadata.name === name)?.data[key] ?? "", "base64");
-    const names = String(dataOf(nameOf(api), "parts"));
+    const names = String(dataOf(nameOf(id), "parts"));
     if (names === "") return undefined;
     const record = this.#parse(
-      api,
+      id,
       names.split(",").map((name) => dataOf(name, "part")),
     );
     if (record.format !== FORMAT)
       throw new Error(
-        `Secret ${nameOf(api)} has format ${record.format}, and this Slipway reads format ${FORMAT}. Upgrade Slipway.`,
+        `Secret ${nameOf(id)} has format ${record.format}, and this Slipway reads format ${FORMAT}. Upgrade Slipway.`,
       );
     return record;
   }
 
   async write(record: TakeOverRecord): Promise<void> {
-    const [bytes, head] = [gzipSync(JSON.stringify(record)), nameOf(record.api)];
+    const [bytes, head] = [gzipSync(JSON.stringify(record)), nameOf(record.id)];
     const prefix = `${head}-${randomBytes(4).toString("hex")}`;
     const names = Array.from({ length: Math.ceil(bytes.length / PART_BYTES) }, (_, index) => `${prefix}-${index}`);
     const put = (name: string, key: string, value: Buffer): Promise<unknown> => {
-      const metadata = { namespace: this.namespace, name, labels: { [LABEL]: record.api } };
+      const metadata = { namespace: this.namespace, name, labels: { [LABEL]: record.id } };
       return this.kube.apply({ apiVersion: "v1", kind: "Secret", metadata, data: { [key]: value.toString("base64") } });
     };
     for (const [index, name] of names.entries())
       await put(name, "part", bytes.subarray(index * PART_BYTES, (index + 1) * PART_BYTES));
     await put(head, "parts", Buffer.from(names.join()));
-    await this.#deleteAllBut(record.api, [head, ...names]);
+    await this.#deleteAllBut(record.id, [head, ...names]);
   }
 
-  async delete(api: string): Promise<void> {
-    await this.kube.delete(secrets, { namespace: this.namespace, name: nameOf(api) });
-    await this.#deleteAllBut(api, []);
+  async delete(id: string): Promise<void> {
+    await this.kube.delete(secrets, { namespace: this.namespace, name: nameOf(id) });
+    await this.#deleteAllBut(id, []);
   }
 
-  #parse(api: string, parts: Buffer[]): TakeOverRecord {
+  #parse(id: string, parts: Buffer[]): TakeOverRecord {
     try {
       return JSON.parse(String(gunzipSync(Buffer.concat(parts)))) as TakeOverRecord;
     } catch {
       throw new Error(
-        `The Secrets with the label ${LABEL}=${api} in ${this.namespace} are damaged. Restore them from a backup.`,
+        `The Secrets with the label ${LABEL}=${id} in ${this.namespace} are damaged. Restore them from a backup.`,
       );
     }
   }
 
-  #secretsOf(api: string): Promise<Part[]> {
-    return this.kube.list<Part>(secrets, this.namespace, `${LABEL}=${api}`);
+  #secretsOf(id: string): Promise<Part[]> {
+    return this.kube.list<Part>(secrets, this.namespace, `${LABEL}=${id}`);
   }
 
-  async #deleteAllBut(api: string, kept: string[]): Promise<void> {
-    for (const { metadata } of await this.#secretsOf(api))
+  async #deleteAllBut(id: string, kept: string[]): Promise<void> {
+    for (const { metadata } of await this.#secretsOf(id))
       if (!kept.includes(metadata.name)) await this.kube.delete(secrets, metadata);
   }
 }
 
-function nameOf(api: string): string {
-  return `slipway-take-over-${api}`;
+function nameOf(id: string): string {
+  return `slipway-take-over-${id}`;
 }

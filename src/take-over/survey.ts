@@ -7,12 +7,13 @@ import { ReconcileError } from "../kind/reconcile-error.ts";
 import type { Crd } from "../kube/api/crd.ts";
 import type { Deployment } from "../kube/api/deployment.ts";
 import { keyOf } from "../kube/api/object.ts";
+import { KubeError } from "../kube/client.ts";
 import { expandEmbedded } from "../manifests/embedded.ts";
 import { type CheckContext, type Entry, entryOf } from "../manifests/entries.ts";
 import type { Cluster } from "./cluster.ts";
 import { ownerOf, readCrd } from "./crds.ts";
 import { runs, settingsOf } from "./deployments.ts";
-import { UPSTREAMS, type Upstream } from "./upstreams.ts";
+import type { Upstream } from "./upstreams.ts";
 
 /** This is what would be taken from one operator. */
 export interface Survey {
@@ -24,8 +25,16 @@ export interface Survey {
   warnings: string[];
 }
 
-/** Returns nothing if the cluster has none of the operator's own CRDs. It only reads. */
-export async function survey(cluster: Cluster, upstream: Upstream): Promise<Survey | undefined> {
+/** Returns the names of the operator's CRDs that Slipway's operator is set to serve, whether they are installed or not. */
+export function servedCrds({ slipway }: Cluster, { crds }: Upstream): string[] {
+  return slipway.kinds.map(({ definition }) => crdName(definition)).filter((name) => crds.test(name));
+}
+
+/**
+ * Returns nothing if the cluster has none of the operator's own CRDs. It only reads. `isStopped` is the user's word that
+ * an operator which has no Deployment here runs nowhere else.
+ */
+export async function survey(cluster: Cluster, upstream: Upstream, isStopped: boolean): Promise<Survey | undefined> {
   const operators = operatorsOf(cluster, upstream);
   const found: Survey = { upstream, operators, kinds: [], obstacles: [], warnings: [] };
   const served = ({ definition }: ServedKind, name: string): boolean => crdName(definition) === name;
@@ -33,15 +42,19 @@ export async function survey(cluster: Cluster, upstream: Upstream): Promise<Surv
     const crd = await readCrd(cluster.kube, name);
     if (ownerOf(crd) !== "upstream") continue;
     const kind = upstream.family.kinds.find((each) => served(each, name));
-    const objects = await liveObjects(cluster.kube, crd, kind?.definition);
+    const objects = await liveObjects(cluster.kube, crd, kind?.definition).catch((error: unknown) => {
+      if (!(error instanceof KubeError && error.message.includes("conversion webhook"))) throw error;
+      found.obstacles.push(`${name}: Only ${upstream.name} can convert these objects. Start it. ${error.message}`);
+      return [];
+    });
     if (kind && cluster.slipway.kinds.includes(kind)) found.kinds.push({ kind, crd, objects });
     else
       found.obstacles.push(...objects.map((object) => `${nameOfObject(object)}: ${whyNotServed(upstream, crd, kind)}`));
   }
   if (found.kinds.length === 0 && found.obstacles.length === 0) return undefined;
-  if (operators.length === 0)
+  if (operators.length === 0 && !isStopped)
     found.obstacles.push(
-      `${upstream.name} has CRDs here but no Deployment, so it cannot be stopped. If it has gone, see docs/take-over.md.`,
+      `${upstream.name} has CRDs here but no Deployment, so it cannot be stopped. If you are sure that it does not run, give --already-stopped.`,
     );
   for (const operator of operators) found.obstacles.push(...(await differingSettings(cluster, upstream, operator)));
   const objects = found.kinds.flatMap((each) => each.objects);
@@ -51,8 +64,8 @@ export async function survey(cluster: Cluster, upstream: Upstream): Promise<Surv
 }
 
 /** CAPZ's images and names may also mention ASO, so each Deployment counts for the first operator that it matches. */
-export function operatorsOf({ deployments }: Cluster, upstream: Upstream): Deployment[] {
-  return deployments.filter((deployment) => UPSTREAMS.find((each) => runs(each, deployment)) === upstream);
+export function operatorsOf({ deployments, upstreams }: Cluster, upstream: Upstream): Deployment[] {
+  return deployments.filter((deployment) => upstreams.find((each) => runs(each, deployment)) === upstream);
 }
 
 export function unsettled(upstream: Upstream, objects: CustomObject[]): string[] {
@@ -66,21 +79,19 @@ export function unsettled(upstream: Upstream, objects: CustomObject[]): string[]
 
 /** Says what would go wrong with the operators that stay, if those in `chosen` were taken over. */
 export async function obstaclesAmongOthers(cluster: Cluster, chosen: Upstream[]): Promise<string[]> {
-  const needy = UPSTREAMS.filter(
-    (other) =>
-      !chosen.includes(other) &&
-      chosen.some(({ api }) => api === other.needs) &&
-      operatorsOf(cluster, other).some(({ spec }) => spec.replicas > 0),
-  ).map(
-    ({ name, api, needs }) =>
-      `${name} cannot work without the operator of ${needs}. Add ${api} to --apis, or leave both.`,
-  );
+  const needy = cluster.upstreams.flatMap((other) => {
+    const needed = chosen.find(({ id }) => id === other.needs);
+    const keepsRunning = !chosen.includes(other) && operatorsOf(cluster, other).some(({ spec }) => spec.replicas > 0);
+    return needed && keepsRunning
+      ? `${other.name} cannot work without ${needed.name}. Take over both, or take the second's kinds out of the chart's apis.`
+      : [];
+  });
   const staying = cluster.slipway.kinds.filter(
-    ({ api, definition }) =>
+    ({ definition }) =>
       cluster.crdNames.includes(crdName(definition)) &&
       !definition.standIn &&
       !definition.yieldsToUpstream &&
-      !chosen.some((it) => it.api === api),
+      !chosen.some(({ crds }) => crds.test(crdName(definition))),
   );
   const foreign: string[] = [];
   for (const name of cluster.slipway.settings.has("--keep-crds")
@@ -94,10 +105,10 @@ export async function obstaclesAmongOthers(cluster: Cluster, chosen: Upstream[])
   ];
 }
 
-function whyNotServed({ family, api }: Upstream, { metadata, spec }: Crd, kind: ServedKind | undefined): string {
+function whyNotServed({ family }: Upstream, { metadata, spec }: Crd, kind: ServedKind | undefined): string {
   if (kind) return `Slipway's operator is not set to serve it. Add ${metadata.name} to the chart's apis.`;
   const why = family.check.whyNotServed?.(spec.group, spec.names.kind) ?? "Slipway does not serve this kind.";
-  return `${why} To keep its operator, leave ${api} out of --apis.`;
+  return `${why} To keep its operator, take all of that one's kinds out of the chart's apis.`;
 }
 
 async function differingSettings(

@@ -8,9 +8,9 @@ import { installCrds } from "../operator/crds/install.ts";
 import type { Cluster } from "./cluster.ts";
 import { asSaved, ownerOf, readCrd, slipwaysCrd, swapCrd } from "./crds.ts";
 import { start, stop, untilAvailable } from "./deployments.ts";
-import { freeze, keepStopped, unfreeze, untilFrozen } from "./policies.ts";
+import { freeze, keepCrds, keepStopped, unfreeze, untilFrozen } from "./policies.ts";
 import { FORMAT, type TakeOverRecord } from "./record.ts";
-import { type Survey, unsettled } from "./survey.ts";
+import { type Survey, servedCrds, unsettled } from "./survey.ts";
 import type { Upstream } from "./upstreams.ts";
 import { setWebhooks, webhooksOf } from "./webhooks.ts";
 
@@ -35,7 +35,13 @@ export async function takeOver(
   const unfinished = all.filter(({ state }) => state === "takingOver");
 
   // CAPZ writes ASO's objects, so every operator has stopped before any CRD changes.
-  for (const { api, upstream } of unfinished) await keepStopped(kube, api, upstream);
+  for (const upstream of cluster.upstreams) {
+    const record = unfinished.find(({ id }) => id === upstream.id);
+    if (!record) continue;
+    await keepStopped(kube, upstream.id, upstream.program, record.upstream);
+    const swapped = record.crds.map(({ metadata }) => metadata.name);
+    await keepCrds(kube, upstream.id, [...new Set([...swapped, ...servedCrds(cluster, upstream)])], swapped[0] ?? "");
+  }
   const running = unfinished.flatMap(({ upstream }) => upstream);
   for (const name of unfinished.length > 0 ? [slipway.deployment.metadata, ...running] : []) {
     report(`Stopping Deployment ${keyOf(name)}`);
@@ -50,7 +56,7 @@ export async function takeOver(
   report("Starting Slipway's operator");
   const absent = slipway.kinds.filter(({ definition }) => !cluster.crdNames.includes(crdName(definition)));
   await installCrds(kube, absent, false);
-  for (const { api } of all) await unfreeze(kube, api);
+  for (const { id } of all) await unfreeze(kube, id);
   await start(
     kube,
     slipway.deployment.metadata,
@@ -68,7 +74,7 @@ async function begin(
   const crds = kinds.map(({ crd }) => asSaved(crd));
   const record: TakeOverRecord = {
     format: FORMAT,
-    api: upstream.api,
+    id: upstream.id,
     state: "takingOver",
     upstream: operators.map(({ metadata: { namespace, name }, spec: { replicas } }) => ({ namespace, name, replicas })),
     replicas: cluster.slipway.deployment.spec.replicas || USUAL_REPLICAS,
@@ -86,10 +92,10 @@ export async function frozenObjects(
   upstream: Upstream,
   planned: { crd: Crd; objects: CustomObject[] }[],
 ): Promise<TakeOverRecord["objects"]> {
-  const { api } = upstream;
+  const { id } = upstream;
   await freeze(
     kube,
-    api,
+    id,
     planned.map(({ crd }) => crd),
   );
   try {
@@ -97,7 +103,7 @@ export async function frozenObjects(
       crd,
       objects: [object],
     } of planned)
-      if (object) await untilFrozen(kube, api, crd, object);
+      if (object) await untilFrozen(kube, id, crd, object);
     const objects: TakeOverRecord["objects"] = {};
     for (const { crd } of planned) objects[crd.metadata.name] = await liveObjects(kube, crd, definitionOf(crd));
     const [before, now] = [planned.flatMap((each) => each.objects), Object.values(objects).flat()];
@@ -106,7 +112,7 @@ export async function frozenObjects(
     if (why) throw new Error(`The objects of ${upstream.name} have changed since the plan. ${why} Run this again.`);
     return objects;
   } catch (error) {
-    await unfreeze(kube, api);
+    await unfreeze(kube, id);
     throw error;
   }
 }

@@ -1,15 +1,16 @@
 import { appliedVersion, creatorsVersion } from "../apis/aso/kinds/applied-version.ts";
 import { at, type Json } from "../arm/json.ts";
-import { liveObjects, nameOfObject } from "../deploy/cluster/live-objects.ts";
+import { liveObjects, nameOfObject, recordsOriginalVersion } from "../deploy/cluster/live-objects.ts";
 import type { CustomObject } from "../kind/object.ts";
 import { type Crd, servedVersionsOf, storageVersionOf } from "../kube/api/crd.ts";
 import { keyOf } from "../kube/api/object.ts";
 import { until } from "../kube/until.ts";
 import type { Cluster } from "./cluster.ts";
-import { convertBack, ownerOf, prunedFields, readCrd, swapCrd } from "./crds.ts";
+import { convertBack, ownerOf, readCrd, swapCrd } from "./crds.ts";
 import { start, stop, untilAvailable } from "./deployments.ts";
 import { allowStart, unfreeze } from "./policies.ts";
 import type { TakeOverRecord } from "./record.ts";
+import { inVersion, prunedFields, schemaOf } from "./schemas.ts";
 import { unsettled } from "./survey.ts";
 import { definitionOf, frozenObjects, type Report } from "./take-over.ts";
 import type { Upstream } from "./upstreams.ts";
@@ -45,7 +46,9 @@ export async function surveyUndo(cluster: Cluster, upstream: Upstream, record: T
     ];
     if (saved) found.kinds.push({ crd, objects });
     for (const object of objects) {
-      const why = saved ? whyNotHeld(saved, object) : `${upstream.name} had no CRD for this kind. Delete the object.`;
+      const why = saved
+        ? whyNotHeld(upstream, saved, object)
+        : `${upstream.name} had no CRD for this kind. Delete the object.`;
       if (why) found.obstacles.push(`${nameOfObject(object)}: ${why}`);
     }
   }
@@ -77,16 +80,16 @@ export async function undo(cluster: Cluster, surveys: UndoSurvey[], report: Repo
       await convertBack(
         kube,
         crd,
-        objects.map((object) => ({ ...object, apiVersion: `${crd.spec.group}/${versionFor(crd, object)}` })),
+        objects.map((object) => inVersion(crd, versionFor(crd, object), object)),
       );
     }
     await setWebhooks(kube, record.webhooks, "present");
     await records.write({ ...record, state: "handedBack", objects: {} });
   }
   report("Letting the objects go");
-  for (const { api } of all) {
-    await unfreeze(kube, api);
-    await records.delete(api);
+  for (const { id } of all) {
+    await unfreeze(kube, id);
+    await records.delete(id);
   }
 }
 
@@ -106,11 +109,13 @@ async function begin(
 async function swapOut({ kube }: Cluster, crd: Crd, { objects }: TakeOverRecord, report: Report): Promise<void> {
   if (ownerOf(await readCrd(kube, crd.metadata.name)) === "upstream") return;
   report(`Putting back the CRD ${crd.metadata.name}`);
-  await swapCrd(kube, crd, sharedVersion(crd), objects[crd.metadata.name] ?? []);
+  const version = sharedVersion(crd);
+  const converted = (objects[crd.metadata.name] ?? []).map((object) => inVersion(crd, version, object));
+  await swapCrd(kube, crd, version, converted);
 }
 
-async function startUpstream({ kube }: Cluster, { api, upstream }: TakeOverRecord, report: Report): Promise<void> {
-  await allowStart(kube, api);
+async function startUpstream({ kube }: Cluster, { id, upstream }: TakeOverRecord, report: Report): Promise<void> {
+  await allowStart(kube, id);
   for (const { replicas, ...name } of upstream) {
     report(`Starting Deployment ${keyOf(name)}`);
     // An API server takes a moment to see that the policy has gone.
@@ -128,15 +133,19 @@ function sharedVersion(crd: Crd): string {
   return ours.find((version) => servedVersionsOf(crd).includes(version)) ?? storageVersionOf(crd);
 }
 
+/** ASO calls Azure in the version in which an object was last written, so that must be the manifest's. */
 function versionFor(crd: Crd, object: CustomObject): string {
-  const named = convertsByWebhook(crd) ? (appliedVersion(object) ?? creatorsVersion(object)) : undefined;
+  const named = recordsOriginalVersion(crd) ? (appliedVersion(object) ?? creatorsVersion(object)) : undefined;
   return named ?? sharedVersion(crd);
 }
 
-function whyNotHeld(crd: Crd, object: CustomObject): string | undefined {
+function whyNotHeld({ filledIn = [] }: Upstream, crd: Crd, object: CustomObject): string | undefined {
   const wanted = versionFor(crd, object);
-  const version = crd.spec.versions.find(({ name, served }) => served && name === wanted);
-  if (!version) return `Upstream does not serve ${wanted}. Apply it in one of ${servedVersionsOf(crd).join(", ")}.`;
-  const pruned = prunedFields(at(version.schema, "openAPIV3Schema", "properties", "spec"), object.spec as Json, "spec");
+  const served = servedVersionsOf(crd);
+  if (!served.includes(wanted)) return `Upstream does not serve ${wanted}. Apply it in one of ${served.join(", ")}.`;
+  const { spec } = inVersion(crd, wanted, object);
+  const pruned = prunedFields(at(schemaOf(crd, wanted), "properties", "spec"), spec as Json, "spec").filter(
+    (path) => !filledIn.includes(path),
+  );
   return pruned.length > 0 ? `Upstream would drop ${pruned.join(", ")}. Take that out.` : undefined;
 }

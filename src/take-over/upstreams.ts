@@ -1,11 +1,13 @@
 import { aso } from "../apis/aso/family.ts";
 import { WRITTEN_ANNOTATIONS } from "../apis/aso/kinds/names.ts";
 import { capz } from "../apis/capz/family.ts";
+import { crossplane } from "../apis/crossplane/family.ts";
 import { ray } from "../apis/ray/family.ts";
 import type { RayCluster } from "../apis/ray/kinds/cluster-definition.ts";
 import { revisionText } from "../apis/ray/kinds/revision.ts";
 import type { RayService } from "../apis/ray/kinds/service-definition.ts";
 import { PUBLIC_CLOUD } from "../arm/credential.ts";
+import { conditionOf } from "../kind/conditions.ts";
 import type { Family } from "../kind/family.ts";
 import type { CustomObject } from "../kind/object.ts";
 
@@ -20,34 +22,44 @@ export interface SharedSetting {
 
 /** An operator whose objects can be taken over. */
 export interface Upstream {
+  /** This is its family's name in `--apis`, which Crossplane's providers share. */
   api: string;
+  /** Its record and its policies are named after this. */
+  id: string;
   name: string;
   family: Family;
-  /** These match the names of its CRDs, and one of its Deployment's images or names. */
   crds: RegExp;
+  /** This matches one of its Deployment's images or names. An admission policy has it too, so it must be valid RE2. */
   program: RegExp;
   /** These decide what becomes of an object, so both operators must agree in them. */
   settings: SharedSetting[];
-  /** It cannot work once this other operator has gone. */
+  /** It cannot work once the operator with this id has gone. */
   needs?: string;
   /** Says why an object cannot change hands at present. `others` are all the operator's objects. */
   unsettled?(object: CustomObject, others: CustomObject[]): string | undefined;
+  /** Slipway's operator writes these fields itself, so nothing is lost if upstream's CRD drops them. */
+  filledIn?: string[];
   /** The user is told this before objects are handed back. */
   onReturn?: string;
 }
 
-export const UPSTREAMS: Upstream[] = [
+const UNDER_WAY = "An operation on it is under way. Wait for its end.";
+
+const OPERATORS: Upstream[] = [
   {
     api: "capz",
+    id: "capz",
     name: "Cluster API Azure",
     family: capz,
     crds: /^(azure|aro)\w+\.\w+\.cluster\.x-k8s\.io$/,
     program: /cluster-api-azure-controller|^capz-controller-manager$/,
     settings: [{ name: "--watch-filter", instead: "Slipway serves every object in its namespaces" }],
     needs: "aso",
+    filledIn: ["spec.controlPlaneEndpoint"],
   },
   {
     api: "aso",
+    id: "aso",
     name: "Azure Service Operator",
     family: aso,
     crds: /\.azure\.com$/,
@@ -58,12 +70,12 @@ export const UPSTREAMS: Upstream[] = [
       { name: "DEFAULT_RECONCILE_POLICY", byDefault: "manage" },
       { name: "RECONCILE_POLICY_IF_EXISTS" },
     ],
-    unsettled: ({ metadata }) =>
-      metadata.annotations?.[WRITTEN_ANNOTATIONS.pollerToken] && "An operation on it is under way. Wait for its end.",
+    unsettled: ({ metadata }) => metadata.annotations?.[WRITTEN_ANNOTATIONS.pollerToken] && UNDER_WAY,
     onReturn: "When ASO starts, it sends a PUT for each resource, which restarts each container group.",
   },
   {
     api: "ray",
+    id: "ray",
     name: "KubeRay",
     family: ray,
     crds: /\.ray\.io$/,
@@ -81,6 +93,37 @@ export const UPSTREAMS: Upstream[] = [
       object.kind === "RayService" ? comingUpgrade(object as RayService, others) : undefined,
   },
 ];
+
+export const UPSTREAM_APIS = [...OPERATORS.map(({ api }) => api), "crossplane"];
+
+const PROVIDERS_CRD = /^\w+\.(?:(\w+)\.)?azure\.(?:m\.)?upbound\.io$/;
+const FAMILY_PROVIDER = "provider-family-azure";
+
+/** Crossplane has a provider for each service, and these CRDs tell which of them a cluster may have. */
+export function upstreamsFor(crdNames: string[]): Upstream[] {
+  const services = crdNames.flatMap((name) => (PROVIDERS_CRD.test(name) ? (PROVIDERS_CRD.exec(name)?.[1] ?? "") : []));
+  return [...OPERATORS, ...[...new Set(services)].sort().map(providerOf)];
+}
+
+/** `service` is empty for the provider that has ResourceGroup and ProviderConfig. */
+function providerOf(service: string): Upstream {
+  const id = service ? `provider-azure-${service}` : FAMILY_PROVIDER;
+  return {
+    api: "crossplane",
+    id,
+    name: `Crossplane's ${id}`,
+    family: crossplane,
+    // A ProviderConfigUsage is the provider's own note, and is deleted with the object that it concerns.
+    crds: new RegExp(`^(?!providerconfigusages\\.)\\w+\\.${service && `${service}\\.`}azure\\.(m\\.)?upbound\\.io$`),
+    program: new RegExp(`${id}([^a-z0-9]|$)`),
+    settings: [],
+    needs: service ? FAMILY_PROVIDER : undefined,
+    unsettled: (object) =>
+      conditionOf(object, "Ready")?.reason === "Creating" || conditionOf(object, "AsyncOperation")?.reason === "Ongoing"
+        ? UNDER_WAY
+        : undefined,
+  };
+}
 
 function comingUpgrade({ metadata, spec, status = {} }: RayService, others: CustomObject[]): string | undefined {
   if (status.pendingServiceStatus?.rayClusterName) return "It is bringing up a new cluster. Wait until that serves.";

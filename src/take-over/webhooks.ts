@@ -1,12 +1,16 @@
 import type { Crd } from "../kube/api/crd.ts";
 import type { Deployment } from "../kube/api/deployment.ts";
-import { type KubeObject, type ObjectName, type Resource, services } from "../kube/api/object.ts";
+import { type KubeObject, keyOf, type ObjectName, type Resource, services } from "../kube/api/object.ts";
 import type { KubeClient } from "../kube/client.ts";
 
 interface Webhook {
   name: string;
   clientConfig: { service?: ObjectName };
   rules?: { apiGroups: string[]; resources: string[] }[];
+}
+
+interface Service extends KubeObject {
+  spec: { selector?: Record<string, string> };
 }
 
 interface Configuration extends KubeObject {
@@ -31,12 +35,15 @@ const CONFIGURATIONS = ["MutatingWebhookConfiguration", "ValidatingWebhookConfig
 
 /**
  * Finds the webhooks that the Deployments answer for the CRDs' objects. Those for their other kinds stay, and so refuse
- * an object that no operator would serve.
+ * an object that no operator would serve. An operator that has gone may have left webhooks whose Service went with it.
  */
 export async function webhooksOf(kube: KubeClient, operators: Deployment[], crds: Crd[]): Promise<SavedWebhooks[]> {
-  const own = (await Promise.all(operators.map((deployment) => servicesOf(kube, deployment)))).flat();
+  const others = (await kube.list<Service>(services))
+    .filter((service) => !operators.some((deployment) => selects(service, deployment)))
+    .map(({ metadata }) => keyOf(metadata));
   const isAffected = ({ clientConfig: { service }, rules = [] }: Webhook): boolean =>
-    own.some(({ namespace, name }) => namespace === service?.namespace && name === service?.name) &&
+    service !== undefined &&
+    !others.includes(keyOf(service)) &&
     crds.some(({ spec }) =>
       rules.some((rule) => rule.apiGroups.includes(spec.group) && rule.resources.includes(spec.names.plural)),
     );
@@ -68,14 +75,11 @@ export async function setWebhooks(
   }
 }
 
-async function servicesOf(kube: KubeClient, { metadata, spec }: Deployment): Promise<ObjectName[]> {
-  const all = await kube.list<KubeObject & { spec: { selector?: Record<string, string> } }>(
-    services,
-    metadata.namespace,
+function selects(service: Service, { metadata, spec }: Deployment): boolean {
+  const selector = Object.entries(service.spec.selector ?? {});
+  return (
+    service.metadata.namespace === metadata.namespace &&
+    selector.length > 0 &&
+    selector.every(([label, value]) => spec.template.metadata.labels?.[label] === value)
   );
-  const selects = (selector: [string, string][]): boolean =>
-    selector.length > 0 && selector.every(([label, value]) => spec.template.metadata.labels?.[label] === value);
-  return all
-    .filter((service) => selects(Object.entries(service.spec.selector ?? {})))
-    .map((service) => service.metadata);
 }

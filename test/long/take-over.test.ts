@@ -1,41 +1,24 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { readFileSync } from "node:fs";
-import { dirname } from "node:path";
-import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { RAY_IMAGE } from "../../src/local-cluster/conda-image.ts";
-import { buildOperatorImage, helm } from "../support/chart.ts";
 import { buildCondaImage } from "../support/conda.ts";
 import { KUBERAY_IMAGE, kuberayCrds, kuberayDeployment } from "../support/kuberay.ts";
 import { BUSYBOX, container, containerGroup, resourceGroup, secret } from "../support/manifests.ts";
+import { asoCrdNames } from "../support/peer-manifests.ts";
 import { needs } from "../support/prerequisites.ts";
-import { CLI, Stack, succeeds } from "../support/stack.ts";
-import {
-  ASO_DEPLOYMENT,
-  ASO_NAMESPACE,
-  asoSettings,
-  create,
-  installAso,
-  loadManager,
-} from "../support/upstream-operators.ts";
+import { Stack, succeeds } from "../support/stack.ts";
+import { callsTo, identityOf, SLOWLY, takeOverOn } from "../support/take-over.ts";
+import { ASO_DEPLOYMENT, ASO_NAMESPACE, create, installAso, loadManager } from "../support/upstream-operators.ts";
 
 // The real operators make running workloads, and each test goes on from where the last one ended.
 const stack = new Stack();
-const SYSTEM = "slipway-system";
-const SLOWLY = { timeout: 240_000, interval: 1000 };
-const CRDS = `resourcegroups.resources containergroups.containerinstance userassignedidentities.managedidentity
-  virtualnetworks.network virtualnetworkssubnets.network storageaccounts.storage`
-  .split(/\s+/)
-  .map((name) => `${name}.azure.com`);
-const VALUES = {
-  installCrds: false,
-  replicas: 0,
-  apis: ["aso", "storageaccounts.storage.azure.com", "ray"],
-  azure: { existingSecret: "aso-controller-settings" },
-  env: { AZURE_SYNC_PERIOD: "5s" },
-};
+const CRDS = asoCrdNames(`resourcegroups.resources containergroups.containerinstance
+  userassignedidentities.managedidentity virtualnetworks.network virtualnetworkssubnets.network storageaccounts.storage`);
+const { up, chart, run, writes, allPods, runningOperators, killedAtEachStep, leftBehind } = takeOverOn(
+  stack,
+  "kuberay|azureserviceoperator",
+  ["aso", "storageaccounts.storage.azure.com", "ray"],
+);
 
 const aso = (type, name, spec) => {
   const [group, version, kind] = type.split("/");
@@ -70,31 +53,10 @@ const OBJECTS = [
   }),
 ];
 const greeter = { apiVersion: "ray.io/v1", kind: "RayService", metadata: { name: "greeter" } };
-const CALLS = "while :; do timeout 10 wget -qO- http://greeter-serve-svc:8000/ || echo dropped; sleep 0.2; done";
 
-const chart = (values = {}) =>
-  succeeds(
-    helm(
-      ["upgrade", "--install", "slipway", "chart", "-n", SYSTEM, "--force-conflicts"],
-      { ...VALUES, ...values },
-      stack.kubeconfig,
-    ),
-  );
-const run = async (...args) => stack.cli(args, { env: await stack.env() });
-const writes = async () => (await stack.requests()).filter(({ method }) => ["PUT", "PATCH", "DELETE"].includes(method));
-const allPods = async () => (await stack.api("/api/v1/pods")).items;
 const isReady = async (object) => (await stack.condition(object, "Ready"))?.status === "True";
 const allReady = () => vi.waitUntil(async () => (await Promise.all(OBJECTS.map(isReady))).every(Boolean), SLOWLY);
 const answers = async () => (await stack.kubectl("logs", "client")).trim().split("\n");
-
-async function runningOperators() {
-  const running = (await allPods()).filter(({ status }) => status.phase === "Running");
-  return [
-    ...new Set(
-      running.flatMap(({ metadata }) => /^(slipway|kuberay|azureserviceoperator)-/.exec(metadata.name)?.[1] ?? []),
-    ),
-  ].sort();
-}
 
 /** Returns all that must be the same whoever serves the objects. */
 async function state() {
@@ -103,44 +65,12 @@ async function state() {
   const pods = (await allPods()).filter(
     ({ metadata: { name, namespace } }) => name.startsWith("greeter") || namespace === "slipway-azure",
   );
-  const restarts = ({ status }) => status.containerStatuses.map(({ restartCount }) => restartCount);
   return {
     objects: objects.map(({ metadata, spec }) => ({ uid: metadata.uid, spec })),
     exported: exported.map(({ metadata, data }) => ({ uid: metadata.uid, data })),
-    ray: pods
-      .filter(({ metadata }) => metadata.namespace === "default")
-      .map((pod) => [pod.metadata.uid, restarts(pod)]),
-    azure: pods
-      .filter(({ metadata }) => metadata.namespace !== "default")
-      .map((pod) => [pod.metadata.uid, restarts(pod)]),
+    ray: pods.filter(({ metadata }) => metadata.namespace === "default").map(identityOf),
+    azure: pods.filter(({ metadata }) => metadata.namespace !== "default").map(identityOf),
   };
-}
-
-/** Kills the command just after each step has begun, and runs it again, until it ends by itself or `last` has begun. */
-async function killedAtEachStep(flags, last = /^$/) {
-  const seen = new Set();
-  for (let killed = true; killed && ![...seen].some((step) => last.test(step)); ) {
-    const env = { ...(await stack.env()), SLIPWAY_HOME: stack.home };
-    const child = spawn(process.execPath, [CLI, "take-over", "--yes", ...flags], {
-      env,
-      stdio: ["ignore", "ignore", "pipe"],
-    });
-    const [exited, lines] = [once(child, "exit"), []];
-    for await (const line of createInterface(child.stderr)) {
-      lines.push(line);
-      if (seen.has(line) || !/^(Freez|Stopp|Swapp|Start|Putt|Convert|Lett)ing/.test(line)) continue;
-      seen.add(line);
-      await sleep((seen.size * 70) % 400);
-      child.kill("SIGKILL");
-      break;
-    }
-    const [code, signal] = await exited;
-    expect(code ?? 0, lines.join("\n")).toBe(0);
-    killed = signal !== null;
-    const running = await runningOperators();
-    expect(running.includes("slipway") && running.length > 1, running.join()).toBe(false);
-  }
-  return seen.size;
 }
 
 async function slipwayServes(before, written) {
@@ -161,21 +91,13 @@ async function upstreamServes({ azure, ...before }) {
   await sleep(12_000);
   await allReady();
   expect([await runningOperators(), await state()]).toMatchObject([["azureserviceoperator", "kuberay"], before]);
-  expect(await stack.kubectl("get", "validatingadmissionpolicies,secrets", "-n", SYSTEM, "-o", "name")).not.toContain(
-    "take-over",
-  );
+  expect(await leftBehind()).toBeNull();
   expect(await answers()).not.toContain("dropped");
 }
 
-describe("beside the real ASO and KubeRay", needs("root", "aso", "kuberay"), () => {
+describe("beside the real ASO and KubeRay", needs("root", "aso", "kuberayManager"), () => {
   beforeAll(async () => {
-    await stack.slipway("up", "--offline", "--apis", "slipway");
-    const { version } = JSON.parse(readFileSync("package.json", "utf8"));
-    await stack.slipway(
-      "image",
-      "load",
-      await buildOperatorImage(dirname(stack.home), `slipway.local/slipway:${version}`),
-    );
+    await up();
     await stack.slipway("image", "load", await buildCondaImage(RAY_IMAGE));
     await loadManager(stack, "kuberay/manager", KUBERAY_IMAGE);
     await create(stack, ...kuberayCrds(), ...kuberayDeployment(1));
@@ -192,7 +114,7 @@ describe("beside the real ASO and KubeRay", needs("root", "aso", "kuberay"), () 
       "--",
       "sh",
       "-c",
-      `until wget -qO- http://greeter-serve-svc:8000/; do sleep 1; done; ${CALLS}`,
+      callsTo("http://greeter-serve-svc:8000/"),
     );
   }, 1_200_000);
   afterAll(() => stack.destroy());
@@ -219,7 +141,6 @@ describe("beside the real ASO and KubeRay", needs("root", "aso", "kuberay"), () 
       return stderr;
     };
     expect(await refusal("--yes")).toContain("Install its chart first");
-    await stack.apply({ apiVersion: "v1", kind: "Namespace", metadata: { name: SYSTEM } }, asoSettings(stack, SYSTEM));
     await chart({ apis: ["aso", "ray"], env: { DEFAULT_RECONCILE_POLICY: "skip" } });
     expect(await refusal("--yes")).toMatch(
       /StorageAccount\/shopfiles in default: .* chart's apis.*DEFAULT_RECONCILE_POLICY "manage"/s,
@@ -233,9 +154,7 @@ describe("beside the real ASO and KubeRay", needs("root", "aso", "kuberay"), () 
       /no change ContainerGroup\/web.*move +RayService\/greeter/s,
     );
     expect(await runningOperators()).toEqual(["azureserviceoperator", "kuberay"]);
-    expect(await stack.kubectl("get", "validatingadmissionpolicies,secrets", "-n", SYSTEM, "-o", "name")).not.toContain(
-      "take-over",
-    );
+    expect(await leftBehind()).toBeNull();
   });
 
   test("it moves the objects with no write to Azure, no restart and no dropped request", async () => {
@@ -251,6 +170,7 @@ describe("beside the real ASO and KubeRay", needs("root", "aso", "kuberay"), () 
       "--replicas=1",
     ]);
     expect(scaled.stderr).toContain("take-over --undo");
+    expect((await stack.tryKubectl(["delete", "crd", CRDS[0]])).stderr).toContain("Slipway has taken over this CRD");
     expect((await run("plan", "--cluster", "--detailed-exitcode")).code).toBe(0);
   });
 

@@ -1,5 +1,9 @@
 const VARIABLES = {
   CLUSTER_NAME: "capz",
+  CLUSTER_CLASS_NAME: "aks",
+  BUILD_PROVENANCE: "test",
+  JOB_NAME: "test",
+  TIMESTAMP: "now",
   AZURE_LOCATION: "eastus",
   KUBERNETES_VERSION: "v1.33.2",
   AZURE_NODE_MACHINE_TYPE: "Standard_D2s_v3",

@@ -32,45 +32,30 @@ export const OLD_RELEASE = "7e45a7d";
 
 const works = (program: string, ...args: string[]): boolean => spawnSync(program, args).status === 0;
 
+function amongPeers(...files: string[]): [() => boolean, string] {
+  return [
+    () => PEERS !== "" && files.every((file) => existsSync(resolve(PEERS, file))),
+    `SLIPWAY_PEERS names no folder that holds ${files.join(", ")}`,
+  ];
+}
+
 /** Each entry tests for something that a machine may lack, and says what is wrong when it does. */
 const PREREQUISITES = {
   reference: [() => existsSync(REFERENCE), `${REFERENCE} does not exist (SLIPWAY_TEST_REFERENCE names another folder)`],
-  peers: [
-    () => PEERS !== "" && PEER_FILES.every((file) => existsSync(resolve(PEERS, file))),
-    `SLIPWAY_PEERS names no folder that holds ${PEER_FILES.join(", ")}`,
-  ],
-  capz: [
-    () => PEERS !== "" && existsSync(resolve(PEERS, CAPZ_TEMPLATES)),
-    `SLIPWAY_PEERS names no folder that holds ${CAPZ_TEMPLATES}`,
-  ],
-  kuberay: [
-    () => PEERS !== "" && existsSync(resolve(PEERS, KUBERAY_SOURCE)),
-    `SLIPWAY_PEERS names no folder that holds ${KUBERAY_SOURCE}`,
-  ],
-  kuberayBuilt: [
-    () => PEERS !== "" && KUBERAY_PROGRAMS.every((file) => existsSync(resolve(PEERS, file))),
-    `SLIPWAY_PEERS names no folder that holds ${KUBERAY_PROGRAMS.join(", ")}`,
-  ],
-  gatewayApi: [
-    () => PEERS !== "" && existsSync(resolve(PEERS, GATEWAY_CRDS)),
-    `SLIPWAY_PEERS names no folder that holds ${GATEWAY_CRDS}`,
-  ],
-  podGroups: [
-    () => PEERS !== "" && Object.values(POD_GROUP_CRDS).every((file) => existsSync(resolve(PEERS, file))),
-    `SLIPWAY_PEERS names no folder that holds ${Object.values(POD_GROUP_CRDS).join(", ")}`,
-  ],
-  aso: [
-    () => PEERS !== "" && Object.values(ASO_FILES).every((file) => existsSync(resolve(PEERS, file))),
-    `SLIPWAY_PEERS names no folder that holds ${Object.values(ASO_FILES).join(", ")}`,
-  ],
-  projects: [
-    () => PEERS !== "" && existsSync(resolve(PEERS, PROJECTS)),
-    `SLIPWAY_PEERS names no folder that holds ${PROJECTS}`,
-  ],
-  upjet: [
-    () => PEERS !== "" && UPJET_FOLDERS.every((folder) => existsSync(resolve(PEERS, folder))),
-    `SLIPWAY_PEERS names no folder that holds ${UPJET_FOLDERS.join(", ")}`,
-  ],
+  peers: amongPeers(...PEER_FILES),
+  kubeadm: amongPeers("cluster-api/bootstrap/manager", "cluster-api/bootstrap/config"),
+  capz: amongPeers(CAPZ_TEMPLATES),
+  capzBuilt: amongPeers("cluster-api-provider-azure/manager", "cluster-api-provider-azure/config"),
+  kuberay: amongPeers(KUBERAY_SOURCE),
+  kuberayManager: amongPeers(KUBERAY_SOURCE, "kuberay/manager"),
+  kuberayBuilt: amongPeers(...KUBERAY_PROGRAMS),
+  gatewayApi: amongPeers(GATEWAY_CRDS),
+  podGroups: amongPeers(...Object.values(POD_GROUP_CRDS)),
+  aso: amongPeers(...Object.values(ASO_FILES)),
+  projects: amongPeers(PROJECTS),
+  upjet: amongPeers(...UPJET_FOLDERS),
+  crossplane: amongPeers("crossplane/crossplane", "crossplane/cluster", "crossplane/function-patch-and-transform"),
+  argoCd: amongPeers("argo-cd/argocd", "argo-cd/crds"),
   root: [isRealRoot, "the tests are not run as root"],
   linux: [() => process.platform === "linux", "this is not Linux"],
   x64: [() => process.arch === "x64", "this is not an x86-64 machine"],

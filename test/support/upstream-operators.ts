@@ -1,23 +1,24 @@
-import { cpSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { parse } from "yaml";
 import { writeBusyboxRoot } from "../../src/local-cluster/base-images.ts";
 import { issue, openAuthority } from "../../src/local-cluster/certificates.ts";
 import { writeImageArchive } from "../../src/local-cluster/image-archive.ts";
+import { addressFlags, asoManifests, CAPZ, CLUSTER_API, KUBEADM, type PeerManifests } from "./peer-manifests.ts";
 import { ASO_FILES, PEERS } from "./prerequisites.ts";
 import { type Stack, scratch, succeeds } from "./stack.ts";
 
 export const ASO_NAMESPACE = "azureserviceoperator-system";
 export const ASO_DEPLOYMENT = "azureserviceoperator-controller-manager";
 
-/** Loads an image whose one program is a peer's manager. */
-export async function loadManager(stack: Stack, manager: string, image: string): Promise<void> {
+/** Loads an image whose one program is a peer's manager. `files` gives the peer's file for each further path in it. */
+export async function loadManager(stack: Stack, manager: string, image: string, files = {}): Promise<void> {
   const folder = scratch();
   const root = join(folder, "root");
   await writeBusyboxRoot(root, (await stack.supervisor()).node.path);
-  cpSync(resolve(PEERS, manager), join(root, "manager"));
+  for (const [path, source] of Object.entries({ manager, ...files }))
+    cpSync(resolve(PEERS, source), join(root, path), { recursive: true });
   const archive = await writeImageArchive(folder, [{ root, paths: ["."] }], {
-    [image]: { Cmd: ["/manager"], Env: [] },
+    [image]: { Entrypoint: ["/manager"], Cmd: [], Env: [] },
   });
   await stack.slipway("image", "load", archive);
   rmSync(folder, { recursive: true });
@@ -28,26 +29,28 @@ interface Operator {
   name: string;
   image: string;
   args: string[];
-  env?: object[];
   envFrom?: object[];
-  /** This is the name of its webhooks' Service. */
-  service: string;
+  /** With this, it runs on the node's network, which alone has the AKS clusters' API servers, and uses these ports. */
+  hostPort?: number;
 }
 
 /** Returns the objects that run an operator with its webhooks, and the authority that its callers must trust. */
-export async function operatorObjects({ namespace, name, service, ...container }: Operator) {
+async function operatorObjects({ namespace, name, hostPort, ...container }: Operator) {
   const authority = await openAuthority(join(scratch(), "authority.json"), "Test");
-  const { cert, key } = await issue(authority, { name, hosts: [`${service}.${namespace}.svc`] });
+  const { cert, key } = await issue(authority, { name, hosts: [`${name}.${namespace}.svc`] });
   const [metadata, labels] = [{ namespace, name }, { app: name }];
+  const port = hostPort ?? 9443;
   const manager = {
     ...container,
     name: "manager",
-    command: ["/manager"],
-    readinessProbe: { tcpSocket: { port: 9443 }, periodSeconds: 1 },
+    command: ["/manager", `--webhook-port=${port}`, ...(hostPort ? addressFlags(hostPort) : [])],
+    env: [{ name: "POD_NAMESPACE", value: namespace }],
+    readinessProbe: { tcpSocket: { port }, periodSeconds: 1 },
     volumeMounts: [{ name: "tls", mountPath: "/tmp/k8s-webhook-server/serving-certs" }],
   };
   const pod = {
     serviceAccountName: name,
+    hostNetwork: hostPort !== undefined,
     containers: [manager],
     volumes: [{ name: "tls", secret: { secretName: name } }],
   };
@@ -58,8 +61,8 @@ export async function operatorObjects({ namespace, name, service, ...container }
     {
       apiVersion: "v1",
       kind: "Service",
-      metadata: { namespace, name: service },
-      spec: { selector: labels, ports: [{ port: 443, targetPort: 9443 }] },
+      metadata,
+      spec: { selector: labels, ports: [{ port: 443, targetPort: port }] },
     },
     {
       apiVersion: "rbac.authorization.k8s.io/v1",
@@ -91,54 +94,49 @@ export function asoSettings(stack: Stack, namespace: string, more = {}) {
   return { apiVersion: "v1", kind: "Secret", metadata: { namespace, name: "aso-controller-settings" }, stringData };
 }
 
-/** Runs the real ASO for these CRDs, with its conversion webhook and its admission webhooks for each version. */
-export async function installAso(stack: Stack, crdNames: string[]): Promise<void> {
-  const [image, service] = ["slipway.local/azureserviceoperator:v2.20.0", "azureserviceoperator-webhook-service"];
-  await loadManager(stack, ASO_FILES.manager, image);
-  const { objects, caBundle } = await operatorObjects({
+export function installAso(stack: Stack, crdNames: string[]): Promise<void> {
+  const operator = {
     namespace: ASO_NAMESPACE,
     name: ASO_DEPLOYMENT,
-    image,
-    service,
+    image: "slipway.local/azureserviceoperator:v2.20.0",
     args: ["--crd-management=none", "--v=1"],
-    env: [{ name: "POD_NAMESPACE", value: ASO_NAMESPACE }],
     envFrom: [{ secretRef: { name: "aso-controller-settings" } }],
+  };
+  return install(stack, ASO_FILES.manager, operator, asoManifests(crdNames), asoSettings(stack, ASO_NAMESPACE));
+}
+
+/** Runs core Cluster API, and kubeadm's bootstrap provider, which CAPZ and its ClusterClass need. */
+export async function installClusterApi(stack: Stack): Promise<void> {
+  const operator = (name) => ({
+    namespace: `${name}-system`,
+    name: `${name}-controller-manager`,
+    image: `slipway.local/${name}:v1.14.0`,
+    args: ["--feature-gates=ClusterTopology=true"],
   });
-  const crds = crdNames.map((name) => parse(readFileSync(resolve(PEERS, ASO_FILES.crds, `${name}.yaml`), "utf8")));
-  for (const crd of crds) {
-    crd.spec.conversion.webhook.clientConfig.caBundle = caBundle;
-    crd.metadata.labels["serviceoperator.azure.com/version"] = "v2.20.0";
-  }
-  const configurations = Object.entries({ Mutating: "mutate", Validating: "validate" }).map(([kind, verb]) => ({
-    apiVersion: "admissionregistration.k8s.io/v1",
-    kind: `${kind}WebhookConfiguration`,
-    metadata: { name: "azureserviceoperator" },
-    webhooks: crds.flatMap(({ spec: { group, names, versions } }) =>
-      versions
-        .filter(({ name }) => !name.endsWith("storage"))
-        .map(({ name }) => ({
-          name: `${verb}.${name}.${names.plural}.${group}`,
-          admissionReviewVersions: ["v1"],
-          sideEffects: "None",
-          matchPolicy: "Exact",
-          clientConfig: {
-            caBundle,
-            service: {
-              namespace: ASO_NAMESPACE,
-              name: service,
-              path: `/${verb}-${group.replaceAll(".", "-")}-${name}-${names.singular}`,
-            },
-          },
-          rules: [
-            { apiGroups: [group], apiVersions: [name], operations: ["CREATE", "UPDATE"], resources: [names.plural] },
-          ],
-        })),
-    ),
-  }));
+  await install(stack, "cluster-api/manager", { ...operator("capi"), hostPort: 9443 }, CLUSTER_API);
+  await install(stack, "cluster-api/bootstrap/manager", operator("kubeadm"), KUBEADM);
+}
+
+export function installCapz(stack: Stack): Promise<void> {
+  const operator = {
+    namespace: "capz-system",
+    name: "capz-controller-manager",
+    image: "slipway.local/cluster-api-azure-controller:v1.26.0",
+    args: [],
+    hostPort: 9444,
+  };
+  return install(stack, "cluster-api-provider-azure/manager", operator, CAPZ);
+}
+
+async function install(stack: Stack, manager: string, operator: Operator, manifests: PeerManifests, ...more) {
+  const { namespace, name, image } = operator;
+  await loadManager(stack, manager, image);
+  const { objects, caBundle } = await operatorObjects(operator);
+  const { crds, webhooks } = manifests((path) => ({ caBundle, service: { namespace, name, path } }));
   await create(stack, ...crds);
-  await stack.kubectl("wait", "--for=condition=Established", "crd", ...crdNames);
-  await create(stack, objects[0], asoSettings(stack, ASO_NAMESPACE), ...objects.slice(1), ...configurations);
-  await stack.kubectl("rollout", "status", "-n", ASO_NAMESPACE, `deployment/${ASO_DEPLOYMENT}`, "--timeout=180s");
+  await stack.kubectl("wait", "--for=condition=Established", "crd", ...crds.map(({ metadata }) => metadata.name));
+  await create(stack, objects[0], ...more, ...objects.slice(1), ...webhooks);
+  await stack.kubectl("rollout", "status", "-n", namespace, `deployment/${name}`, "--timeout=180s");
 }
 
 /** Upstream's CRDs are too large for the annotation of an apply. */

@@ -1,5 +1,5 @@
 import { app, environment, group, workspace } from "./crossplane.ts";
-import { armGroup, BUSYBOX, container, containerGroup, resourceGroup, secret } from "./manifests.ts";
+import { armGroup, BUSYBOX, container, containerGroup, nameArguments, resourceGroup, secret } from "./manifests.ts";
 
 /** These functions list manifests, each with its resource's id and the body that upstream's operator sends for it. */
 
@@ -121,4 +121,33 @@ export function crossplaneResources(azure, name) {
       },
     },
   ];
+}
+
+export const THEN = "2025-01-01T00:00:00Z";
+
+export function setStatus(stack, object, status) {
+  return mergeInto(stack, object, { status }, "--subresource=status");
+}
+
+function mergeInto(stack, object, patch, ...flags) {
+  return stack.kubectl("patch", ...nameArguments(object), "--type=merge", "-p", JSON.stringify(patch), ...flags);
+}
+
+/** Changes a stored object as Crossplane's provider leaves it. Its conditions name no generation. */
+export async function leftByCrossplane(stack, { manifest, id }) {
+  const annotations = {
+    "crossplane.io/external-name": id.split("/").at(-1),
+    "crossplane.io/external-create-pending": THEN,
+    "crossplane.io/external-create-succeeded": THEN,
+  };
+  const finalizers = ["finalizer.managedresource.crossplane.io"];
+  await mergeInto(stack, manifest, { metadata: { annotations, finalizers } });
+  const reasons = { Ready: "Available", Synced: "ReconcileSuccess", LastAsyncOperation: "Success" };
+  const conditions = Object.entries(reasons).map(([type, reason]) => ({
+    type,
+    reason,
+    status: "True",
+    lastTransitionTime: THEN,
+  }));
+  await setStatus(stack, manifest, { atProvider: { id }, conditions });
 }

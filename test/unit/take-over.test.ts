@@ -1,7 +1,16 @@
 import { expect, test } from "vitest";
-import { prunedFields } from "../../src/take-over/crds.ts";
 import { runs, settingsOf } from "../../src/take-over/deployments.ts";
-import { UPSTREAMS } from "../../src/take-over/upstreams.ts";
+import { inVersion, prunedFields } from "../../src/take-over/schemas.ts";
+import { upstreamsFor } from "../../src/take-over/upstreams.ts";
+
+const PROVIDERS_CRDS = [
+  "resourcegroups.azure.upbound.io",
+  "providerconfigusages.azure.upbound.io",
+  "accounts.storage.azure.m.upbound.io",
+  "hpccaches.storagecache.azure.upbound.io",
+  "buckets.s3.aws.upbound.io",
+];
+const UPSTREAMS = upstreamsFor(PROVIDERS_CRDS);
 
 const deployment = (name, container) => ({
   metadata: { name, namespace: "n" },
@@ -14,10 +23,14 @@ test.for([
   ["registry.k8s.io/cluster-api-azure/cluster-api-azure-controller:v1.21.0", ["capz"]],
   ["registry.k8s.io/cluster-api/cluster-api-controller:v1.11.0", []],
   ["quay.io/kuberay/apiserver:v1.4.2", []],
+  ["xpkg.upbound.io/upbound/provider-family-azure:v2.0.0", ["provider-family-azure"]],
+  ["xpkg.crossplane.io/crossplane-contrib/provider-azure-storage:v2.0.0", ["provider-azure-storage"]],
+  ["xpkg.upbound.io/upbound/provider-azure-storagecache@sha256:0", ["provider-azure-storagecache"]],
+  ["xpkg.crossplane.io/crossplane/crossplane:v2.0.0", []],
 ])("a Deployment of %s is the operator of %j", ([image, apis]) => {
-  expect(
-    UPSTREAMS.filter((upstream) => runs(upstream, deployment("manager", { image }))).map(({ api }) => api),
-  ).toEqual(apis);
+  expect(UPSTREAMS.filter((upstream) => runs(upstream, deployment("manager", { image }))).map(({ id }) => id)).toEqual(
+    apis,
+  );
 });
 
 test("a Deployment's settings come from its flags, and from its variables in Kubernetes' order", async () => {
@@ -56,6 +69,38 @@ test("the fields that a schema would drop are named once, and those that it keep
     constructor: 1,
   };
   expect(prunedFields(schema, value, "spec")).toEqual(["spec.list[].new", "spec.map.a.b", "spec.constructor"]);
+});
+
+test("each of Crossplane's Azure CRDs has one provider, but for that of the usages", () => {
+  expect(PROVIDERS_CRDS.map((name) => UPSTREAMS.filter(({ crds }) => crds.test(name)).map(({ id }) => id))).toEqual([
+    ["provider-family-azure"],
+    [],
+    ["provider-azure-storage"],
+    ["provider-azure-storagecache"],
+    [],
+  ]);
+});
+
+test("blocks in either form take that of the version, at any depth", () => {
+  const object = (properties) => ({ type: "object", properties });
+  const list = (items) => ({ type: "array", items });
+  const version = (name, block) => {
+    const spec = object({
+      ingress: block(object({ cors: block(object({})), weights: list(object({})) })),
+      dapr: block(object({})),
+    });
+    return { name, schema: { openAPIV3Schema: object({ spec }) } };
+  };
+  const crd = { spec: { group: "g", versions: [version("v1", list), version("v2", (schema) => schema)] } };
+  const mixed = { spec: { ingress: [{ cors: { age: 1 }, weights: [{ a: 1 }] }], dapr: [], tags: { a: "b" } } };
+  expect(inVersion(crd, "v1", mixed)).toEqual({
+    apiVersion: "g/v1",
+    spec: { ingress: [{ cors: [{ age: 1 }], weights: [{ a: 1 }] }], dapr: [], tags: { a: "b" } },
+  });
+  expect(inVersion(crd, "v2", mixed)).toEqual({
+    apiVersion: "g/v2",
+    spec: { ingress: { cors: { age: 1 }, weights: [{ a: 1 }] }, tags: { a: "b" } },
+  });
 });
 
 test("a RayService is in the way only while its pods are about to be replaced", () => {

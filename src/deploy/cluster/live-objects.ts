@@ -23,7 +23,7 @@ export async function liveObjects(kube: KubeClient, crd: Crd, known?: KindDefini
   const usual = known?.versions.find((version) => served.includes(version)) ?? served[0];
   if (usual === undefined) return [];
   const list = (version: string): Promise<CustomObject[]> => kube.list<CustomObject>(resourceIn(crd, version));
-  if (!storage.endsWith("storage")) return list(usual);
+  if (!recordsOriginalVersion(crd)) return list(usual);
   const versions = new Map(
     (await list(storage)).map(({ metadata, spec }) => [metadata.uid, textAt(spec, "originalVersion") ?? ""]),
   );
@@ -32,6 +32,11 @@ export async function liveObjects(kube: KubeClient, crd: Crd, known?: KindDefini
     (await list(version)).filter(({ metadata }) => versionOf(metadata.uid) === version),
   );
   return (await Promise.all(lists)).flat();
+}
+
+/** ASO stores each object in a version of its own, with a note of the version in which it was written. */
+export function recordsOriginalVersion(crd: Crd): boolean {
+  return storageVersionOf(crd).endsWith("storage");
 }
 
 export function nameOfObject({ kind, metadata: { name, namespace } }: KubeObject): string {

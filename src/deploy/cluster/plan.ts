@@ -1,3 +1,4 @@
+import { WRITTEN_ANNOTATIONS } from "../../apis/aso/kinds/names.ts";
 import { families } from "../../apis/families.ts";
 import { idKey } from "../../arm/id.ts";
 import { omit } from "../../arm/json.ts";
@@ -21,11 +22,12 @@ export interface LiveKind {
 
 export type OperatorScope = Pick<LifecycleSettings, "operatorNamespace" | "defaultReconcilePolicy">;
 
-/** ASO and Slipway each leave alone an object on which the other has put this annotation. */
-export const OPERATOR_NAMESPACE = "serviceoperator.azure.com/operator-namespace";
-
+/** ASO and Slipway each leave alone an object on which the other has put its namespace. */
 export function withoutOperator(object: CustomObject): CustomObject {
-  const annotations = omit(object.metadata.annotations ?? {}, [OPERATOR_NAMESPACE]) as Record<string, string>;
+  const annotations = omit(object.metadata.annotations ?? {}, [WRITTEN_ANNOTATIONS.operatorNamespace]) as Record<
+    string,
+    string
+  >;
   return { ...object, metadata: { ...object.metadata, annotations } };
 }
 

@@ -120,7 +120,7 @@ async function readCrd(kube: KubeClient, name: string): Promise<KubeObject | (Ku
 }
 
 function leftWarning(definition: KindDefinition): string {
-  return `Another operator installed ${crdName(definition)}, so Slipway leaves every ${definition.kind} to it. To change that, stop that operator, swap the CRD as docs/take-over.md says, and restart Slipway's.`;
+  return `Another operator installed ${crdName(definition)}, so Slipway leaves every ${definition.kind} to it. To change that, run: slipway take-over`;
 }
 
 function warningOf(crd: InstalledCrd, definition: KindDefinition): string | undefined {

@@ -5,15 +5,11 @@ import { configMaps, crds, secrets } from "../../../src/kube/api/object.ts";
 import { ignoreNotFound, KubeClient } from "../../../src/kube/client.ts";
 import { connectionFromKubeconfig } from "../../../src/kube/connection.ts";
 import { aksExample } from "../../support/aks-example.ts";
-import { group } from "../../support/crossplane.ts";
 import { byHand, envtest } from "../../support/envtest.ts";
-import { BUSYBOX } from "../../support/manifests.ts";
-import { CLI, exec, succeeds } from "../../support/stack.ts";
 
 /**
- * Other programs' ways of taking objects away, replayed step by step against the real API server. The steps are from
- * kubernetes-sigs/cluster-api, cmd/clusterctl/client/cluster/objectgraph.go and mover.go, and from crossplane/crossplane,
- * internal/controller/apiextensions/managed.
+ * These tests replay `clusterctl move` step by step against the real API server. The steps are from
+ * kubernetes-sigs/cluster-api, cmd/clusterctl/client/cluster/objectgraph.go and mover.go.
  */
 const { stack, operator } = envtest({ operator: false });
 const CLUSTERCTL = "clusterctl.cluster.x-k8s.io";
@@ -135,54 +131,4 @@ test("what a move leaves behind is collected with its resources left in Azure", 
     await deleteForMove(node);
   for (const object of embedded) await expect.poll(() => stack.get(object)).toBeUndefined();
   expect(await writes()).toEqual(before);
-});
-
-async function swap(...args) {
-  const env = { ...(await stack.env()), HOME: stack.home, SLIPWAY: `${process.execPath} ${CLI}` };
-  return exec("sh", ["examples/take-over/swap-crds.sh", ...args], { env });
-}
-
-test("the script refuses while Crossplane could take a CRD back, and leaves it with no owner to be deleted with", async () => {
-  await operator.stop();
-  const name = "resourcegroups.azure.upbound.io";
-  const [kind, plural, apiGroup] = [
-    "ManagedResourceDefinition",
-    "managedresourcedefinitions",
-    "apiextensions.crossplane.io",
-  ];
-  const versions = [{ name: "v1alpha1", served: true, storage: true, schema: { openAPIV3Schema: { type: "object" } } }];
-  const spec = { group: apiGroup, names: { kind, plural }, scope: "Cluster", versions };
-  await stack.apply({
-    apiVersion: crds.apiVersion,
-    kind: crds.kind,
-    metadata: { name: `${plural}.${apiGroup}` },
-    spec,
-  });
-  await stack.kubectl("wait", "--for=condition=Established", `crd/${plural}.${apiGroup}`);
-  const apiVersion = `${apiGroup}/v1alpha1`;
-  const { uid } = (await kube.apply({ apiVersion, kind, metadata: { name } })).metadata;
-  await kube.patch(crds, { name }, { metadata: { ownerReferences: [{ apiVersion, kind, name, uid }] } });
-  await stack.apply(group("survivor"));
-  await stack.kubectl("create", "deployment", "crossplane", `--image=${BUSYBOX}-absent`);
-  const refusal = (text) => ({ code: 1, stderr: expect.stringContaining(text) });
-  const owners = async () => (await kube.get(crds, { name })).metadata.ownerReferences;
-
-  expect(await swap(name)).toMatchObject(refusal("crossplane.io/paused=true"));
-  await stack.kubectl("annotate", plural, name, "crossplane.io/paused=true");
-  expect(await swap(name)).toMatchObject(refusal("Scale it to zero"));
-  await stack.kubectl("scale", "deployment", "crossplane", "--replicas=0");
-  expect(await swap("--check", name)).toMatchObject(refusal(`would be deleted along with ${kind}/${name}`));
-  expect(await owners()).toHaveLength(1);
-
-  await succeeds(swap(name));
-  await succeeds(swap("--check", name));
-  await stack.kubectl("delete", plural, name);
-  expect([await owners(), await stack.get(group("survivor"))]).toEqual([undefined, expect.anything()]);
-});
-
-test("the script keeps clusterctl's labels on a CRD, and no others", async () => {
-  const name = "workspaces.operationalinsights.azure.com";
-  await stack.kubectl("label", "crd", name, `${CLUSTERCTL}/move=`, "app.kubernetes.io/name=azure-service-operator");
-  await succeeds(swap(name));
-  expect((await kube.get(crds, { name })).metadata.labels).toEqual({ [CLUSTERCTL]: "", [`${CLUSTERCTL}/move`]: "" });
 });

@@ -63,7 +63,7 @@ test("a record that is too large for one Secret is kept whole, and leaves no par
   const count = async () =>
     (await stack.kubectl("get", "secrets", "-n", SYSTEM, "-l", "slipway.dev/take-over", "-o", "name")).match(/\n/g)
       ?.length ?? 0;
-  const record = { format: FORMAT, api: "aso", objects: { a: [randomBytes(2_000_000).toString("base64")] } };
+  const record = { format: FORMAT, id: "aso", objects: { a: [randomBytes(2_000_000).toString("base64")] } };
   await records.write(record);
   expect([(await records.read("aso")).objects.a[0] === record.objects.a[0], await count()]).toEqual([true, 4]);
   await records.write({ ...record, format: FORMAT + 1, objects: {} });
@@ -121,5 +121,18 @@ test(
     await succeeds(run("take-over", "--undo", "--yes"));
     expect([await stored(), await replicas()]).toEqual([before, "1 0"]);
     expect(await installed()).toMatchObject({ metadata: { labels }, spec: crds[0].spec });
+
+    await stack.kubectl("delete", "deployment", "capz-controller-manager");
+    expect((await run("take-over", "--yes")).stderr).toContain("give --already-stopped");
+    await succeeds(run("take-over", "--yes", "--already-stopped"));
+    expect([await stored(), await replicas()]).toEqual([before, "2"]);
+    for (const args of [
+      ["delete", "crd", names[0]],
+      ["patch", "crd", names[0], "--type=merge", "-p", JSON.stringify({ spec: crds[0].spec })],
+      ["create", "deployment", "renamed", "--image=example.org/cluster-api-azure-controller:v2"],
+    ])
+      expect((await stack.tryKubectl(args)).stderr).toContain("take-over --undo");
+    await stack.kubectl("create", "deployment", "unrelated", "--image=example.org/unrelated");
+    await succeeds(run("crds", "--install", "--apis", "capz"));
   },
 );

@@ -1,13 +1,19 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { parse, parseAllDocuments } from "yaml";
-import { group, providerConfig } from "../../support/crossplane.ts";
+import { parseAllDocuments } from "yaml";
+import { providerConfig } from "../../support/crossplane.ts";
 import { byHand, envtest } from "../../support/envtest.ts";
-import { nameArguments, resourceGroup, secret } from "../../support/manifests.ts";
+import { nameArguments, secret } from "../../support/manifests.ts";
 import { readReference } from "../../support/reference.ts";
-import { CLI, exec, succeeds } from "../../support/stack.ts";
-import { asoResources, crossplaneResources } from "../../support/upstream-resources.ts";
+import { succeeds } from "../../support/stack.ts";
+import {
+  asoResources,
+  crossplaneResources,
+  leftByCrossplane,
+  setStatus,
+  THEN,
+} from "../../support/upstream-resources.ts";
 
 const { stack, operator } = envtest({ operator: false });
 const ASO = "serviceoperator.azure.com/";
@@ -52,15 +58,6 @@ async function adopted(entries) {
 }
 
 const run = () => operator.start(byHand(stack, { AZURE_SYNC_PERIOD: "1s" }));
-const setStatus = (object, status) =>
-  stack.kubectl(
-    "patch",
-    ...nameArguments(object),
-    "--subresource=status",
-    "--type=merge",
-    "-p",
-    JSON.stringify({ status }),
-  );
 const remove = (object, ...flags) => stack.kubectl("delete", ...nameArguments(object), "--timeout=45s", ...flags);
 const isInAzure = async ({ id }) => (await stack.arm("GET", id)).status !== 404;
 
@@ -88,28 +85,7 @@ async function leftByAso({ manifest, id }, entries, { owners = [], status = {} }
   const conditions = [
     { type: "Ready", status: "True", reason: "Succeeded", observedGeneration: 1, lastTransitionTime: THEN },
   ];
-  await setStatus(manifest, { id, conditions, ...status });
-}
-
-const THEN = "2025-01-01T00:00:00Z";
-
-/** Stores an object as Crossplane leaves it. Its conditions name no generation. */
-async function leftByCrossplane({ manifest, id }) {
-  const annotations = {
-    "crossplane.io/external-name": id.split("/").at(-1),
-    "crossplane.io/external-create-pending": THEN,
-    "crossplane.io/external-create-succeeded": THEN,
-  };
-  const finalizers = ["finalizer.managedresource.crossplane.io"];
-  await stack.apply({ ...manifest, metadata: { ...manifest.metadata, annotations, finalizers } });
-  const reasons = { Ready: "Available", Synced: "ReconcileSuccess", LastAsyncOperation: "Success" };
-  const conditions = Object.entries(reasons).map(([type, reason]) => ({
-    type,
-    reason,
-    status: "True",
-    lastTransitionTime: THEN,
-  }));
-  await setStatus(manifest, { atProvider: { id }, conditions });
+  await setStatus(stack, manifest, { id, conditions, ...status });
 }
 
 const handOver = () => stack.kubectl("annotate", "azure", "--all", "-A", `${ASO}operator-namespace-`);
@@ -122,45 +98,6 @@ beforeAll(async () => {
     secret("azure", { k }),
     providerConfig("default", { credentials: { source: "Secret", secretRef } }),
   );
-});
-
-// First, while no other object is of these kinds.
-test("the script swaps upstream's CRDs for Slipway's under their objects, and they can be swapped back", async (context) => {
-  const files = [
-    "aso/crds/resourcegroups.resources.azure.com.yaml",
-    "crossplane/crds/azure.upbound.io_resourcegroups.yaml",
-  ];
-  const crds = files.map((file) => parse(readReference(context, file)));
-  // There is no ASO here to answer it. For this kind, converting changes nothing but the version.
-  delete crds[0].spec.conversion;
-  const names = crds.map(({ metadata }) => metadata.name);
-  const install = (verb) =>
-    succeeds(stack.tryKubectl([verb, "-f", "-"], crds.map((crd) => JSON.stringify(crd)).join("\n")));
-  await stack.kubectl("delete", "crd", ...names);
-  await install("create");
-  await stack.kubectl("wait", "--for=condition=Established", "crd", ...names);
-  const body = { location: "westeurope" };
-  const entries = [resourceGroup("swapped-aso"), group("swapped-crossplane")].map((manifest) => ({
-    manifest,
-    id: stack.idOf(manifest.metadata.name),
-    body,
-  }));
-  const writes = await provision(entries);
-  await leftByAso(entries[0], []);
-  await leftByCrossplane(entries[1]);
-  const uids = async () => Promise.all(manifestsOf(entries).map(async (object) => (await ownerOf(object)).uid));
-  const before = await uids();
-
-  const env = { ...(await stack.env()), HOME: stack.home, SLIPWAY: `${process.execPath} ${CLI}` };
-  const swap = () => succeeds(exec("sh", ["examples/take-over/swap-crds.sh", ...names], { env }));
-  await swap();
-  await handOver();
-  await run();
-  await adopted(entries);
-  await operator.stop();
-  await install("replace");
-  expect([await uids(), await writes()]).toEqual([before, []]);
-  await swap();
 });
 
 test("new objects adopt what ASO and Crossplane made with no write, as plan said they would", async () => {
@@ -242,7 +179,10 @@ test("objects that Crossplane left are adopted with no write, and deleted, even 
   await operator.stop();
   const entries = crossplaneResources(stack, "left");
   const writes = await provision(entries);
-  for (const entry of entries) await leftByCrossplane(entry);
+  for (const entry of entries) {
+    await stack.apply(entry.manifest);
+    await leftByCrossplane(stack, entry);
+  }
   const [leaving] = entries.splice(1, 1);
   await remove(leaving.manifest, "--wait=false");
 

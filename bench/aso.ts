@@ -1,0 +1,193 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { SUBSCRIPTION_LIMITS } from "../src/arm/limits.ts";
+import type { Manifest } from "../src/kube/api/object.ts";
+import type { JournalEntry } from "../src/local-azure/arm/gateway/journal.ts";
+import type { Environment } from "../test/support/environment.ts";
+import { asoCrdNames } from "../test/support/peer-manifests.ts";
+import { type Creation, throttled } from "./support/apps.ts";
+import {
+  asoCluster,
+  CONTAINER_GROUP_CRDS,
+  createContainerGroups,
+  isReady,
+  resourceFor,
+  warmUp,
+} from "./support/aso-resources.ts";
+import { type Benchmark, numbered, repeat, type Session } from "./support/benchmark.ts";
+import { countReconciles } from "./support/environment.ts";
+import { type Figure, median } from "./support/figures.ts";
+import { secondsUntil } from "./support/watch-timer.ts";
+
+type Operator = "slipway" | "aso";
+
+/** ASO reconciles one object of a kind at a time by default. These are the other settings that are tried. */
+const CONCURRENCIES = [4, 16, 64];
+const settingsFor = (concurrency: number): NodeJS.ProcessEnv => ({ MAX_CONCURRENT_RECONCILES: String(concurrency) });
+
+function create(session: Session, operator: Operator, count: number, env = {}): Promise<Creation> {
+  return session.teardown.after(async () => {
+    const { environment, start } = await asoCluster(session, operator, CONTAINER_GROUP_CRDS);
+    await environment.startAzure();
+    await start(env);
+    await warmUp(environment);
+    return createContainerGroups(environment, numbered("group", count));
+  });
+}
+
+/** Returns the concurrency at which ASO makes 100 resources soonest. */
+async function bestConcurrency(session: Session): Promise<number> {
+  const trials: [number, number][] = [];
+  for (const concurrency of CONCURRENCIES) {
+    const { seconds } = await create(session, "aso", 100, settingsFor(concurrency));
+    session.progress(`ASO takes ${seconds.toFixed(1)} s at a concurrency of ${concurrency}`);
+    trials.push([concurrency, seconds]);
+  }
+  return trials.reduce((a, b) => (b[1] < a[1] ? b : a))[0];
+}
+
+function creation(count: number): Benchmark {
+  const { capacity, perSecond } = SUBSCRIPTION_LIMITS.writes;
+  const floor = (count - capacity) / perSecond;
+  return {
+    name: `aso-${count}`,
+    title: `Bring ${count} container groups to Ready, beside ASO`,
+    needs: ["aso"],
+    async measure(session) {
+      const best = await bestConcurrency(session);
+      const runs = await repeat(session, async () => ({
+        ours: await create(session, "slipway", count),
+        defaults: await create(session, "aso", count),
+        tuned: await create(session, "aso", count, settingsFor(best)),
+      }));
+      type Side = keyof (typeof runs)[0];
+      const compare = (label: string, unit: Figure["unit"], value: (run: Creation) => number, ratio?: number) => {
+        const samples = (side: Side): number[] => runs.map((run) => value(run[side]));
+        const peers = [
+          { name: "ASO", samples: samples("defaults") },
+          { name: `ASO at ${best}`, samples: samples("tuned") },
+        ].sort((a, b) => median(a.samples) - median(b.samples));
+        return peers.map((peer, index): Figure => {
+          const aim = index === 0 && ratio !== undefined ? { ratio } : undefined;
+          return { label, unit, samples: samples("ours"), peer, aim };
+        });
+      };
+      const samples = runs.map(({ ours }) => ours.seconds);
+      const peer = { name: "the write bucket's floor", samples: [floor] };
+      return [
+        ...compare("Time", "s", ({ seconds }) => seconds, floor > 0 ? undefined : 0.5),
+        ...(floor > 0 ? [{ label: "Time", unit: "s", samples, peer, aim: { ratio: 1.1 } } satisfies Figure] : []),
+        ...compare("ARM calls", "", ({ calls }) => calls.length, 0.5),
+        ...compare("PUTs", "", ({ calls }) => writesIn(calls).length),
+        ...compare("Replies of 429", "", ({ calls }) => throttled(calls)),
+      ];
+    },
+  };
+}
+
+export const [asoHundred, asoThousand] = [creation(100), creation(1000)];
+
+function writesIn(calls: JournalEntry[]): JournalEntry[] {
+  return calls.filter(({ method }) => !["GET", "POST"].includes(method));
+}
+
+const RESTARTED = 1000;
+const QUIET_MS = 5000;
+
+/** Each operator is done once it has been over every object, which for ASO means that it has written each. */
+async function untilOverAll(operator: Operator, environment: Environment, earlier: number): Promise<void> {
+  const count = async (): Promise<number> => {
+    if (operator === "slipway") return countReconciles(environment);
+    const accepted = writesIn((await environment.stack.requests()).slice(earlier)).filter(({ status }) => status < 300);
+    return new Set(accepted.map(({ path }) => path)).size;
+  };
+  while ((await count()) <= RESTARTED) await sleep(1000);
+  await sleep(QUIET_MS);
+}
+
+function restart(session: Session, operator: Operator): Promise<Creation> {
+  return session.teardown.after(async () => {
+    const { environment, start } = await asoCluster(session, operator, CONTAINER_GROUP_CRDS);
+    const unlimited = await environment.startAzure("--no-limits");
+    const creator = await start(settingsFor(16));
+    await warmUp(environment);
+    await createContainerGroups(environment, numbered("group", RESTARTED - 1));
+    await creator.stop();
+    await unlimited.stop();
+    await environment.startAzure();
+    const [earlier, from] = [(await environment.stack.requests()).length, performance.now()];
+    await start();
+    await untilOverAll(operator, environment, earlier);
+    const seconds = (performance.now() - from - QUIET_MS) / 1000;
+    return { seconds, calls: (await environment.stack.requests()).slice(earlier) };
+  });
+}
+
+export const asoRestart: Benchmark = {
+  name: "aso-restart",
+  title: "Restart with 1,000 container groups, beside ASO",
+  needs: ["aso"],
+  async measure(session) {
+    const runs = await repeat(session, async () => ({
+      ours: await restart(session, "slipway"),
+      theirs: await restart(session, "aso"),
+    }));
+    const compare = (value: (run: Creation) => number): Pick<Figure, "samples" | "peer"> => ({
+      samples: runs.map(({ ours }) => value(ours)),
+      peer: { name: "ASO", samples: runs.map(({ theirs }) => value(theirs)) },
+    });
+    return [
+      { label: "Writes", unit: "", ...compare(({ calls }) => writesIn(calls).length), aim: { limit: 0 } },
+      { label: "ARM calls", unit: "", ...compare(({ calls }) => calls.length), aim: { ratio: 0.05 } },
+      { label: "Until it has been over each", unit: "s", ...compare(({ seconds }) => seconds) },
+    ];
+  },
+};
+
+const CHAIN_CRDS = asoCrdNames(`resourcegroups.resources namespaces.servicebus namespacestopics.servicebus
+  namespacestopicssubscriptions.servicebus namespacestopicssubscriptionsrules.servicebus`);
+
+/** Each object owns the next. */
+function chain(name: string): Manifest[] {
+  const [metadata, location] = [{ namespace: "default", name }, "westeurope"];
+  const owned = (kind: string, spec = {}): Manifest => {
+    return { apiVersion: "servicebus.azure.com/v1api20240101", kind, metadata, spec: { owner: { name }, ...spec } };
+  };
+  return [
+    { apiVersion: "resources.azure.com/v1api20200601", kind: "ResourceGroup", metadata, spec: { location } },
+    owned("Namespace", { location, sku: { name: "Standard" } }),
+    owned("NamespacesTopic"),
+    owned("NamespacesTopicsSubscription"),
+    owned("NamespacesTopicsSubscriptionsRule", { filterType: "SqlFilter", sqlFilter: { sqlExpression: "1=1" } }),
+  ];
+}
+
+function secondsForChain(session: Session, operator: Operator): Promise<number> {
+  return session.teardown.after(async () => {
+    const { environment, start } = await asoCluster(session, operator, CHAIN_CRDS);
+    await environment.startAzure();
+    await start();
+    const make = (name: string, count: number): Promise<number> => {
+      const objects = chain(name).map((object) => ({ object, resource: resourceFor(object) }));
+      const last = { resource: resourceFor(chain(name)[4] as Manifest), count, where: isReady };
+      return secondsUntil(environment.admin, last, async () => {
+        for (const { resource, object } of objects) await environment.admin.create(resource, object);
+      });
+    };
+    await make("untimed-chain", 1);
+    return make("timed-chain", 2);
+  });
+}
+
+export const asoChain: Benchmark = {
+  name: "aso-chain",
+  title: "Bring a chain of five owners to Ready, beside ASO",
+  needs: ["aso"],
+  async measure(session) {
+    const runs = await repeat(session, async () => ({
+      ours: await secondsForChain(session, "slipway"),
+      theirs: await secondsForChain(session, "aso"),
+    }));
+    const peer = { name: "ASO", samples: runs.map(({ theirs }) => theirs) };
+    return [{ label: "Time", unit: "s", samples: runs.map(({ ours }) => ours), peer, aim: { ratio: 0.25 } }];
+  },
+};
