@@ -10,9 +10,10 @@ import { crdName } from "../../src/kind/crd.ts";
 import { crds } from "../../src/kube/api/object.ts";
 import { ADMINISTRATOR } from "../../src/local-cluster/pki.ts";
 import { aksExample, inV1Beta2 } from "../support/aks-example.ts";
+import { filledTemplate } from "../support/capz-templates.ts";
 import { AS_UNDER_UP, envtest } from "../support/envtest.ts";
-import { clusterctl, startClusterApi } from "../support/peer-processes.ts";
-import { needs } from "../support/prerequisites.ts";
+import { clusterctl, startClusterApi, startKubeadm } from "../support/peer-processes.ts";
+import { CAPZ_TEMPLATES, needs, PEERS } from "../support/prerequisites.ts";
 import { succeeds } from "../support/stack.ts";
 import { azureWithKubeconfig, joinNode } from "../support/workload-cluster.ts";
 
@@ -154,6 +155,54 @@ describe("beside core Cluster API", needs("peers"), () => {
     await expectDeletion("classy");
     await stack.kubectl("delete", "clusterclass", "aks");
   });
+
+  // The local Azure's nodes all have one version, and Cluster API waits for theirs to change, so Node objects stand in.
+  test(
+    "an upgrade through the topology of CAPZ's class reaches the control plane, and then one pool at a time",
+    needs("capz", "kubeadm"),
+    async () => {
+      await startKubeadm(environment());
+      for (const name of ["clusterclass", "topology"]) {
+        const text = readFileSync(`${PEERS}/${CAPZ_TEMPLATES}/cluster-template-aks-aso-${name}.yaml`, "utf8");
+        await succeeds(stack.tryKubectl(["apply", "-f", "-"], filledTemplate(text)));
+      }
+      const pools = ["pool0", "pool1"];
+      const setNode = (pool, version) => {
+        const patch = JSON.stringify({ status: { nodeInfo: { kubeletVersion: `v${version}` } } });
+        return stack.kubectl("patch", "node", pool, "--subresource=status", "--type=merge", "-p", patch);
+      };
+      for (const pool of pools) {
+        await joinNode(stack, "capz", pool, pool);
+        await setNode(pool, "1.33.2");
+      }
+      const phases = () => stack.kubectl("get", "machinepools", "-o", "jsonpath={.items[*].status.phase}");
+      await expect.poll(phases, { timeout: 120_000 }).toBe("Running Running");
+
+      const id = `${stack.idOf("capz")}/providers/Microsoft.ContainerService/managedClusters/capz`;
+      const versions = async () => {
+        const { currentKubernetesVersion, agentPoolProfiles } = (await stack.arm("GET", id)).body.properties;
+        return [currentKubernetesVersion, ...agentPoolProfiles.map((pool) => pool.currentOrchestratorVersion)];
+      };
+      const { length } = await writes();
+      await stack.kubectl(
+        "patch",
+        "cluster",
+        "capz",
+        "--type=merge",
+        "-p",
+        '{"spec":{"topology":{"version":"v1.34.3"}}}',
+      );
+      await expect.poll(versions, { timeout: 120_000 }).toEqual(["1.34.3", "1.34.3", "1.33.2"]);
+      await setNode("pool0", "1.34.3");
+      await expect.poll(versions, { timeout: 120_000 }).toEqual(["1.34.3", "1.34.3", "1.34.3"]);
+      await setNode("pool1", "1.34.3");
+      const cluster = { apiVersion: "cluster.x-k8s.io/v1beta2", kind: "Cluster", metadata: { name: "capz" } };
+      await expect.poll(conditions(cluster), { timeout: 120_000 }).toMatchObject({ TopologyReconciled: "True" });
+      expect((await writes()).slice(length).map(({ path }) => path.split("/").at(-1))).toEqual(["capz", ...pools]);
+      await stack.kubectl("delete", "cluster", "capz", "--timeout=3m");
+      await stack.kubectl("delete", "clusterclass", "aks");
+    },
+  );
 
   describe("and a second management cluster", () => {
     const target = envtest({ operator: false, azure: false });

@@ -72,6 +72,18 @@ export async function startClusterApi(environment: Environment): Promise<Program
   return start();
 }
 
+export async function startKubeadm(environment: Environment): Promise<Program> {
+  const start = await installPeer(environment, {
+    name: "kubeadm",
+    manager: "cluster-api/bootstrap/manager",
+    manifests: KUBEADM,
+    webhookPort: 9446,
+    args: [...addressFlags(9446), "--feature-gates=ClusterTopology=true"],
+    readyText: '"Starting workers" controller="kubeadmconfig"',
+  });
+  return start();
+}
+
 /** Core Cluster API's CRDs and ASO's must be there first. */
 export async function startCapz(environment: Environment): Promise<Program> {
   // CAPZ watches kubeadm's configurations, of which there are none to convert here.

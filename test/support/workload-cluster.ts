@@ -17,8 +17,8 @@ export async function azureWithKubeconfig(stack, credentials) {
   return proxy;
 }
 
-/** Registers a ready Node, labelled as AKS labels one of the example's pool, and returns its provider id. */
-export async function joinNode(stack, cluster, name) {
+/** Registers a ready Node, labelled as AKS labels one of this pool, and returns its provider id. */
+export async function joinNode(stack, cluster, name, pool = "system") {
   const managedCluster = {
     apiVersion: "containerservice.azure.com/v1api20240901",
     kind: "ManagedCluster",
@@ -26,7 +26,7 @@ export async function joinNode(stack, cluster, name) {
   };
   const nodeGroup = async () => (await stack.get(managedCluster))?.status?.nodeResourceGroup;
   await expect.poll(nodeGroup).toBeDefined();
-  const labels = { "kubernetes.azure.com/agentpool": "system", "kubernetes.azure.com/cluster": await nodeGroup() };
+  const labels = { "kubernetes.azure.com/agentpool": pool, "kubernetes.azure.com/cluster": await nodeGroup() };
   const spec = { providerID: `azure:///virtualMachines/${name}` };
   const status = { conditions: [{ type: "Ready", status: "True" }] };
   await stack.apply({ apiVersion: "v1", kind: "Node", metadata: { name, labels }, spec, status });
