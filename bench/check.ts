@@ -15,7 +15,10 @@ function manifests({ teardown }: Session, count: number): string {
   for (const file of readdirSync(QUICKSTART.folder)) {
     const text = readFileSync(join(QUICKSTART.folder, file), "utf8");
     for (let copy = 0; copy < count / QUICKSTART.objects; copy += 1)
-      writeFileSync(join(folder, `${copy}-${file}`), text.replace(/name: (quickstart|hello)/g, `$&-${copy}`));
+      writeFileSync(
+        join(folder, `${copy}-${file}`),
+        text.replace(/(name|dnsNameLabel): (quickstart|hello)/g, `$&-${copy}`),
+      );
   }
   return folder;
 }

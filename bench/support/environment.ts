@@ -16,13 +16,13 @@ export function startOperator(
   launcher: string[] = [],
   moreFlags: string[] = [],
 ): Promise<Program> {
-  const flags = ["--leader-elect=slipway", `--metrics-port=${metricsPort(environment)}`, ...moreFlags];
+  const flags = ["--leader-elect=slipway", `--metrics-port=${environment.metricsPort}`, ...moreFlags];
   return environment.startOperator(flags, env, launcher);
 }
 
 /** Reads from the operator's metrics how many reconciles it has run. */
 export async function countReconciles(environment: Environment): Promise<number> {
-  const metrics = await (await fetch(`http://127.0.0.1:${metricsPort(environment)}/metrics`)).text();
+  const metrics = await (await fetch(`http://127.0.0.1:${environment.metricsPort}/metrics`)).text();
   return [...metrics.matchAll(/^slipway_reconciles_total\S* (\d+)/gm)].reduce((sum, [, n]) => sum + Number(n), 0);
 }
 
@@ -32,8 +32,4 @@ export async function createAll({ admin }: Environment, resource: Resource, obje
     for (const object of waiting) await admin.create(resource, object);
   };
   await Promise.all(Array.from({ length: SUBMITTERS }, submitter));
-}
-
-function metricsPort({ stack }: Environment): number {
-  return stack.settings.ports.ingress;
 }

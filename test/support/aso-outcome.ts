@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { selectKinds } from "../../src/apis/families.ts";
@@ -23,9 +23,10 @@ const armVersionOf = ({ apiVersion }) =>
 
 /**
  * Applies the folders' objects under one operator, in a cluster and a local Azure of its own, and returns all that they
- * leave. With the `settings` of an earlier home, Azure has the same subscription, ports and keys.
+ * leave. With the `settings` of an earlier home, Azure has the same subscription and ports. It begins with a copy of the
+ * store in the folder `from`, and leaves one in the folder `to`.
  */
-export function outcomeUnder(operator: "aso" | "slipway", folders, settings = undefined) {
+export function outcomeUnder(operator: "aso" | "slipway", folders, { settings, from, to } = {}) {
   const teardown = new Teardown();
   return teardown.after(async () => {
     const stack = new Stack(join(teardown.folder(), "home"));
@@ -35,7 +36,10 @@ export function outcomeUnder(operator: "aso" | "slipway", folders, settings = un
     const { admin } = environment;
     const objects = folders.flatMap((folder) => folder.objects).filter(({ spec }) => spec);
     const crds = [...new Set(objects.map((object) => crdName(definitionOf(object))))];
-    await environment.startAzure("--no-limits");
+    const store = join(stack.home, "azure/store");
+    if (from) cpSync(from, store, { recursive: true });
+    const azure = await environment.startAzure("--no-limits");
+    const earlier = (await stack.requests()).length;
     if (operator === "aso") await (await installAsoProcess(environment, crds))();
     else {
       await environment.install(crds);
@@ -72,13 +76,19 @@ export function outcomeUnder(operator: "aso" | "slipway", folders, settings = un
     ].filter(({ metadata }) => metadata.ownerReferences);
     const textOf = ({ kind, data = {} }) =>
       Object.fromEntries(Object.entries(data).map(([key, value]) => [key, kind === "Secret" ? atob(value) : value]));
-    return {
+    const outcome = {
       settings: stack.settings,
       refusals,
       conditions,
       resources,
+      writes: (await stack.requests())
+        .slice(earlier)
+        .filter(({ method }) => ["PUT", "PATCH", "DELETE"].includes(method)),
       ids: (await stack.arm("GET", "/slipway/resources")).body.map(({ id }) => id.toLowerCase()).sort(),
       exports: Object.fromEntries(exported.map((one) => [titleOf(one), textOf(one)])),
     };
+    await azure.stop();
+    if (to) cpSync(store, to, { recursive: true });
+    return outcome;
   });
 }

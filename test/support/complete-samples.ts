@@ -39,10 +39,13 @@ async function withTargets(objects, models) {
   );
 }
 
-/** A group's name is unique in a subscription, and a storage account's in all of Azure. */
+/** A group's name is unique in a subscription, and those of the others in all of Azure. */
 function withOwnName(object, namespace) {
   const name = createHash("sha256").update(`${namespace}/${object.metadata.name}`).digest("hex").slice(0, 20);
-  const spec = ["ResourceGroup", "StorageAccount"].includes(object.kind) && { ...object.spec, azureName: name };
+  const spec = ["ResourceGroup", "StorageAccount", "Vault", "FlexibleServer"].includes(object.kind) && {
+    ...object.spec,
+    azureName: `n${name}`,
+  };
   return { ...object, metadata: { ...object.metadata, namespace }, ...(spec && { spec }) };
 }
 

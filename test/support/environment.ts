@@ -22,7 +22,7 @@ import { prepareAzureTls } from "../../src/supervisor/azure/tls.ts";
 import { installSlipway } from "../../src/supervisor/cluster/install.ts";
 import { SupervisedSandbox } from "../../src/supervisor/cluster/sandbox.ts";
 import { azureEnvironment } from "../../src/supervisor/environment/variables.ts";
-import { Home, type HomeSettings } from "../../src/supervisor/home.ts";
+import { freePorts, Home, type HomeSettings } from "../../src/supervisor/home.ts";
 import { DEFAULT_OPTIONS } from "../../src/supervisor/options.ts";
 import { relayTcp } from "../../src/supervisor/ports/relay.ts";
 import { ProcessManager } from "../../src/supervisor/processes/process-manager.ts";
@@ -73,6 +73,8 @@ export class Environment {
     readonly stack: Stack,
     readonly admin: KubeClient,
     readonly pki: ClusterPki,
+    /** The host reaches this port of the private network too, so an operator there can serve its metrics on it. */
+    readonly metricsPort: number,
     private readonly internals: Internals,
   ) {}
 
@@ -107,16 +109,22 @@ export class Environment {
     await startApiServer(sandbox, context);
 
     const sockets = sandbox.openSockets();
-    // No ingress runs here, so the operator serves its metrics on the ingress's port.
-    const { api, arm, ingress } = settings.ports;
-    for (const port of network === "host" ? [api] : [api, arm, ingress]) {
+    const [{ api, arm }, metricsPort] = [settings.ports, await freePorts(1)];
+    for (const port of network === "host" ? [api] : [api, arm, metricsPort]) {
       const relay = await relayTcp("127.0.0.1", port, () => ({ host: "127.0.0.1", port }), sockets);
       teardown.add(() => relay.close());
     }
     const admin = new KubeClient(connectionOf(await pki.credentials(ADMINISTRATOR)), "envtest");
     teardown.add(() => admin.close());
     await until("the API server", () => isServing(admin));
-    const environment = new Environment(stack, admin, pki, { home, settings, node, sandbox, context, options });
+    const environment = new Environment(stack, admin, pki, metricsPort, {
+      home,
+      settings,
+      node,
+      sandbox,
+      context,
+      options,
+    });
     if (install) await environment.install();
     return environment;
   }
@@ -139,9 +147,9 @@ export class Environment {
     return startComponents(this.internals.sandbox, [scheduler(this.internals.context)]);
   }
 
-  /** Returns a command that runs `argv` on the API server's network, which has only loopback. */
+  /** Returns a command with which `run` puts `argv` on the API server's network, which has only loopback. */
   onPrivateNetwork(argv: Argv): Argv {
-    return onNodeNetwork(this.internals.node, argv);
+    return this.internals.options.network === "private" ? argv : onNodeNetwork(this.internals.node, argv);
   }
 
   /** Runs a program with `logs/NAME.log` as its log, and waits until it has written `readyText` there. */

@@ -63,6 +63,12 @@ describe("a final state other than the usual three", () => {
     expect([await it.next(), count(sent, /^PUT/)]).toEqual(["settled", 1]);
   });
 
+  test("is reached by an operation, without which Azure's SDK for Go would poll that rule for ever", async () => {
+    const server = await azure.put(`${group}/providers/Microsoft.Sql/servers/polled`, { location: "westeurope" });
+    const { headers } = await arm("PUT", `${server.id}/outboundFirewallRules/rule`, {});
+    expect((await arm("GET", headers["azure-asyncoperation"])).body.status).toBe("Succeeded");
+  });
+
   test("is failure for an environment in UpgradeFailed, which is written again", async () => {
     const id = `${group}/providers/Microsoft.App/managedEnvironments/upgraded`;
     const state = async () => (await arm("GET", id)).body.properties.provisioningState;

@@ -12,6 +12,7 @@ import { withComputedProperties } from "./computed-properties.ts";
 import { ListedChildren } from "./listed-children.ts";
 import { listedKeys } from "./record-keys.ts";
 import { withoutWriteOnly } from "./record-table.ts";
+import { storageServiceOf } from "./storage-services.ts";
 
 export interface Envelope {
   location?: string;
@@ -63,21 +64,30 @@ export function withOlderRecords<Body, State extends Timestamps = Timestamps>(
   };
 }
 
-/** Recordings of Azure show that these types rest in a state other than Succeeded. */
+/**
+ * Recordings of Azure show that these types rest in a state other than Succeeded. Azure's SDK for Go takes such a state
+ * for work in progress, so a write has an operation, by which it learns of the end.
+ */
 const SUCCEEDED_STATES: Record<string, string> = { "microsoft.sql/servers/outboundfirewallrules": "Ready" };
 
 /** Makes the handlers of the types that no provider serves. */
 export function genericHandlers(directory: Directory, resources: Resources): (type: string) => ResourceHandler {
   const handlerOf = (type: string): ResourceHandler => {
     const plain = recordHandler(genericType(type), directory, "the local Azure neither checks nor runs this type");
+    const succeededState = own(SUCCEEDED_STATES, type.toLowerCase());
     const handler: typeof plain = {
       ...plain,
-      succeededState: own(SUCCEEDED_STATES, type.toLowerCase()),
-      accept: (id, body, previous) => ({ ...plain.accept(id, body, previous), body: children.store(id, body) }),
+      succeededState,
+      accept: (id, body, previous) => ({
+        ...plain.accept(id, body, previous),
+        ...(succeededState && { provisioningState: "Creating" }),
+        body: children.store(id, body),
+      }),
       withChildren: ({ id, body }) => children.restore(type, id, objectOrEmpty(body)),
       present(resource, detailed) {
         const shown = withoutWriteOnly(type, children.show(type, resource.id, plain.present(resource, detailed)));
-        return { ...shown, properties: withComputedProperties(type, resource.id, shown, directory.tenant) };
+        const computed = withComputedProperties(type, resource.id, shown, directory.tenant);
+        return { ...shown, properties: { ...storageServiceOf(type)?.defaults, ...computed } };
       },
       action(resource, path, { method }) {
         const body = method === "POST" ? listedKeys(resource, path, directory) : undefined;
@@ -86,6 +96,11 @@ export function genericHandlers(directory: Directory, resources: Resources): (ty
     };
     return handler;
   };
+  for (const type of Object.keys(SUCCEEDED_STATES))
+    resources.watch(type, (key) => {
+      const written = resources.get(key);
+      if (written?.operation) resources.finishOperation(written);
+    });
   const children = new ListedChildren(resources, handlerOf);
   return handlerOf;
 }

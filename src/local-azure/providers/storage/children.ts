@@ -1,6 +1,5 @@
 import { badRequest } from "../../../arm/errors.ts";
 import { nameOf } from "../../../arm/id.ts";
-import { type JsonObject, own } from "../../../arm/json.ts";
 import { genericType } from "../../../arm/types/catalogue.ts";
 import type { ResourceHandler } from "../../arm/handler.ts";
 import type { ArmReply } from "../../arm/request.ts";
@@ -9,6 +8,7 @@ import { unsupportedFieldWarnings } from "../../arm/warnings.ts";
 import type { ProviderContext } from "../context.ts";
 import { propertiesOf } from "../shared/named-records.ts";
 import { type Envelope, recordHandler } from "../shared/records.ts";
+import { storageServiceOf } from "../shared/storage-services.ts";
 import { childType, DATA_SERVICES } from "./azurite.ts";
 import { type Account, LOWER_CASE_NAME, storageAccountType } from "./types.ts";
 
@@ -49,24 +49,13 @@ export function accountChildren({ directory }: ProviderContext): ResourceHandler
   });
 }
 
-const NO_CORS = { cors: { corsRules: [] } };
-const SERVICE_DEFAULTS: Record<string, [type: string, properties: JsonObject]> = {
-  blobservices: [
-    "blobServices",
-    { ...NO_CORS, deleteRetentionPolicy: { allowPermanentDelete: false, enabled: false } },
-  ],
-  fileservices: ["fileServices", { ...NO_CORS, shareDeleteRetentionPolicy: { enabled: true, days: 7 } }],
-  queueservices: ["queueServices", NO_CORS],
-  tableservices: ["tableServices", NO_CORS],
-};
-
 /** Answers a GET of one of the services that Azure makes with an account, unless a client has stored its settings. */
 export function defaultService(
   { resources }: ProviderContext,
   account: Account,
   [service = "", ...rest]: string[],
 ): ArmReply | undefined {
-  const [type, properties] = own(SERVICE_DEFAULTS, service.toLowerCase()) ?? [];
+  const { name: type, defaults: properties } = storageServiceOf(`${storageAccountType.name}/${service}`) ?? {};
   const id = `${account.id}/${type}/default`;
   if (!type || rest.join("/").toLowerCase() !== "default" || resources.get(id)) return undefined;
   return { status: 200, body: { id, name: "default", type: `${storageAccountType.name}/${type}`, properties } };
