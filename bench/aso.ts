@@ -7,10 +7,10 @@ import { asoCrdNames } from "../test/support/peer-manifests.ts";
 import { type Creation, throttled } from "./support/apps.ts";
 import {
   asoCluster,
-  CONTAINER_GROUP_CRDS,
-  createContainerGroups,
+  createResources,
   isReady,
   resourceFor,
+  VIRTUAL_NETWORKS,
   warmUp,
 } from "./support/aso-resources.ts";
 import { type Benchmark, numbered, repeat, type Session } from "./support/benchmark.ts";
@@ -26,11 +26,11 @@ const settingsFor = (concurrency: number): NodeJS.ProcessEnv => ({ MAX_CONCURREN
 
 function create(session: Session, operator: Operator, count: number, env = {}): Promise<Creation> {
   return session.teardown.after(async () => {
-    const { environment, start } = await asoCluster(session, operator, CONTAINER_GROUP_CRDS);
+    const { environment, start } = await asoCluster(session, operator, VIRTUAL_NETWORKS.crds);
     await environment.startAzure();
     await start(env);
-    await warmUp(environment);
-    return createContainerGroups(environment, numbered("group", count));
+    await warmUp(environment, VIRTUAL_NETWORKS);
+    return createResources(environment, VIRTUAL_NETWORKS, numbered("network", count));
   });
 }
 
@@ -50,7 +50,7 @@ function creation(count: number): Benchmark {
   const floor = (count - capacity) / perSecond;
   return {
     name: `aso-${count}`,
-    title: `Bring ${count} container groups to Ready, beside ASO`,
+    title: `Bring ${count} virtual networks to Ready, beside ASO`,
     needs: ["aso"],
     async measure(session) {
       const best = await bestConcurrency(session);
@@ -106,11 +106,11 @@ async function untilOverAll(operator: Operator, environment: Environment, earlie
 
 function restart(session: Session, operator: Operator): Promise<Creation> {
   return session.teardown.after(async () => {
-    const { environment, start } = await asoCluster(session, operator, CONTAINER_GROUP_CRDS);
+    const { environment, start } = await asoCluster(session, operator, VIRTUAL_NETWORKS.crds);
     const unlimited = await environment.startAzure("--no-limits");
     const creator = await start(settingsFor(16));
-    await warmUp(environment);
-    await createContainerGroups(environment, numbered("group", RESTARTED - 1));
+    await warmUp(environment, VIRTUAL_NETWORKS);
+    await createResources(environment, VIRTUAL_NETWORKS, numbered("network", RESTARTED - 1));
     await creator.stop();
     await unlimited.stop();
     await environment.startAzure();
@@ -124,7 +124,7 @@ function restart(session: Session, operator: Operator): Promise<Creation> {
 
 export const asoRestart: Benchmark = {
   name: "aso-restart",
-  title: "Restart with 1,000 container groups, beside ASO",
+  title: "Restart with 1,000 virtual networks, beside ASO",
   needs: ["aso"],
   async measure(session) {
     const runs = await repeat(session, async () => ({

@@ -1,12 +1,6 @@
 import { ok } from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
-import {
-  type AsoCluster,
-  asoCluster,
-  CONTAINER_GROUP_CRDS,
-  createContainerGroups,
-  warmUp,
-} from "./support/aso-resources.ts";
+import { type AsoCluster, asoCluster, CONTAINER_GROUPS, createResources, warmUp } from "./support/aso-resources.ts";
 import { type Benchmark, numbered } from "./support/benchmark.ts";
 import { countReconciles } from "./support/environment.ts";
 import type { Figure } from "./support/figures.ts";
@@ -47,8 +41,8 @@ async function costAtRest({ environment, start }: AsoCluster, count: number): Pr
 async function grow({ environment, start }: AsoCluster, from: number, to: number): Promise<void> {
   const azure = await environment.startAzure("--no-limits");
   const operator = await start();
-  if (from === 1) await warmUp(environment);
-  await createContainerGroups(environment, numbered("group", to).slice(from), from);
+  if (from === 1) await warmUp(environment, CONTAINER_GROUPS);
+  await createResources(environment, CONTAINER_GROUPS, numbered("group", to).slice(from), from);
   await operator.stop();
   await azure.stop();
 }
@@ -57,7 +51,7 @@ export const atRest: Benchmark = {
   name: "at-rest",
   title: "10,000 container groups at rest, beside 1,000. It is run once, whatever --runs says",
   async measure(session) {
-    const cluster = await asoCluster(session, "slipway", CONTAINER_GROUP_CRDS);
+    const cluster = await asoCluster(session, "slipway", CONTAINER_GROUPS.crds);
     session.progress(`with ${FEW}`);
     await grow(cluster, 1, FEW);
     const few = await costAtRest(cluster, FEW);

@@ -1,4 +1,4 @@
-// An esbuild plugin that leaves out of the bundle the parts of two packages which load whether or not they are used,
+// An esbuild plugin that leaves out of the bundle the parts of three packages which load whether or not they are used,
 // and which an idle operator would hold in memory. The packages' types still declare those parts, so the plugin also
 // fails the build if anything uses one, or if a package has changed so that a rule no longer matches.
 import { readFileSync } from "node:fs";
@@ -10,6 +10,7 @@ const require = createRequire(import.meta.url);
 
 const UNDICI = /undici[\\/]index\.js$/;
 const KUBE_CONFIG = /client-node[\\/]dist[\\/]config\.js$/;
+const ZOD = /zod[\\/]v4[\\/](classic[\\/]external|core[\\/]index)\.js$/;
 const EMPTY = "module.exports = {};";
 
 /** Each rule replaces what one file of a package imports. An ES module's stub names its exports, which esbuild checks. */
@@ -19,6 +20,8 @@ export const RULES = [
   { importer: UNDICI, filter: /^\.\/lib\/web\/cookies\b/, stub: EMPTY },
   { importer: UNDICI, filter: /^\.\/lib\/web\/eventsource\//, stub: EMPTY },
   { importer: UNDICI, filter: /^\.\/lib\/web\/websocket\//, stub: EMPTY },
+  // English is imported by itself, and stays.
+  { importer: ZOD, filter: /^\.\.\/locales\/index\.js$/, stub: "export {};" },
   { importer: KUBE_CONFIG, filter: /^node-fetch$/, stub: "export let Headers;" },
   {
     importer: KUBE_CONFIG,

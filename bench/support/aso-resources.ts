@@ -15,7 +15,28 @@ import { createAll, startOperator } from "./environment.ts";
 import { secondsUntil } from "./watch-timer.ts";
 
 const NAMESPACE = "default";
-export const CONTAINER_GROUP_CRDS = asoCrdNames("resourcegroups.resources containergroups.containerinstance");
+
+/** This is the kind of which a benchmark makes many objects. */
+export interface Load {
+  crds: string[];
+  manifest(name: string): Manifest;
+}
+
+export const CONTAINER_GROUPS: Load = {
+  crds: asoCrdNames("resourcegroups.resources containergroups.containerinstance"),
+  manifest: (name) => containerGroup(name, "bench", {}, { namespace: NAMESPACE }),
+};
+
+/** Unlike container groups, these have no quota of their own that would hide the limits of ARM. */
+export const VIRTUAL_NETWORKS: Load = {
+  crds: asoCrdNames("resourcegroups.resources virtualnetworks.network"),
+  manifest: (name) => ({
+    apiVersion: "network.azure.com/v1api20240301",
+    kind: "VirtualNetwork",
+    metadata: { namespace: NAMESPACE, name },
+    spec: { owner: { name: "bench" }, location: "westeurope", addressSpace: { addressPrefixes: ["10.0.0.0/16"] } },
+  }),
+};
 
 /** This is a cluster with the CRDs of one operator of ASO's kinds, and the means to start that operator. */
 export interface AsoCluster {
@@ -53,21 +74,22 @@ export function secondsToReady(environment: Environment, objects: Manifest[], co
   );
 }
 
-/** An untimed group and one container group in it let the operator sign in and start its watches. */
-export async function warmUp(environment: Environment): Promise<void> {
+/** An untimed group and one resource in it let the operator sign in and start its watches. */
+export async function warmUp(environment: Environment, load: Load): Promise<void> {
   await secondsToReady(environment, [resourceGroup("bench", { namespace: NAMESPACE })]);
-  await createContainerGroups(environment, ["first"], 0);
+  await createResources(environment, load, ["first"], 0);
 }
 
-/** Submits container groups beside the `existing` ones, and waits until all are Ready. Azure must then hold each. */
-export async function createContainerGroups(
+/** Submits objects beside the `existing` ones, and waits until all are Ready. Azure must then hold each. */
+export async function createResources(
   environment: Environment,
+  load: Load,
   names: string[],
   existing = 1,
 ): Promise<Creation> {
   const { stack } = environment;
   const earlier = (await stack.requests()).length;
-  const objects = names.map((name) => containerGroup(name, "bench", {}, { namespace: NAMESPACE }));
+  const objects = names.map((name) => load.manifest(name));
   const seconds = await secondsToReady(environment, objects, existing + names.length);
   const calls: JournalEntry[] = (await stack.requests()).slice(earlier);
   const held: ResourceReport[] = (await stack.arm("GET", "/slipway/resources")).body;

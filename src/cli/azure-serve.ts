@@ -4,8 +4,7 @@ import { type AzureSetup, connectToCluster, serveAzure } from "../supervisor/azu
 import type { AzureConfig } from "../supervisor/azure/supervisor-api.ts";
 import { requireStateOnHost } from "../supervisor/container/lifecycle.ts";
 import { askSupervisor, holdControlPort } from "../supervisor/control-socket.ts";
-import { armEndpoint } from "../supervisor/environment/variables.ts";
-import { type Home, portInUseError } from "../supervisor/home.ts";
+import { armEndpoint, type Home, portInUseError } from "../supervisor/home.ts";
 import { DEFAULT_OPTIONS, type StackOptions } from "../supervisor/options.ts";
 import { exitWithSupervisor } from "../supervisor/processes/ipc.ts";
 import type { Context } from "./context.ts";

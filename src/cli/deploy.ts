@@ -2,7 +2,7 @@ import type { JsonObject } from "../arm/json.ts";
 import { withDeadline } from "../deploy/retry.ts";
 import { deployTemplate, type TemplateJob } from "../deploy/templates/deployment.ts";
 import { askSupervisor } from "../supervisor/control-socket.ts";
-import { armEndpoint } from "../supervisor/environment/variables.ts";
+import { armEndpoint } from "../supervisor/home.ts";
 import { DEFAULT_OPTIONS } from "../supervisor/options.ts";
 import { chosenArm } from "./arm-connection.ts";
 import type { Context } from "./context.ts";

@@ -8,8 +8,7 @@ import { type Bicep, readParameters, readTemplate, splitTemplates } from "../dep
 import { parametersFor, requireDeclared } from "../deploy/templates/parameters.ts";
 import type { Variables } from "../deploy/templates/variables.ts";
 import { CommandError, findProgram, run } from "../local-cluster/command.ts";
-import { armEndpoint } from "../supervisor/environment/variables.ts";
-import type { HomeSettings } from "../supervisor/home.ts";
+import { armEndpoint, type HomeSettings } from "../supervisor/home.ts";
 import { type Context, UsageError } from "./context.ts";
 import { printNote } from "./table.ts";
 

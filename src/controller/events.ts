@@ -3,25 +3,45 @@ import { type Condition, conditionOf } from "../kind/conditions.ts";
 import type { AnyObject, ObjectEvent } from "../kind/object.ts";
 import { events, type KubeObject, pathOf } from "../kube/api/object.ts";
 import type { KubeClient } from "../kube/client.ts";
+import { limiter } from "../kube/limiter.ts";
+import type { Queues } from "./queues.ts";
 
-/** Logs an event and records it as an Event. Nothing depends on Events, so a failure to write one is only logged. */
-export function recordEvent(kube: KubeClient, log: Logger, object: KubeObject, event: ObjectEvent): void {
-  const { apiVersion, kind } = object;
-  const { name, namespace, uid } = object.metadata;
-  log[event.type === "Warning" ? "warn" : "info"]({ kind, namespace, name, reason: event.reason }, event.message);
-  const now = new Date().toISOString();
-  const body = {
-    metadata: { generateName: `${name.slice(0, 50).replace(/[.-]+$/, "")}-` },
-    involvedObject: { apiVersion, kind, name, namespace, uid },
-    ...event,
-    source: { component: "slipway" },
-    count: 1,
-    firstTimestamp: now,
-    lastTimestamp: now,
-  };
-  kube.json("POST", pathOf(events, { namespace: namespace ?? "default" }), { body }).catch((error: unknown) => {
-    log.debug(`An Event was not recorded: ${String(error)}`);
-  });
+const WRITES_AT_ONCE = 2;
+/** Beyond this many, an Event is only logged, so that a server which takes none cannot fill the memory. */
+const MAX_UNWRITTEN = 5000;
+
+/** Logs events and records them as Events. Nothing depends on Events, so a failure to write one is only logged. */
+export class EventRecorder {
+  readonly #limited = limiter(WRITES_AT_ONCE);
+  #unwritten = 0;
+
+  constructor(private readonly deps: { kube: KubeClient; log: Logger; queues: Queues }) {}
+
+  record(object: KubeObject, event: ObjectEvent): void {
+    const { kube, log, queues } = this.deps;
+    const { apiVersion, kind } = object;
+    const { name, namespace, uid } = object.metadata;
+    log[event.type === "Warning" ? "warn" : "info"]({ kind, namespace, name, reason: event.reason }, event.message);
+    if (this.#unwritten >= MAX_UNWRITTEN) return;
+    const now = new Date().toISOString();
+    const body = {
+      metadata: { generateName: `${name.slice(0, 50).replace(/[.-]+$/, "")}-` },
+      involvedObject: { apiVersion, kind, name, namespace, uid },
+      ...event,
+      source: { component: "slipway" },
+      count: 1,
+      firstTimestamp: now,
+      lastTimestamp: now,
+    };
+    const write = (): Promise<unknown> =>
+      kube.json("POST", pathOf(events, { namespace: namespace ?? "default" }), { body });
+    this.#unwritten += 1;
+    // In a burst, the API server's time is better spent on the objects that are waiting than on good news.
+    (event.type === "Warning" ? Promise.resolve() : queues.afterBurst())
+      .then(() => this.#limited(write))
+      .catch((error: unknown) => log.debug(`An Event was not recorded: ${String(error)}`))
+      .finally(() => (this.#unwritten -= 1));
+  }
 }
 
 /** Every workload passes through these reasons of Healthy, so they get no Event. */

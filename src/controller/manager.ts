@@ -7,6 +7,7 @@ import { limiter } from "../kube/limiter.ts";
 import { retrying } from "../kube/retry.ts";
 import { Cache } from "./cache.ts";
 import type { Controller, Watch } from "./controller.ts";
+import { EventRecorder } from "./events.ts";
 import { OwnedObjects } from "./owned-objects.ts";
 import type { Queues } from "./queues.ts";
 import { ObjectRunner, type RunnerDependencies, type RunningController, requestKey } from "./runner.ts";
@@ -35,7 +36,12 @@ export class Manager {
 
   constructor(readonly deps: ManagerDependencies) {
     this.cache = new Cache(deps);
-    this.#runnerDeps = { ...deps, cache: this.cache, owned: new OwnedObjects(deps, this.enqueueOwner) };
+    this.#runnerDeps = {
+      ...deps,
+      cache: this.cache,
+      owned: new OwnedObjects(deps, this.enqueueOwner),
+      events: new EventRecorder(deps),
+    };
   }
 
   /** Resolves once all the controller's kinds are watched. A kind that cannot be watched yet delays no other. */

@@ -6,10 +6,13 @@ import { WorkQueue, type WorkQueueOptions } from "../kube/work-queue.ts";
 
 export type ReconcileObserver = (controller: string, result: "success" | "error", seconds: number) => void;
 
+const BURST = { pollMs: 250, longestWaitMs: 5000 };
+
 /** Holds every controller's queue, so that they can be measured together and stopped together. */
 export class Queues {
   readonly byController = new Map<string, WorkQueue>();
   readonly #stop = new AbortController();
+  #burst: Promise<void> | undefined;
 
   constructor(
     private readonly log: Logger,
@@ -37,6 +40,19 @@ export class Queues {
     const queue = this.byController.get(name) ?? new WorkQueue(options);
     this.byController.set(name, queue);
     return queue;
+  }
+
+  /** Resolves at once unless keys are waiting for a worker. Otherwise it waits a few seconds for the queues to empty. */
+  afterBurst(): Promise<void> {
+    const queues = (): WorkQueue[] => [...this.byController.values()];
+    const outlast = async (): Promise<void> => {
+      const deadline = Date.now() + BURST.longestWaitMs;
+      do await sleep(BURST.pollMs, undefined, { ref: false });
+      while (Date.now() < deadline && queues().some(({ waiting, active }) => waiting + active > 0));
+      this.#burst = undefined;
+    };
+    if (queues().some(({ waiting, isFull }) => isFull && waiting > 0)) this.#burst ??= outlast();
+    return this.#burst ?? Promise.resolve();
   }
 
   /** Starts no further reconcile, and returns whether those that are running ended in time. */

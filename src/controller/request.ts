@@ -1,18 +1,17 @@
-import type { Logger } from "pino";
 import { at, canonical, mergePatch } from "../arm/json.ts";
 import { resourceOf, type ServedKind } from "../kind/crd.ts";
 import type { ObjectReader } from "../kind/lookup.ts";
 import { type ObjectEvent, ownedMetadata } from "../kind/object.ts";
 import type { KubeObject, Manifest, Resource } from "../kube/api/object.ts";
 import { ignoreNotFound, type KubeClient } from "../kube/client.ts";
-import { conditionEvents, recordEvent } from "./events.ts";
+import { conditionEvents, type EventRecorder } from "./events.ts";
 import type { MutationCache } from "./mutation-cache.ts";
 import type { OwnedObjects } from "./owned-objects.ts";
 import { type Edits, type MergePatch, patchFor, withOptimisticLock } from "./patch.ts";
 
 export interface RequestDependencies<T extends KubeObject, State> {
   kube: KubeClient;
-  log: Logger;
+  events: EventRecorder;
   owned: OwnedObjects;
   /** These are the built-in kinds that the controller owns. */
   ownedResources: Resource[];
@@ -110,7 +109,7 @@ export class ReconcileRequest<T extends KubeObject, State = unknown> {
   }
 
   event(event: ObjectEvent): void {
-    recordEvent(this.deps.kube, this.deps.log, this.object, event);
+    this.deps.events.record(this.object, event);
   }
 
   #patch(patch: MergePatch): Promise<T> {

@@ -1,10 +1,10 @@
-import type { Logger } from "pino";
 import { crdName, resourceOf, type ServedKind } from "../kind/crd.ts";
 import type { AnyObject } from "../kind/object.ts";
 import { keyOf, type ObjectName } from "../kube/api/object.ts";
 import type { KubeClient } from "../kube/client.ts";
 import type { Cache, Dependant } from "./cache.ts";
 import type { Controller } from "./controller.ts";
+import type { EventRecorder } from "./events.ts";
 import { MutationCache } from "./mutation-cache.ts";
 import type { OwnedObjects } from "./owned-objects.ts";
 import { ReconcileRequest } from "./request.ts";
@@ -13,7 +13,7 @@ export interface RunnerDependencies {
   kube: KubeClient;
   cache: Cache;
   owned: OwnedObjects;
-  log: Logger;
+  events: EventRecorder;
 }
 
 /** A controller while it runs. */

@@ -46,6 +46,10 @@ export class WorkQueue {
     return this.#active.size;
   }
 
+  get isFull(): boolean {
+    return this.active >= this.options.concurrency;
+  }
+
   /** Resolves once the keys that are being handled now have been. */
   async idle(): Promise<void> {
     await Promise.all(this.#active.values());
@@ -63,7 +67,7 @@ export class WorkQueue {
   }
 
   #fill(): void {
-    while (!this.options.signal.aborted && this.#active.size < this.options.concurrency) {
+    while (!this.options.signal.aborted && !this.isFull) {
       const lanes = [this.#added, this.#due].sort((a, b) => a.active - b.active);
       if (!lanes.some((lane) => this.#startNext(lane))) return;
     }

@@ -143,12 +143,14 @@ async function checkResource(
 }
 
 function plainSecrets({ kind, body, entry: { manifest } }: DesiredResource): Path[] {
-  const variables = (value: Json | undefined): string[] => {
-    if (typeof value !== "object" || value === null) return [];
-    const own = isObject(value) && isSecretName(textAt(value, "name") ?? "") ? textAt(value, "value") : undefined;
-    return [...(own ? [own] : []), ...Object.values(value).flatMap(variables)];
+  const values = [...splitSecrets(kind.type.shape, body).secrets.values()];
+  const addVariables = (value: Json | undefined): void => {
+    if (typeof value !== "object" || value === null) return;
+    if (isObject(value) && typeof value.value === "string" && isSecretName(textAt(value, "name") ?? ""))
+      values.push(value.value);
+    Object.values(value).forEach(addVariables);
   };
-  const values = [...splitSecrets(kind.type.shape, body).secrets.values(), ...variables(manifest.object.spec)];
+  addVariables(manifest.object.spec);
   // A value that came from a Secret is nowhere in the spec, unless by chance as the name of something.
   const isLiteral = (path: Path): boolean =>
     path.length > 1 && !path.some((step) => /^(name|key|namespace)$|Ref$/.test(String(step)));

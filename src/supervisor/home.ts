@@ -108,6 +108,10 @@ export class Home {
   }
 }
 
+export function armEndpoint({ ports }: HomeSettings): string {
+  return `https://127.0.0.1:${ports.arm}`;
+}
+
 export class NotRunningError extends Error {
   constructor(home: Home) {
     super(`Slipway is not running in ${home.root}. Start it with: slipway up`);

@@ -78,6 +78,7 @@ export const virtualNetworkType = defineType({
   filledByAzure: ["resourceGuid", "ipConfigurations"],
   forStatus: withoutIpConfigurations,
   immutableCode: "InvalidRequestFormat",
+  stateTracksCreation: true,
   validate: ({ properties: { addressSpace, subnets = [] } = {} }, id) => [
     ...validateName(nameOf(id), 64),
     ...validatePrefixes("addressSpace", addressSpace?.addressPrefixes ?? []),
@@ -95,5 +96,6 @@ export const subnetType = defineType({
   filledByAzure: ["ipConfigurations"],
   forStatus: withoutIpConfigurations,
   immutableCode: "InvalidRequestFormat",
+  stateTracksCreation: true,
   validate: (subnet, id) => validateSubnet(nameOf(id), subnet),
 });

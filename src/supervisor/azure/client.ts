@@ -13,8 +13,7 @@ import type { JournalEntry } from "../../local-azure/arm/gateway/journal.ts";
 import type { LogRequest } from "../../local-azure/arm/handler.ts";
 import type { StoredOperation } from "../../local-azure/store/resources.ts";
 import { verifiedSettings } from "../control-socket.ts";
-import { armEndpoint } from "../environment/variables.ts";
-import { type Home, type HomeSettings, NotRunningError } from "../home.ts";
+import { armEndpoint, type Home, type HomeSettings, NotRunningError } from "../home.ts";
 
 type RequestOptions = Partial<Pick<Dispatcher.RequestOptions, "method" | "query" | "body">>;
 

@@ -3,11 +3,11 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import { endpointSuffixes } from "../../local-azure/providers/shared/host-names.ts";
 import { findProgram, run } from "../../local-cluster/command.ts";
-import type { Home, HomeSettings } from "../home.ts";
+import { armEndpoint, type Home, type HomeSettings } from "../home.ts";
 import { runningOptions } from "../launch.ts";
 import { DEFAULT_OPTIONS } from "../options.ts";
 import { noProxyVariables } from "./proxies.ts";
-import { armEndpoint, azEnvironment } from "./variables.ts";
+import { azEnvironment } from "./variables.ts";
 
 const CLOUD = "slipway";
 

@@ -1,13 +1,9 @@
 import { existsSync } from "node:fs";
 import { delimiter } from "node:path";
 import { kubectlFolder } from "../../local-cluster/kubernetes.ts";
-import type { Home, HomeSettings } from "../home.ts";
+import { armEndpoint, type Home, type HomeSettings } from "../home.ts";
 import type { StackOptions } from "../options.ts";
 import { noProxyVariables } from "./proxies.ts";
-
-export function armEndpoint({ ports }: HomeSettings): string {
-  return `https://127.0.0.1:${ports.arm}`;
-}
 
 /** Points the operator and Azure's SDKs at the local Azure. */
 export function azureEnvironment(home: Home, settings: HomeSettings): Record<string, string> {
