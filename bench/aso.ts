@@ -1,8 +1,8 @@
+import { ok } from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SUBSCRIPTION_LIMITS } from "../src/arm/limits.ts";
 import type { Manifest } from "../src/kube/api/object.ts";
 import type { JournalEntry } from "../src/local-azure/arm/gateway/journal.ts";
-import type { Environment } from "../test/support/environment.ts";
 import { asoCrdNames } from "../test/support/peer-manifests.ts";
 import { type Creation, throttled } from "./support/apps.ts";
 import {
@@ -24,13 +24,16 @@ type Operator = "slipway" | "aso";
 const CONCURRENCIES = [4, 16, 64];
 const settingsFor = (concurrency: number): NodeJS.ProcessEnv => ({ MAX_CONCURRENT_RECONCILES: String(concurrency) });
 
+/** Once it is throttled, ASO writes each resource again after any 429, and may go on for very long. */
+const LONGEST_SECONDS = 180;
+
 function create(session: Session, operator: Operator, count: number, env = {}): Promise<Creation> {
   return session.teardown.after(async () => {
     const { environment, start } = await asoCluster(session, operator, VIRTUAL_NETWORKS.crds);
     await environment.startAzure();
     await start(env);
     await warmUp(environment, VIRTUAL_NETWORKS);
-    return createResources(environment, VIRTUAL_NETWORKS, numbered("network", count));
+    return createResources(environment, VIRTUAL_NETWORKS, numbered("network", count), 1, LONGEST_SECONDS);
   });
 }
 
@@ -91,20 +94,10 @@ function writesIn(calls: JournalEntry[]): JournalEntry[] {
 }
 
 const RESTARTED = 1000;
-const QUIET_MS = 5000;
+/** ASO is throttled within this time, and then goes on for many minutes, so its counts are only a lower bound. */
+const WATCHED_MS = 60_000;
 
-/** Each operator is done once it has been over every object, which for ASO means that it has written each. */
-async function untilOverAll(operator: Operator, environment: Environment, earlier: number): Promise<void> {
-  const count = async (): Promise<number> => {
-    if (operator === "slipway") return countReconciles(environment);
-    const accepted = writesIn((await environment.stack.requests()).slice(earlier)).filter(({ status }) => status < 300);
-    return new Set(accepted.map(({ path }) => path)).size;
-  };
-  while ((await count()) <= RESTARTED) await sleep(1000);
-  await sleep(QUIET_MS);
-}
-
-function restart(session: Session, operator: Operator): Promise<Creation> {
+function restart(session: Session, operator: Operator): Promise<JournalEntry[]> {
   return session.teardown.after(async () => {
     const { environment, start } = await asoCluster(session, operator, VIRTUAL_NETWORKS.crds);
     const unlimited = await environment.startAzure("--no-limits");
@@ -114,31 +107,31 @@ function restart(session: Session, operator: Operator): Promise<Creation> {
     await creator.stop();
     await unlimited.stop();
     await environment.startAzure();
-    const [earlier, from] = [(await environment.stack.requests()).length, performance.now()];
+    const earlier = (await environment.stack.requests()).length;
     await start();
-    await untilOverAll(operator, environment, earlier);
-    const seconds = (performance.now() - from - QUIET_MS) / 1000;
-    return { seconds, calls: (await environment.stack.requests()).slice(earlier) };
+    await sleep(WATCHED_MS);
+    if (operator === "slipway")
+      ok((await countReconciles(environment)) > RESTARTED, "It has not been over every object.");
+    return (await environment.stack.requests()).slice(earlier);
   });
 }
 
 export const asoRestart: Benchmark = {
   name: "aso-restart",
-  title: "Restart with 1,000 virtual networks, beside ASO",
+  title: "The first minute after a restart with 1,000 virtual networks, beside ASO",
   needs: ["aso"],
   async measure(session) {
     const runs = await repeat(session, async () => ({
       ours: await restart(session, "slipway"),
       theirs: await restart(session, "aso"),
     }));
-    const compare = (value: (run: Creation) => number): Pick<Figure, "samples" | "peer"> => ({
+    const compare = (value: (calls: JournalEntry[]) => number): Pick<Figure, "samples" | "peer"> => ({
       samples: runs.map(({ ours }) => value(ours)),
       peer: { name: "ASO", samples: runs.map(({ theirs }) => value(theirs)) },
     });
     return [
-      { label: "Writes", unit: "", ...compare(({ calls }) => writesIn(calls).length), aim: { limit: 0 } },
-      { label: "ARM calls", unit: "", ...compare(({ calls }) => calls.length), aim: { ratio: 0.05 } },
-      { label: "Until it has been over each", unit: "s", ...compare(({ seconds }) => seconds) },
+      { label: "Writes", unit: "", ...compare((calls) => writesIn(calls).length), aim: { limit: 0 } },
+      { label: "ARM calls", unit: "", ...compare((calls) => calls.length), aim: { ratio: 0.05 } },
     ];
   },
 };

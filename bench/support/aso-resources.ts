@@ -67,16 +67,21 @@ export function resourceFor({ apiVersion, kind }: Manifest): Resource {
 }
 
 /** Creates objects of one kind, and times them until a watch shows `count` of that kind Ready. */
-export function secondsToReady(environment: Environment, objects: Manifest[], count = objects.length): Promise<number> {
+function secondsToReady(
+  environment: Environment,
+  objects: Manifest[],
+  count: number,
+  atMost?: number,
+): Promise<number> {
   const resource = resourceFor(objects[0] as Manifest);
-  return secondsUntil(environment.admin, { resource, count, where: isReady }, () =>
+  return secondsUntil(environment.admin, { resource, count, where: isReady, atMost }, () =>
     createAll(environment, resource, objects),
   );
 }
 
 /** An untimed group and one resource in it let the operator sign in and start its watches. */
 export async function warmUp(environment: Environment, load: Load): Promise<void> {
-  await secondsToReady(environment, [resourceGroup("bench", { namespace: NAMESPACE })]);
+  await secondsToReady(environment, [resourceGroup("bench", { namespace: NAMESPACE })], 1);
   await createResources(environment, load, ["first"], 0);
 }
 
@@ -86,12 +91,14 @@ export async function createResources(
   load: Load,
   names: string[],
   existing = 1,
+  atMost?: number,
 ): Promise<Creation> {
   const { stack } = environment;
   const earlier = (await stack.requests()).length;
   const objects = names.map((name) => load.manifest(name));
-  const seconds = await secondsToReady(environment, objects, existing + names.length);
+  const seconds = await secondsToReady(environment, objects, existing + names.length, atMost);
   const calls: JournalEntry[] = (await stack.requests()).slice(earlier);
+  if (seconds === atMost) return { seconds, calls };
   const held: ResourceReport[] = (await stack.arm("GET", "/slipway/resources")).body;
   const provisioned = new Set(
     held.filter(({ provisioningState }) => provisioningState === "Succeeded").map(({ id }) => id.split("/").at(-1)),

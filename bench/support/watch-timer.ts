@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { pino } from "pino";
 import type { KubeObject } from "../../src/kube/api/object.ts";
 import type { KubeClient } from "../../src/kube/client.ts";
@@ -8,6 +9,8 @@ export interface Goal<T> extends Omit<WatchOptions<T>, "onChange"> {
   count: number;
   /** Only the objects for which this holds are counted. By default all are. */
   where?(object: T): boolean;
+  /** With this, the wait ends after so many seconds, and returns those, though the goal is not reached. */
+  atMost?: number;
 }
 
 const TIMEOUT_MS = 20 * 60_000;
@@ -15,7 +18,7 @@ const TIMEOUT_MS = 20 * 60_000;
 /** Times `work` until a watch shows that the goal is reached. Polling would be less exact, and cost more. */
 export async function secondsUntil<T extends KubeObject>(
   kube: KubeClient,
-  { count, where = () => true, ...watched }: Goal<T>,
+  { count, where = () => true, atMost, ...watched }: Goal<T>,
   work: () => Promise<unknown>,
 ): Promise<number> {
   const stop = new AbortController();
@@ -23,7 +26,7 @@ export async function secondsUntil<T extends KubeObject>(
   let settle: (error?: Error) => void;
   const reached = new Promise<void>((resolve, reject) => (settle = (error) => (error ? reject(error) : resolve())));
   const giveUp = (): void => settle(new Error(`Only ${counted.size} of ${count} ${watched.resource.plural} came.`));
-  const timer = setTimeout(giveUp, TIMEOUT_MS);
+  const timer = atMost === undefined ? setTimeout(giveUp, TIMEOUT_MS) : undefined;
   const onChange: WatchOptions<T>["onChange"] = ({ name }, _before, object) => {
     if (object && where(object)) counted.add(name);
     else counted.delete(name);
@@ -32,7 +35,8 @@ export async function secondsUntil<T extends KubeObject>(
   try {
     const watch = new Informer<T>(kube, { ...watched, onChange }, pino(pino.destination(2)), stop.signal);
     await Promise.race([watch.synced, reached]);
-    return await secondsFor(() => Promise.all([work(), reached]));
+    const enough = atMost === undefined ? [] : [sleep(atMost * 1000, atMost, { signal: stop.signal })];
+    return await Promise.race([secondsFor(() => Promise.all([work(), reached])), ...enough]);
   } finally {
     clearTimeout(timer);
     stop.abort();

@@ -27,6 +27,12 @@ interface WatchedKind {
 /** The values in these kinds are never cached. They are watched by name, and fetched when they are read. */
 const UNCACHED_KINDS = ["/Secret", "/ConfigMap"];
 
+/** Crossplane's late initialisation asks who manages each parameter, and ASO's kinds in which version the spec was written. */
+const SPEC_MANAGERS: [groupSuffix: string, levels: number][] = [
+  [".upbound.io", 2],
+  [".azure.com", 1],
+];
+
 const ANY_NAME = "*";
 
 /**
@@ -151,8 +157,7 @@ export class Cache {
           ?.forEach((dependant) => dependant.enqueue());
     };
     const namesOnly = UNCACHED_KINDS.includes(`${group}/${kind}`);
-    // Crossplane's late initialisation needs to know which fields of a spec the user manages.
-    const specManagers = group.endsWith(".upbound.io");
+    const specManagers = SPEC_MANAGERS.find(([suffix]) => group.endsWith(suffix))?.[1];
     const objects = new Informer(kube, { resource, namespace, namesOnly, specManagers, onChange }, log, signal);
     void objects.synced.then(() => (synced = true));
     return { resource, objects, listeners };

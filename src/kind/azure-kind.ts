@@ -134,6 +134,8 @@ export function policyInForce(policy: Policy, { existed }: Pick<StoredState, "ex
 }
 
 export interface PatchInput {
+  /** This is true if the stored operation began in an earlier reconcile, and has not ended in this one. */
+  isOperationLong?: boolean;
   id: string;
   stored: StoredState;
   settings: DialectSettings;

@@ -15,8 +15,8 @@ export interface WatchOptions<T> {
   keep?: (object: T) => T;
   /** If this is set, only each object's name and version are cached, so that no Secret's value is ever held. */
   namesOnly?: boolean;
-  /** If this is set, the spec's `managedFields` are cached. They are otherwise dropped, as they outweigh most objects. */
-  specManagers?: boolean;
+  /** This many levels of the spec's `managedFields` are cached. The rest are dropped, as they outweigh most objects. */
+  specManagers?: number;
   /** An error thrown here is logged, and the other changes are still delivered. */
   onChange(name: ObjectName, before: T | undefined, after: T | undefined): void;
 }
@@ -184,10 +184,11 @@ export class Informer<T extends KubeObject = KubeObject> {
     const { name, namespace, resourceVersion } = object.metadata;
     const before = this.get(object.metadata);
     if (before?.metadata.resourceVersion === resourceVersion) return;
+    const levels = this.options.specManagers;
     // kubectl copies a Secret's values into an annotation, so not even all of its metadata may be kept.
     const metadata = this.options.namesOnly
       ? { name, namespace, resourceVersion }
-      : { ...object.metadata, managedFields: this.options.specManagers ? specManagers(object.metadata) : undefined };
+      : { ...object.metadata, managedFields: levels ? specManagers(object.metadata, levels) : undefined };
     const { apiVersion, kind } = this.options.resource;
     const after = { ...(this.options.keep?.(object) ?? this.kube.decoded(object)), apiVersion, kind, metadata };
     this.#objects.set(keyOf(metadata), after);

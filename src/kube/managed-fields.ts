@@ -7,18 +7,20 @@ interface Fields {
 interface ManagedFieldsEntry {
   manager?: string;
   operation?: string;
+  apiVersion?: string;
+  time?: string;
   fieldsV1?: Fields;
 }
 
-/** Returns the entries of `managedFields` that concern the spec, cut to two levels below it. */
-export function specManagers({ managedFields = [] }: ObjectMeta): ManagedFieldsEntry[] {
+/** Returns the entries of `managedFields` that concern the spec, cut to this many levels below it. */
+export function specManagers({ managedFields = [] }: ObjectMeta, levels: number): ManagedFieldsEntry[] {
   const cut = (fields: Fields, depth: number): Fields =>
     Object.fromEntries(
       Object.entries(fields).map(([name, inner = {}]) => [name, depth > 1 ? cut(inner, depth - 1) : {}]),
     );
-  return (managedFields as ManagedFieldsEntry[]).flatMap(({ manager, operation, fieldsV1 }) => {
+  return (managedFields as ManagedFieldsEntry[]).flatMap(({ manager, operation, apiVersion, time, fieldsV1 }) => {
     const spec = fieldsV1?.["f:spec"];
-    return spec ? [{ manager, operation, fieldsV1: { "f:spec": cut(spec, 2) } }] : [];
+    return spec ? [{ manager, operation, apiVersion, time, fieldsV1: { "f:spec": cut(spec, levels) } }] : [];
   });
 }
 

@@ -17,7 +17,7 @@ import { hasCurrentConditions } from "../kind/conditions.ts";
 import { type LookupSources, type ObjectReader, resolve } from "../kind/lookup.ts";
 import { type CustomObject, DELETE_FOR_MOVE } from "../kind/object.ts";
 import { ReconcileError } from "../kind/reconcile-error.ts";
-import { knownId } from "../kind/stored-state.ts";
+import { knownId, type StoredState } from "../kind/stored-state.ts";
 import { type Claim, type Claims, claimOf } from "./claims.ts";
 import type { ReconcileContext } from "./context.ts";
 import { createOrUpdate, loadSpecForDeletion, recordLateInitialised } from "./create-or-update.ts";
@@ -72,6 +72,7 @@ export class Lifecycle {
   outcome: ReconcileOutcome | undefined;
   readonly #status: StatusWriter;
   readonly #sources: LookupSources;
+  readonly #operationAtStart: StoredState["operation"];
   #session: Session | undefined;
   #context: ReconcileContext | undefined;
   #policy: Policy | undefined;
@@ -82,6 +83,7 @@ export class Lifecycle {
     private readonly input: ReconcileInput,
   ) {
     this.#status = new StatusWriter(input.kind, input.object, input.writer, deps.hash);
+    this.#operationAtStart = this.#status.stored.operation;
     this.#sources = sourcesFor(input.reader, () => this.#session);
   }
 
@@ -194,7 +196,8 @@ export class Lifecycle {
       }
     } finally {
       if (!this.#isBriefOutage(outcome)) await this.#status.save(outcome);
-      if (id) await this.#patch(await this.#dialectPatch(id));
+      const isOperationLong = this.#operationAtStart?.url === this.#status.stored.operation?.url;
+      if (id) await this.#patch(await this.#dialectPatch(id, { isOperationLong }));
     }
   }
 
@@ -266,9 +269,9 @@ export class Lifecycle {
     return { kind, name, policy, sources, claims, external, status, schedule, listContents };
   }
 
-  #dialectPatch(id: string): Promise<ObjectPatch> {
+  #dialectPatch(id: string, { isOperationLong = false } = {}): Promise<ObjectPatch> {
     const { object, stored, creation } = this.#status;
-    const input = { id, stored, creation, settings: this.deps.settings };
+    const input = { id, stored, creation, isOperationLong, settings: this.deps.settings };
     return resolve(this.input.kind.dialect.patch(object, input), this.#sources);
   }
 

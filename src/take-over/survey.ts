@@ -1,4 +1,5 @@
 import { listIn } from "../apis/aso/kinds/settings.ts";
+import { textAt } from "../arm/json.ts";
 import { asManifest, liveObjects, nameOfObject } from "../deploy/cluster/live-objects.ts";
 import type { LiveKind } from "../deploy/cluster/plan.ts";
 import { crdName, type ServedKind } from "../kind/crd.ts";
@@ -13,7 +14,7 @@ import { type CheckContext, type Entry, entryOf } from "../manifests/entries.ts"
 import type { Cluster } from "./cluster.ts";
 import { ownerOf, readCrd } from "./crds.ts";
 import { runs, settingsOf } from "./deployments.ts";
-import type { Upstream } from "./upstreams.ts";
+import { UNDER_WAY, type Upstream } from "./upstreams.ts";
 
 /** This is what would be taken from one operator. */
 export interface Survey {
@@ -70,9 +71,10 @@ export function operatorsOf({ deployments, upstreams }: Cluster, upstream: Upstr
 
 export function unsettled(upstream: Upstream, objects: CustomObject[]): string[] {
   return objects.flatMap((object) => {
-    const why = object.metadata.deletionTimestamp
-      ? "It is being deleted. Wait until it has gone."
-      : upstream.unsettled?.(object, objects);
+    const why =
+      (object.metadata.deletionTimestamp && "It is being deleted. Wait until it has gone.") ??
+      (textAt(object.status, "slipway", "operation", "url") && UNDER_WAY) ??
+      upstream.unsettled?.(object, objects);
     return why ? `${nameOfObject(object)}: ${why}` : [];
   });
 }

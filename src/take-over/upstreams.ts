@@ -43,7 +43,7 @@ export interface Upstream {
   onReturn?: string;
 }
 
-const UNDER_WAY = "An operation on it is under way. Wait for its end.";
+export const UNDER_WAY = "An operation on it is under way. Wait for its end.";
 
 const OPERATORS: Upstream[] = [
   {

@@ -12,13 +12,14 @@ const folder = mkdtempSync("node_modules/.cache/build-test-");
 afterAll(() => rmSync(folder, { recursive: true }));
 
 describe("the parts of packages that the bundle omits", () => {
-  const USES_BOTH = `import { request } from "undici";
+  const USES_ALL = `import { request } from "undici";
+    import { string } from "zod";
     import { KubeConfig } from "@kubernetes/client-node/dist/config.js";
-    export default [request, KubeConfig];`;
+    export default [request, KubeConfig, string];`;
 
   async function bundle(source: string, rules = RULES): Promise<string> {
     const [entry, outfile] = [join(folder, "entry.js"), join(folder, "bundle.cjs")];
-    writeFileSync(entry, `${USES_BOTH}\n${source}`);
+    writeFileSync(entry, `${USES_ALL}\n${source}`);
     const plugins = [omitUnused(rules)];
     await build({ entryPoints: [entry], outfile, bundle: true, platform: "node", logLevel: "silent", plugins });
     return outfile;

@@ -40,8 +40,6 @@ export async function lifecycleController(
     maxConcurrentReconciles: 16,
     for: kinds,
     fingerprint: (object, kind: AzureKind) => specAndMetadata(object, kind.dialect.ownAnnotations),
-    // The cache drops the part of managedFields from which `forObject` may learn the api-version.
-    uncached: (kind: AzureKind) => kind.forObject !== undefined,
     state: () => ({ schedule: new RequeueSchedule(), credentialObjects: new CredentialObjects() }),
     // After a restart, every stored claim is indexed before any object is reconciled.
     onAdd(object, key, { definition }) {

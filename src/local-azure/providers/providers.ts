@@ -13,6 +13,7 @@ import { operationalInsightsProvider } from "./operational-insights/provider.ts"
 import { postgresqlProvider } from "./postgresql/provider.ts";
 import { redisProvider } from "./redis/provider.ts";
 import { resourceGroupsProvider } from "./resource-groups/provider.ts";
+import { genericOperations } from "./shared/records.ts";
 import { storageProvider } from "./storage/provider.ts";
 
 export { genericHandlers as fallbackProvider } from "./shared/records.ts";
@@ -20,6 +21,7 @@ export { genericHandlers as fallbackProvider } from "./shared/records.ts";
 /** Every service of the local Azure, each after those that it depends on. A resource group is emptied in reverse. */
 export const PROVIDERS: Provider[] = [
   resourceGroupsProvider,
+  genericOperations,
   authorizationProvider,
   managedIdentityProvider,
   deploymentScriptsProvider,

@@ -48,13 +48,17 @@ function policy(object: AnyObject, settings: DialectSettings): Resolvable<Policy
   return reconcilePolicy(object, [RECONCILE_POLICY], settings);
 }
 
-function patchFor(object: CustomObject<AsoSpec>, { id, stored, settings }: PatchInput, found?: AnyObject): ObjectPatch {
+function patchFor(object: CustomObject<AsoSpec>, input: PatchInput, found?: AnyObject): ObjectPatch {
+  const { id, stored, settings, isOperationLong } = input;
   const annotations = {
     [WRITTEN_ANNOTATIONS.resourceId]: id,
     [WRITTEN_ANNOTATIONS.operatorNamespace]: settings.operatorNamespace,
     [WRITTEN_ANNOTATIONS.generation]: String(object.metadata.generation ?? 0),
-    [WRITTEN_ANNOTATIONS.pollerId]: stored.operation?.purpose ?? null,
-    [WRITTEN_ANNOTATIONS.pollerToken]: stored.operation?.url ?? null,
+    // An operation that is over by its first poll is not worth two more writes of the object.
+    ...((isOperationLong || !stored.operation) && {
+      [WRITTEN_ANNOTATIONS.pollerId]: stored.operation?.purpose ?? null,
+      [WRITTEN_ANNOTATIONS.pollerToken]: stored.operation?.url ?? null,
+    }),
   };
   const owner = found?.metadata.uid ? ownerReferenceTo(found) : undefined;
   const ownerLabels = owner && {

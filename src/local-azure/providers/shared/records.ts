@@ -5,6 +5,7 @@ import type { ResourceType } from "../../../arm/resource-type.ts";
 import { genericType } from "../../../arm/types/catalogue.ts";
 import type { ResourceHandler } from "../../arm/handler.ts";
 import { presentIdentity } from "../../arm/identities.ts";
+import { endOperationsAtOnce, type ReconcileDependencies } from "../../arm/reconcile.ts";
 import type { Directory } from "../../arm/sign-in.ts";
 import { nextTimestamps, systemData, type Timestamps } from "../../arm/system-data.ts";
 import type { Resources, StoredResource } from "../../store/resources.ts";
@@ -70,6 +71,12 @@ export function withOlderRecords<Body, State extends Timestamps = Timestamps>(
  */
 const SUCCEEDED_STATES: Record<string, string> = { "microsoft.sql/servers/outboundfirewallrules": "Ready" };
 
+/** Ends the operations of the generic types that have them. It has no handler of its own. */
+export function genericOperations(context: ReconcileDependencies): ResourceHandler[] {
+  for (const type of Object.keys(SUCCEEDED_STATES)) endOperationsAtOnce(context, type);
+  return [];
+}
+
 /** Makes the handlers of the types that no provider serves. */
 export function genericHandlers(directory: Directory, resources: Resources): (type: string) => ResourceHandler {
   const handlerOf = (type: string): ResourceHandler => {
@@ -96,11 +103,6 @@ export function genericHandlers(directory: Directory, resources: Resources): (ty
     };
     return handler;
   };
-  for (const type of Object.keys(SUCCEEDED_STATES))
-    resources.watch(type, (key) => {
-      const written = resources.get(key);
-      if (written?.operation) resources.finishOperation(written);
-    });
   const children = new ListedChildren(resources, handlerOf);
   return handlerOf;
 }
