@@ -13,6 +13,8 @@ const allowedImports = {
   operator: ["arm", "arm-client", "kube", "kind", "controller", "lifecycle", "apis"],
   "take-over": ["arm", "kube", "kind", "apis", "manifests", "deploy", "operator"],
   status: ["arm", "kube", "kind", "apis/families.ts"],
+  "console/server": ["arm", "kube", "kind", "apis", "deploy", "status", "console/api.ts"],
+  "console/page": ["arm/limits.ts", "console/api.ts"],
   "local-azure": ["arm", "kube"],
   "local-azure/store": ["arm"],
   "local-azure/arm": ["arm", "kube", "local-azure/store"],

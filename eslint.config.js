@@ -8,7 +8,7 @@ export default defineConfig(
   js.configs.recommended,
   typescript.configs.recommended,
   {
-    files: ["src/**/*.ts", "scripts/docs/*.ts"],
+    files: ["src/**/*.{ts,tsx}", "scripts/docs/*.ts"],
     extends: [typescript.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {

@@ -5,6 +5,7 @@ import { Teardown } from "../test/support/teardown.ts";
 import { asoChain, asoHundred, asoRestart, asoThousand } from "./aso.ts";
 import { atRest } from "./at-rest.ts";
 import { check, checkQuickstart } from "./check.ts";
+import { webConsole } from "./console.ts";
 import { crds } from "./crds.ts";
 import { createHundred } from "./create-100.ts";
 import { createThousand } from "./create-1000.ts";
@@ -36,6 +37,7 @@ const BENCHMARKS = [
   check,
   checkQuickstart,
   startUp,
+  webConsole,
 ];
 
 function count(text: string): number {

@@ -5,7 +5,7 @@ import { build } from "esbuild";
 import { omitUnused } from "./omit-unused.mjs";
 
 const sources = readdirSync("src", { recursive: true })
-  .filter((file) => /\.(ts|json)$/.test(file))
+  .filter((file) => /\.(tsx?|json|css|html|svg)$/.test(file))
   .map((file) => `src/${file}`);
 const hash = createHash("sha256");
 for (const file of ["package-lock.json", "scripts/build.mjs", "scripts/omit-unused.mjs", ...sources.sort()]) {
@@ -66,6 +66,25 @@ if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== id) {
     banner: {
       js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
     },
+    logLevel: "warning",
+  });
+  await build({
+    entryPoints: {
+      page: "src/console/page/main.tsx",
+      index: "src/console/page/index.html",
+      icon: "src/console/page/icon.svg",
+    },
+    outdir: "dist/console",
+    loader: { ".html": "copy", ".svg": "copy" },
+    bundle: true,
+    minify: true,
+    sourcemap: "external",
+    sourcesContent: false,
+    format: "esm",
+    target: "es2023",
+    jsx: "automatic",
+    jsxImportSource: "preact",
+    legalComments: "linked",
     logLevel: "warning",
   });
   chmodSync("dist/cli.js", 0o755);

@@ -1,7 +1,7 @@
 /** A figure is one measured quantity, with a sample from each run. */
 export interface Figure {
   label: string;
-  unit: "s" | "MiB" | "";
+  unit: "s" | "ms" | "MiB" | "";
   samples: number[];
   peer?: { name: string; samples: number[] };
   /** The aim caps the median, as a share of the peer's or outright. A limit of 0 must hold in every run. */

@@ -17,6 +17,8 @@ export interface ControllerDependencies {
 }
 
 export interface ApiFamily extends Family {
+  /** An operator puts its namespace in this annotation, and other operators then leave the object alone. */
+  operatorAnnotation?: string;
   /**
    * Loads the controllers of the kinds that are not Azure kinds, for those share the lifecycle's controller. The import
    * is dynamic, so that `check` and an operator of other families never load them.

@@ -1,3 +1,5 @@
+import { type Json, stringsIn } from "./json.ts";
+
 export const RESOURCE_GROUP_TYPE = "Microsoft.Resources/resourceGroups";
 export const ALIAS_TYPE = "Microsoft.Subscription/aliases";
 
@@ -143,4 +145,9 @@ export function isInside(id: string, outer: string): boolean {
 /** Returns the form in which locations are compared, because `West US 2` and `westus2` are one region. */
 export function normalLocation(location: string): string {
   return location.replaceAll(" ", "").toLowerCase();
+}
+
+/** Returns the ARM ids that a value names. Some are keys, as those of an identity's `userAssignedIdentities` are. */
+export function idsIn(value: Json | undefined): string[] {
+  return stringsIn(value, { withKeys: true }).filter((text) => /^\/subscriptions\//i.test(text));
 }

@@ -21,9 +21,10 @@ export async function chosenArm(home: Home, env: NodeJS.ProcessEnv): Promise<Arm
   return localArm(home);
 }
 
-export async function localArm(home: Home): Promise<ArmConnection> {
+export async function localArm(home: Home, userAgentSuffix?: string): Promise<ArmConnection> {
   const own = await verifiedSettings(home);
-  return connect(azureEnvironment(home, own), (settings) => new LocalAzureClient(home, own).sessions(settings));
+  const env = { ...azureEnvironment(home, own), AZURE_USER_AGENT_SUFFIX: userAgentSuffix };
+  return connect(env, (settings) => new LocalAzureClient(home, own).sessions(settings));
 }
 
 async function connect(

@@ -2,7 +2,7 @@ import { WRITTEN_ANNOTATIONS } from "../apis/aso/kinds/names.ts";
 import { allKinds, familyOf } from "../apis/families.ts";
 import { installedCrdNames, liveObjects, nameOfObject } from "../deploy/cluster/live-objects.ts";
 import { type LiveKind, planLive } from "../deploy/cluster/plan.ts";
-import type { PlanEntry } from "../deploy/plan-output.ts";
+import { type PlanEntry, planEntries } from "../deploy/plan-output.ts";
 import { withDeadline } from "../deploy/retry.ts";
 import { crdName } from "../kind/crd.ts";
 import type { Crd } from "../kube/api/crd.ts";
@@ -35,5 +35,5 @@ export async function planCluster({ home, env }: Context, { timeout }: { timeout
   );
   const scope = { operatorNamespace: env.POD_NAMESPACE || annotated || azure.settings.operatorNamespace };
   const late = `${azure.endpoint} could not be read before --timeout ran out. Try again later.`;
-  return withDeadline(Date.now() + timeout, planLive(kube, azure, live, scope), late);
+  return planEntries(await withDeadline(Date.now() + timeout, planLive(kube, azure, live, scope), late));
 }

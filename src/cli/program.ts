@@ -53,6 +53,7 @@ function addInternalCommands(root: Command, context: Context): void {
     .action(async (job: string, argument?: string) =>
       (await import("./internal/container.ts")).runJob(context, job, argument),
     );
+  internal.command("console").action(async () => (await import("./internal/console.ts")).runConsole(context));
   internal.command("sockets").action(async () => (await import("./internal/sockets.ts")).runSockets());
 }
 

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import type { ConsoleFlags } from "./console.ts";
 import type { Context } from "./context.ts";
 import type { EnvFlags } from "./env.ts";
 import type { ExecFlags } from "./exec.ts";
@@ -66,6 +67,17 @@ export function addStackCommands(root: Command, context: Context): void {
     .action(async (filter: string | undefined, flags: StatusFlags) =>
       (await import("./status.ts")).status(context, filter, flags),
     );
+
+  command(
+    root,
+    "console",
+    "Show in a browser what runs, why it does not, and what Azure was asked",
+    "console --no-open",
+  )
+    .option("--no-open", "only print the URL")
+    .option("--cluster", "show the cluster of KUBECONFIG, with your rights, and serve until interrupted")
+    .option("-n, --namespace <name>", "with --cluster, show only this namespace")
+    .action(async (flags: ConsoleFlags) => (await import("./console.ts")).showConsole(context, flags));
 
   addWorkloadCommands(root, context);
 

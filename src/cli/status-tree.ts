@@ -1,5 +1,6 @@
-import type { Row } from "../kind/status-row.ts";
-import { label, printable, table } from "./table.ts";
+import { label, type Row } from "../kind/status-row.ts";
+import { ownersAmong } from "../status/owners.ts";
+import { printable, table } from "./table.ts";
 
 /** These kinds are named in the count of what is left out, and the others are only added to it. */
 const KINDS_COUNTED = 5;
@@ -14,13 +15,6 @@ function needsAttention({ entry, uid }: Row): boolean {
     entry.ready === false ||
     (uid !== undefined && entry.warnings.some((warning) => !warning.startsWith("It is only a record")))
   );
-}
-
-/** Returns a function that finds a row's owner. A parent named `default` has no row unless a client has written it. */
-function ownersAmong(rows: Row[]): (row: Row) => Row | undefined {
-  const byKey = new Map(rows.toReversed().map((row) => [row.key, row]));
-  return ({ parent }) =>
-    parent === undefined ? undefined : (byKey.get(parent) ?? byKey.get(parent.replace(/\/\w+\/default$/, "")));
 }
 
 /** Formats the workloads, whatever is wrong and the objects with these uids, each under its owners, and counts the rest. */

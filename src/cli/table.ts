@@ -1,5 +1,3 @@
-import type { Row } from "../kind/status-row.ts";
-
 /** Removes control characters, so that text from a manifest or a container cannot drive the terminal. */
 export function printable(text: string): string {
   return text.replace(/\p{Cc}/gu, " ");
@@ -18,8 +16,4 @@ export function table(rows: string[][]): string {
   const line = (row: string[]): string =>
     row.map((cell, column) => printable(cell).padEnd(widths[column] ?? 0)).join("  ");
   return rows.map((row) => line(row).trimEnd()).join("\n");
-}
-
-export function label({ entry }: Row): string {
-  return `${entry.kind}/${entry.name}`;
 }

@@ -1,6 +1,6 @@
 import { nameOfObject } from "../deploy/cluster/live-objects.ts";
 import { planLive } from "../deploy/cluster/plan.ts";
-import { planText } from "../deploy/plan-output.ts";
+import { planEntries, planText } from "../deploy/plan-output.ts";
 import type { CustomObject } from "../kind/object.ts";
 import { keyOf } from "../kube/api/object.ts";
 import { KubeClient } from "../kube/client.ts";
@@ -107,7 +107,7 @@ async function describe({ home, env, print }: Context, { kube, slipway }: Cluste
     operatorNamespace: slipway.namespace,
     defaultReconcilePolicy: slipway.settings.get("DEFAULT_RECONCILE_POLICY"),
   };
-  const entries = await planLive(kube, azure, planned, scope);
+  const entries = planEntries(await planLive(kube, azure, planned, scope));
   planText(entries).forEach((line) => print(line));
   return entries
     .filter(({ action }) => action !== "none")

@@ -5,7 +5,7 @@ import { assumeExisting, missingFrom } from "../deploy/assume-existing.ts";
 import { splitTemplates } from "../deploy/templates/files.ts";
 import { crdName } from "../kind/crd.ts";
 import { describeRef } from "../kind/object.ts";
-import type { Row } from "../kind/status-row.ts";
+import { label, type Row } from "../kind/status-row.ts";
 import { retryWhileBusy } from "../kube/retry.ts";
 import type { CheckResult } from "../manifests/check.ts";
 import { secretValuesIn } from "../manifests/core-objects.ts";
@@ -30,7 +30,7 @@ import { outputsTable } from "./outputs.ts";
 import { withProgress } from "./progress.ts";
 import { envHint } from "./shells.ts";
 import { statusTree } from "./status-tree.ts";
-import { label, printable } from "./table.ts";
+import { printable } from "./table.ts";
 import { DEFAULT_GROUP, type TemplateFlags, templateJobs } from "./templates.ts";
 import { deployLocally } from "./up-templates.ts";
 
@@ -109,7 +109,8 @@ export async function up(context: Context, flags: UpFlags, given: Partial<StackO
     const headline = timedOut ? "Time ran out; --timeout gives more." : "This will not become healthy by itself.";
     throw new Error([`${headline} Slipway is still running.`, ...reasons].join("\n"));
   }
-  process.stderr.write(`\nPoint your tools at it with: ${envHint("npx slipway", context.env, process.platform)}\n`);
+  process.stderr.write("\nSee it in a browser with: npx slipway console\n");
+  process.stderr.write(`Point your tools at it with: ${envHint("npx slipway", context.env, process.platform)}\n`);
 }
 
 /**

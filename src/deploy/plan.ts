@@ -90,6 +90,8 @@ export interface PlanOptions {
   depth: "bodies" | "ids";
   subscription?: string;
   rewriteSecrets?: boolean;
+  /** With this, a resource whose policy forbids updates has its differences as `changes` too. Its action is still none. */
+  compareAll?: boolean;
   /** With this, the entries are a cluster's objects, and the plan is what its operator would do. */
   cluster?: { object: LookupSources["object"]; hash: Hasher };
 }
@@ -184,15 +186,8 @@ async function stepFor(context: StepContext, entry: AzureEntry): Promise<Step> {
   const { manifests, session, depth } = context;
   const { actual, ...observed } = await observe(context, entry);
   const { kind, object, id, apiVersion, policy } = observed;
-  if (!(actual ? policy.update : policy.create)) {
-    if (session && depth === "bodies" && !actual && !policy.paused && !policy.managedElsewhere)
-      throw new ReconcileError(
-        "fatal",
-        "AzureResourceNotFound",
-        `Azure has no ${id}, and the policy forbids creating it.`,
-      );
-    return { ...observed, request: {}, action: "none" };
-  }
+  const mayWrite = actual ? policy.update : policy.create;
+  if (!mayWrite && !(actual && context.compareAll)) return forbiddenStep(context, observed);
 
   const sources = manifests.sourcesOf(entry, (query) => queryAzure(context, query));
   const desiredGiven = async (found: JsonObject | undefined): Promise<DesiredState> =>
@@ -211,7 +206,8 @@ async function stepFor(context: StepContext, entry: AzureEntry): Promise<Step> {
   const hasObject = (other: string): boolean => context.ids.has(idKey(other));
   const state = { ...observedStateOf(step, hasherOf(context), actual), parent, hasObject };
   const { body, changes: differences, ignored } = mergeWithActual(state);
-  if (depth === "ids") return { ...step, request: {}, action: "none", changes: differences.filter(isKnown) };
+  if (depth === "ids" || !mayWrite)
+    return { ...step, request: {}, action: "none", changes: differences.filter(isKnown) };
 
   const { action, changes: own, decision } = compare(step, state);
   const changes = [...own, ...(await childChanges({ ...step, action }, sources))];
@@ -220,6 +216,17 @@ async function stepFor(context: StepContext, entry: AzureEntry): Promise<Step> {
   const basis = action === "replace" ? { ...state, desired: await desiredGiven(undefined) } : state;
   const request = await requestFor({ kind, object, sources, id, apiVersion }, basis, decision);
   return { ...step, action, changes, ignored, request: request.body, children: pendingChildren(state) };
+}
+
+function forbiddenStep({ session, depth }: StepContext, observed: Draft): Step {
+  const { id, exists, policy } = observed;
+  if (session && depth === "bodies" && !exists && !policy.paused && !policy.managedElsewhere)
+    throw new ReconcileError(
+      "fatal",
+      "AzureResourceNotFound",
+      `Azure has no ${id}, and the policy forbids creating it.`,
+    );
+  return { ...observed, request: {}, action: "none" };
 }
 
 async function childChanges(step: Draft & Pick<Step, "action">, sources: LookupSources): Promise<Change[]> {

@@ -36,6 +36,9 @@ export interface ResourceReport {
   /** This is false while the URLs may still serve an earlier state than the one that ARM reports. */
   current: boolean;
   health?: Health;
+  references?: string[];
+  hasLogs?: true;
+  canRestart?: true;
 }
 
 /** One item of the array that `slipway status --json` prints. */
@@ -64,8 +67,15 @@ export interface Row {
   parent?: string;
   /** A `stuck` object may yet be freed by something else that is in progress. A `failed` one needs an edit. */
   stage: "done" | "working" | "pulling" | "stuck" | "failed";
-  /** An object that runs pods says how their names begin, and gives the label selector of the main one. */
-  pods?: { namePrefix: string; mainSelector: string };
+  /** An object that runs pods says how their names begin, and gives the label selectors of the main one and its cluster. */
+  pods?: { namePrefix: string; mainSelector: string; clusterSelector: string };
+  /** The model adds what the row was built from. */
+  source?: { kind: ServedKind; object: AnyObject };
+  report?: ResourceReport;
+}
+
+export function label({ entry }: Row): string {
+  return `${entry.kind}/${entry.name}`;
 }
 
 /** The state of an object in brief, as its conditions give it. */

@@ -35,12 +35,12 @@ export async function logOfPod(
   });
 }
 
-/** Merges logs into one stream. While there are several, each line names its pod. */
+/** Merges logs into one stream. Unless there is a `format`, each line names its pod while there are several. */
 export class MergedLog extends PassThrough {
   readonly #inputs = new Map<Readable, Promise<unknown>>();
   #named = false;
 
-  constructor() {
+  constructor(private readonly format?: (pod: string, text: string) => string) {
     super();
     this.once("close", () => this.#inputs.forEach((_copied, input) => input.destroy()));
   }
@@ -66,8 +66,10 @@ export class MergedLog extends PassThrough {
   }
 
   async #copy(pod: string, input: Readable): Promise<void> {
-    for await (const { text } of linesOf(input))
-      await new Promise((written) => this.write(`${this.#named ? `[${pod}] ` : ""}${text}\n`, written));
+    for await (const { text } of linesOf(input)) {
+      const line = this.format?.(pod, text) ?? (this.#named ? `[${pod}] ${text}` : text);
+      await new Promise((written) => this.write(`${line}\n`, written));
+    }
   }
 }
 

@@ -17,6 +17,8 @@ export interface StatusSources {
   kube?: KubeClient;
   /** The kinds that the operator serves in the cluster. */
   kinds: ServedKind[];
+  /** With this, only the objects of that namespace are shown, besides those that have none. */
+  namespace?: string;
   reports?: () => Promise<ResourceReport[]>;
   /** Returns a function that says how an object's workload runs on this machine at this moment. */
   workloads?: () => Promise<(object: AnyObject) => LocalWorkload>;
@@ -29,7 +31,9 @@ export interface LocalWorkload {
 }
 
 interface ShownKind extends StatusHooks {
+  served: ServedKind;
   resource: Resource;
+  namespace?: string;
   build: RowBuilder;
   cache?: Informer<AnyObject>;
 }
@@ -48,7 +52,8 @@ export class StatusModel {
     this.#kinds = sources.kinds.flatMap((kind) => {
       const hooks = familyOf(kind)?.status ?? { rows: azureRows };
       const build = hooks.rows(kind);
-      return build ? { ...hooks, build, resource: resourceOf(kind.definition) } : [];
+      const namespace = kind.definition.namespaced ? sources.namespace : undefined;
+      return build ? { ...hooks, build, served: kind, resource: resourceOf(kind.definition), namespace } : [];
     });
   }
 
@@ -64,7 +69,7 @@ export class StatusModel {
     const onChange = (): void => void (this.#objectChanges += 1);
     setMaxListeners(0, signal);
     for (const kind of this.#kinds) {
-      kind.cache = new Informer(kube, { resource: kind.resource, onChange }, log, signal);
+      kind.cache = new Informer(kube, { resource: kind.resource, namespace: kind.namespace, onChange }, log, signal);
       signal.addEventListener("abort", () => (kind.cache = undefined));
     }
   }
@@ -80,10 +85,11 @@ export class StatusModel {
     const byKey = reports && new Map(reports.map((report) => [idKey(report.id), report]));
     const localOf = objects.some(({ kind }) => kind.workload) ? await this.sources.workloads?.() : undefined;
     const built = await Promise.all(
-      objects.map(async ({ kind: { build, workload, position }, object }) => {
+      objects.map(async ({ kind: { build, workload, position, served }, object }) => {
         const local = workload && localOf?.(object);
         const endpoint = workload && local && (await probe(local.url, workload.healthPath));
-        const row = build(object, { reports: byKey, endpoint });
+        const own = build(object, { reports: byKey, endpoint });
+        const row = { ...own, source: { kind: served, object }, report: byKey?.get(own.key ?? "") };
         return { position, row: local ? withLocal(row, local) : row };
       }),
     );
@@ -92,7 +98,7 @@ export class StatusModel {
     const claimed = new Set(built.map(({ row }) => row.key));
     const unclaimed = (reports ?? []).map(resourceRow).filter(({ key }) => !key || !claimed.has(key));
     const rows = [...at("first"), ...at(), ...unclaimed, ...at("last")];
-    return kube ? markPulling(kube, rows) : rows;
+    return kube ? markPulling(kube, rows, this.sources.namespace) : rows;
   }
 
   /** Returns the rows of these resources as the local Azure reports them, whether or not objects stand for them. */
@@ -103,9 +109,9 @@ export class StatusModel {
   }
 
   /** Yields a snapshot at once, and another whenever the rows change, until `signal` aborts. A failed poll throws. */
-  async *changes(signal: AbortSignal): AsyncGenerator<Row[]> {
+  async *changes(signal: AbortSignal, pollMs = POLL_MS): AsyncGenerator<Row[]> {
     for (let last: Row[] | undefined; !signal.aborted; ) {
-      const [seen, pollAt] = [this.#objectChanges, Date.now() + POLL_MS];
+      const [seen, pollAt] = [this.#objectChanges, Date.now() + pollMs];
       const rows = await this.rows();
       if (!isDeepStrictEqual(rows, last)) yield rows;
       last = rows;
@@ -114,8 +120,8 @@ export class StatusModel {
     }
   }
 
-  async #objects({ resource, cache }: ShownKind): Promise<AnyObject[]> {
-    if (!cache) return (await this.sources.kube?.list<AnyObject>(resource)) ?? [];
+  async #objects({ resource, namespace, cache }: ShownKind): Promise<AnyObject[]> {
+    if (!cache) return (await this.sources.kube?.list<AnyObject>(resource, namespace)) ?? [];
     await cache.listed();
     // This is the order of a list, so that rows do not depend on the order in which changes arrived.
     return cache.all().sort((a, b) => (keyOf(a.metadata) < keyOf(b.metadata) ? -1 : 1));

@@ -18,7 +18,7 @@ export function resourceRow(report: ResourceReport): Row {
     urls,
     warnings,
   };
-  return { entry, stage: stageOf(report), ...keysOf(id) };
+  return { entry, stage: stageOf(report), ...keysOf(id), report };
 }
 
 function stageOf({ health, current }: ResourceReport): Row["stage"] {

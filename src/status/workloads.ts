@@ -20,10 +20,13 @@ export async function probe(url: string | undefined, healthPath: string): Promis
 }
 
 /** Marks the rows whose pods are pulling an image. A pod's status does not show that, so its Events are read. */
-export async function markPulling(kube: KubeClient, rows: Row[]): Promise<Row[]> {
+export async function markPulling(kube: KubeClient, rows: Row[], namespace?: string): Promise<Row[]> {
   if (!rows.some(({ stage, pods }) => pods && stage === "working")) return rows;
   const query = { fieldSelector: "source=kubelet" };
-  const { items } = await kube.json<{ items: Event[] }>("GET", pathOf(events), { query });
+  // Whoever may not read Events still gets the rows.
+  const { items } = await kube
+    .json<{ items: Event[] }>("GET", pathOf(events, { namespace }), { query })
+    .catch(() => ({ items: [] }));
   const containersWith = (...reasons: string[]): string[] =>
     items
       .filter(({ reason }) => reasons.includes(reason ?? ""))
@@ -44,6 +47,16 @@ export async function requireMainPod(kube: KubeClient, row: Row, role: string): 
   const [[pod], { kind, name, message }] = [await mainPods(kube, row), row.entry];
   if (pod) return pod;
   throw new Error(`${kind}/${name} has no ${role} at present. ${message}`);
+}
+
+/** The operator replaces the pods. Workers cannot outlive their head, so the whole cluster goes at once. */
+export async function restartPods(kube: KubeClient, row: Row, role: string): Promise<void> {
+  const { kind, name } = row.entry;
+  if (kind.endsWith("Job")) throw new Error(`A restart would fail ${kind}/${name}. Delete it and apply it again.`);
+  const { namespace } = (await requireMainPod(kube, row, role)).metadata;
+  await kube.json("DELETE", pathOf(podResource, { namespace }), {
+    query: { labelSelector: row.pods?.clusterSelector },
+  });
 }
 
 /** Opens the log of a workload's main pod, by default that of its first container. */

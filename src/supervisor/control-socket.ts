@@ -27,6 +27,8 @@ interface ControlHandlers {
   stop(): void;
   /** Resolves once the guests' nodes know that the main cluster's images have changed. */
   refreshImages(): Promise<void>;
+  /** This gets the requests of browsers, so that the console has one address for as long as the home exists. */
+  console: RequestListener;
 }
 
 /**
@@ -34,11 +36,12 @@ interface ControlHandlers {
  * hold it, on any system, and the kernel frees it however that process ends. Resolves false if it is taken.
  */
 export function serveControl(home: Home, settings: HomeSettings, handlers: ControlHandlers): Promise<boolean> {
-  return holdControlPort(home, settings, ({ method }, response) => {
+  const control: RequestListener = ({ method }, response) => {
     const answer = async (): Promise<void> =>
       void response.end(JSON.stringify(await handlers.state()), () => method === "DELETE" && handlers.stop());
     void (method === "POST" ? handlers.refreshImages().then(answer, answer) : answer());
-  });
+  };
+  return holdControlPort(home, settings, control, handlers.console);
 }
 
 /** A copy of a home has the same port and token, so a command sends its folder's identity in this header. */
@@ -53,11 +56,18 @@ export class CopiedHomeError extends Error {
 }
 
 /** Listens on the control port, and hands `handle` the requests for this home. Resolves false if the port is taken. */
-export async function holdControlPort(home: Home, settings: HomeSettings, handle: RequestListener): Promise<boolean> {
+export async function holdControlPort(
+  home: Home,
+  settings: HomeSettings,
+  handle: RequestListener,
+  console?: RequestListener,
+): Promise<boolean> {
   const identityAtStart = home.identity();
   const server = createServer((request, response) => {
     const { authorization = "", [HOME_HEADER]: folder = identityAtStart } = request.headers;
-    if (!sameSecret(authorization, `Bearer ${settings.controlToken}`)) response.writeHead(401).end();
+    const isCommand = request.url === "/" && (authorization !== "" || request.method !== "GET");
+    if (console && !isCommand) console(request, response);
+    else if (!sameSecret(authorization, `Bearer ${settings.controlToken}`)) response.writeHead(401).end();
     // The folder may have been moved since the start, or replaced by another, so both identities are accepted.
     else if (folder === identityAtStart || folder === home.identity()) handle(request, response);
     else response.writeHead(409).end(JSON.stringify({ home: home.root }));

@@ -1,7 +1,8 @@
 import { selectKinds } from "../apis/families.ts";
+import type { ServedKind } from "../kind/crd.ts";
 import { KubeClient } from "../kube/client.ts";
 import { connectionFromKubeconfig } from "../kube/connection.ts";
-import { StatusModel } from "../status/model.ts";
+import { StatusModel, type StatusSources } from "../status/model.ts";
 import { LocalAzureClient } from "./azure/client.ts";
 import { askSupervisor } from "./control-socket.ts";
 import type { Home } from "./home.ts";
@@ -14,6 +15,10 @@ export interface RunningStack {
   /** An administrator's client, if the stack has a cluster. */
   kube?: KubeClient;
   status: StatusModel;
+  /** These are what `status` was made from. */
+  sources: StatusSources;
+  /** Returns the kinds that the operator serves now, which `up -f` may have added to. */
+  servedKinds(): Promise<ServedKind[]>;
 }
 
 /** This does not require a supervisor, since the local Azure may be running by itself in the foreground. */
@@ -26,14 +31,16 @@ export async function connectToStack(home: Home): Promise<RunningStack> {
   const hasCluster = state?.node ?? (state?.container && state.options.cluster);
   const kube = hasCluster ? new KubeClient(await connectionFromKubeconfig(home.adminKubeconfig)) : undefined;
   const azure = new LocalAzureClient(home, settings);
-  const status = new StatusModel({
+  const servedKinds = async (): Promise<ServedKind[]> =>
+    selectKinds(kube && state && (await apisOf(kube, state.options)));
+  const sources: StatusSources = {
     kube,
-    kinds: selectKinds(kube && state && (await apisOf(kube, state.options))),
+    kinds: await servedKinds(),
     reports: () => azure.resources(),
     workloads: async () => {
       const report = (await askSupervisor(home, settings)) ?? {};
       return (object) => localWorkload(report, object);
     },
-  });
-  return { azure, kube, status };
+  };
+  return { azure, kube, status: new StatusModel(sources), sources, servedKinds };
 }

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { diskFullOr } from "../local-cluster/atomic-file.ts";
+import { consoleProxy } from "./console-process.ts";
 import { type StackState, serveControl } from "./control-socket.ts";
 import type { SupervisorDependencies } from "./dependencies.ts";
 import type { HomeSettings } from "./home.ts";
@@ -23,7 +24,7 @@ export interface Stack {
  * Returns "portInUse", having started nothing, if another process holds the control port.
  */
 export async function supervise(
-  { home, options, log, stop }: SupervisorDependencies,
+  { home, self, env, options, log, stop }: SupervisorDependencies,
   createStack: (settings: HomeSettings) => Stack,
 ): Promise<"stopped" | "portInUse"> {
   const settings = await home.ensureSettings();
@@ -31,6 +32,7 @@ export async function supervise(
   const locked = await serveControl(home, settings, {
     state: async () => ({ version: VERSION, pid: process.pid, options, ...(await stack.status()) }),
     stop: () => stop.abort(),
+    console: consoleProxy({ home, self, env }),
     refreshImages: () => stack.refreshImages(),
   });
   if (!locked) return "portInUse";

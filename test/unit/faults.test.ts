@@ -46,7 +46,7 @@ describe("a request", () => {
     expect([outcome(reply), reply.headers["retry-after"]]).toEqual([expected, retryAfter]);
     expect(await lastRequest()).toMatchObject({ status: rule.status, faults: ["status"] });
     expect((await arm("GET", identity("refused"))).status).toBe(404);
-    expect(Object.keys(await lastRequest())).toEqual(["time", "method", "path", "status"]);
+    expect(Object.keys(await lastRequest())).toEqual(["time", "method", "path", "status", "remaining"]);
   });
 
   test("is hit only by its method and path, and only so many times", async () => {

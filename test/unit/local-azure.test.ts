@@ -235,7 +235,7 @@ describe("across a restart", () => {
     expect((await arm("GET", RG)).body.location).toBe("westeurope");
     const after = (await arm("GET", "/slipway/requests")).body;
     expect(after.slice(0, before.length)).toEqual(before);
-    expect(after.at(-1)).toEqual({ time: expect.any(String), method: "GET", path: RG, status: 200 });
+    expect(after.at(-1)).toEqual({ time: expect.any(String), method: "GET", path: RG, status: 200, remaining: 249 });
   });
 
   test("Azure's limits apply to each subscription, unless they are lifted", async () => {

@@ -9,6 +9,7 @@ import { asoCheck } from "./kinds/check.ts";
 import { asoContainerGroup } from "./kinds/container-group.ts";
 import { asoAgentPool, asoManagedCluster } from "./kinds/container-service.ts";
 import { asoIdentity } from "./kinds/identity.ts";
+import { WRITTEN_ANNOTATIONS } from "./kinds/names.ts";
 import { asoSubnet, asoVirtualNetwork } from "./kinds/network.ts";
 import { asoResourceGroup } from "./kinds/resource-group.ts";
 import { tableKind } from "./kinds/table-kinds.ts";
@@ -49,4 +50,9 @@ function rbac({ onRequest }: ServedKind): FamilyRbac {
   };
 }
 
-export const aso: ApiFamily = { kinds: [...byHand, ...fromTable], rbac, check: asoCheck };
+export const aso: ApiFamily = {
+  kinds: [...byHand, ...fromTable],
+  rbac,
+  check: asoCheck,
+  operatorAnnotation: WRITTEN_ANNOTATIONS.operatorNamespace,
+};

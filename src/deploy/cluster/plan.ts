@@ -1,4 +1,3 @@
-import { WRITTEN_ANNOTATIONS } from "../../apis/aso/kinds/names.ts";
 import { families } from "../../apis/families.ts";
 import { idKey } from "../../arm/id.ts";
 import { omit } from "../../arm/json.ts";
@@ -11,8 +10,7 @@ import { keyedHasher } from "../../lifecycle/hasher.ts";
 import type { LifecycleSettings } from "../../lifecycle/interfaces.ts";
 import type { Entry } from "../../manifests/entries.ts";
 import type { ArmConnection } from "../connection.ts";
-import { makePlan } from "../plan.ts";
-import { type PlanEntry, planEntries } from "../plan-output.ts";
+import { makePlan, type PlanOptions, type Step } from "../plan.ts";
 import { asManifest, nameOfObject, objectReader } from "./live-objects.ts";
 
 export interface LiveKind {
@@ -24,10 +22,8 @@ export type OperatorScope = Pick<LifecycleSettings, "operatorNamespace" | "defau
 
 /** ASO and Slipway each leave alone an object on which the other has put its namespace. */
 export function withoutOperator(object: CustomObject): CustomObject {
-  const annotations = omit(object.metadata.annotations ?? {}, [WRITTEN_ANNOTATIONS.operatorNamespace]) as Record<
-    string,
-    string
-  >;
+  const names = families.flatMap(({ operatorAnnotation }) => operatorAnnotation ?? []);
+  const annotations = omit(object.metadata.annotations ?? {}, names) as Record<string, string>;
   return { ...object, metadata: { ...object.metadata, annotations } };
 }
 
@@ -36,8 +32,8 @@ export async function planLive(
   kube: KubeClient,
   azure: ArmConnection,
   live: LiveKind[],
-  scope: OperatorScope,
-): Promise<PlanEntry[]> {
+  { compareAll, ...scope }: OperatorScope & Pick<PlanOptions, "compareAll">,
+): Promise<Step[]> {
   const entries = live.flatMap(({ kind, objects }) =>
     objects.map(
       (object): Entry => ({
@@ -53,7 +49,7 @@ export async function planLive(
   const { steps, manifests } = await makePlan(
     { entries, others: [], refusedIfNew: [] },
     { ...azure, settings: { ...azure.settings, ...scope } },
-    { depth: "bodies", cluster: { object: objectReader(kube), hash } },
+    { compareAll, depth: "bodies", cluster: { object: objectReader(kube), hash } },
   );
   for (const { object, id } of steps.keys()) {
     const known = knownId(object);
@@ -62,7 +58,7 @@ export async function planLive(
         `${nameOfObject(object)} is ${known}, but its spec and credential give ${id}. If the subscription differs, set AZURE_SUBSCRIPTION_ID to the operator's.`,
       );
   }
-  return planEntries([...steps.keys()]);
+  return [...steps.keys()];
 }
 
 function asEmbeddedOrNot(kind: ServedKind, { metadata }: CustomObject): ServedKind {

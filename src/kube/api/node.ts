@@ -9,6 +9,7 @@ export interface Taint {
 export interface Node extends KubeObject {
   spec?: { providerID?: string; unschedulable?: boolean; taints?: Taint[] };
   status?: {
+    nodeInfo?: { kubeletVersion?: string };
     capacity?: { pods?: string };
     conditions?: { type: string; status: string; lastHeartbeatTime: string }[];
   };

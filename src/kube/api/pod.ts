@@ -5,6 +5,7 @@ import type { KubeObject } from "./object.ts";
 export interface Pod extends KubeObject {
   spec: {
     containers: Container[];
+    initContainers?: Container[];
     restartPolicy?: string;
     nodeName?: string;
     nodeSelector?: Record<string, string>;
@@ -25,6 +26,7 @@ export interface Pod extends KubeObject {
 
 export interface Container {
   name: string;
+  env?: { valueFrom?: { secretKeyRef?: { name: string; key: string } } }[];
   resources?: { limits?: Record<string, string>; requests?: Record<string, string> };
 }
 

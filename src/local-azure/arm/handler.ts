@@ -59,6 +59,8 @@ interface Hooks<Body, State> {
   runningPod?(resource: StoredResource<Body, State>, container: string | undefined): Promise<Pod>;
   /** Serves `slipway restart`, and resolves once the new containers run. */
   restart?(resource: StoredResource<Body, State>): Promise<void>;
+  /** Serves the console's plots of an app. */
+  replicaHistory?(resource: StoredResource<Body, State>): ReplicaSample[];
   /** The service answers these paths outside any resource. Each pattern is matched against `METHOD /PATH`. */
   routes?: Route[];
   /** Serves `slipway azure upgrade`: starts what the resource's upgrade channel would, and returns the new version. */
@@ -129,6 +131,12 @@ export interface Report {
   current: boolean;
   /** A handler sets this when it knows more about health than its replies say. */
   health?: Health;
+}
+
+/** This is how an app's revisions stood from `time` until the next sample. */
+export interface ReplicaSample {
+  time: number;
+  revisions: Record<string, { replicas: number; weight: number }>;
 }
 
 export interface LogRequest {

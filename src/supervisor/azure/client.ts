@@ -3,14 +3,14 @@ import type { Readable } from "node:stream";
 import { json, text } from "node:stream/consumers";
 import { Agent, type Dispatcher, request } from "undici";
 import { ArmError } from "../../arm/errors.ts";
-import type { Json } from "../../arm/json.ts";
+import type { Json, JsonObject } from "../../arm/json.ts";
 import { type SessionSettings, Sessions } from "../../arm-client/sessions.ts";
 import type { Pod } from "../../kube/api/pod.ts";
 import { until } from "../../kube/until.ts";
 import type { Rule, RuleDraft } from "../../local-azure/arm/faults/rule.ts";
 import type { ResourceReport } from "../../local-azure/arm/gateway/command-routes.ts";
-import type { JournalEntry } from "../../local-azure/arm/gateway/journal.ts";
-import type { LogRequest } from "../../local-azure/arm/handler.ts";
+import type { JournalEntry, JournalPage } from "../../local-azure/arm/gateway/journal.ts";
+import type { LogRequest, ReplicaSample } from "../../local-azure/arm/handler.ts";
 import type { StoredOperation } from "../../local-azure/store/resources.ts";
 import { verifiedSettings } from "../control-socket.ts";
 import { armEndpoint, type Home, type HomeSettings, NotRunningError } from "../home.ts";
@@ -35,6 +35,23 @@ export class LocalAzureClient {
     return (await json(await this.#request("resources"))) as ResourceReport[];
   }
 
+  async deployments(): Promise<ResourceReport[]> {
+    return (await json(await this.#request("deployments"))) as ResourceReport[];
+  }
+
+  /** Returns a resource as a GET would, whatever its type's api-versions are. */
+  async resource(id: string): Promise<JsonObject> {
+    return (await json(await this.#request("resource", { query: { id } }))) as JsonObject;
+  }
+
+  async replicaHistory(id: string): Promise<ReplicaSample[]> {
+    return (await json(await this.#request("replicas", { query: { id } }))) as ReplicaSample[];
+  }
+
+  async journal(after: number, id: string | undefined): Promise<JournalPage> {
+    return (await json(await this.#request("journal", { query: { after, id } }))) as JournalPage;
+  }
+
   untilAnswering(): Promise<void> {
     return until("the local Azure", async () => Array.isArray(await this.resources()));
   }
@@ -47,7 +64,7 @@ export class LocalAzureClient {
     return (await json(await this.#request("faults"))) as Rule[];
   }
 
-  async addFault(draft: RuleDraft): Promise<Rule> {
+  async addFault(draft: RuleDraft | Json): Promise<Rule> {
     return (await json(await this.#request("faults", { method: "POST", body: JSON.stringify(draft) }))) as Rule;
   }
 

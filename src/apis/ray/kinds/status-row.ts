@@ -68,7 +68,8 @@ function jobStage(job: RayJob, { reason }: Condition): Row["stage"] {
 function podsOf(name: string, service: RayService | undefined): NonNullable<Row["pods"]> {
   const { pendingServiceStatus, activeServiceStatus } = service?.status ?? {};
   const cluster = (pendingServiceStatus ?? activeServiceStatus)?.rayClusterName ?? name;
-  return { namePrefix: name.slice(0, 50), mainSelector: `${LABELS.cluster}=${cluster},${LABELS.nodeType}=head` };
+  const clusterSelector = `${LABELS.cluster}=${cluster}`;
+  return { namePrefix: name.slice(0, 50), mainSelector: `${clusterSelector},${LABELS.nodeType}=head`, clusterSelector };
 }
 
 function summarise(health: Condition | undefined, upgrade: Condition | undefined): Summary {

@@ -2,10 +2,12 @@ import { Readable } from "node:stream";
 import { type Context, Hono } from "hono";
 import type { Logger } from "pino";
 import { ArmError, badRequest } from "../../../arm/errors.ts";
-import { objectOrEmpty } from "../../../arm/json.ts";
+import { idsIn } from "../../../arm/id.ts";
+import { type Json, objectOrEmpty } from "../../../arm/json.ts";
 import type { Health } from "../../../arm/resource-type.ts";
 import { logError } from "../../../kube/log-error.ts";
 import { type Resources, type StoredResource, shownOperation, shownState } from "../../store/resources.ts";
+import type { Deployment, History } from "../deployments/history.ts";
 import type { ListLag } from "../faults/list-lag.ts";
 import type { OperationFaults } from "../faults/operations.ts";
 import { faultRoutes } from "../faults/routes.ts";
@@ -21,6 +23,7 @@ export interface CommandDependencies {
   router: Router;
   resources: Resources;
   journal: Journal;
+  history: History;
   faultRules: FaultRules;
   operationFaults: OperationFaults;
   listLag: ListLag;
@@ -30,11 +33,16 @@ export interface CommandDependencies {
 export interface ResourceReport extends Report {
   id: string;
   provisioningState: string;
+  /** These are the ids of the resources that its body names. */
+  references?: string[];
+  /** This is set if `slipway logs` works for it, and likewise `slipway restart`. */
+  hasLogs?: true;
+  canRestart?: true;
 }
 
 /** Builds the routes that the command line uses, which have no counterpart in ARM. */
 export function commandRoutes(deps: CommandDependencies): Hono {
-  const { directory, router, resources, journal, faultRules, operationFaults, listLag, log } = deps;
+  const { directory, router, resources, journal, history, faultRules, operationFaults, listLag, log } = deps;
   const resourceOf = (context: Context): StoredResource => {
     const id = context.req.query("id") ?? "";
     const resource = resources.get(id);
@@ -61,6 +69,19 @@ export function commandRoutes(deps: CommandDependencies): Hono {
       }),
     )
     .get("/requests", (context) => context.json(journal.all()))
+    .get("/journal", (context) =>
+      context.json(journal.since(Number(context.req.query("after")) || 0, context.req.query("id"))),
+    )
+    .get("/deployments", (context) => context.json(history.under("").map(reportOnDeployment)))
+    .get("/resource", (context) => {
+      const resource = resourceOf(context);
+      const handler = router.handlerFor(resource.id);
+      return context.json(handler ? present(handler, resource, true) : {});
+    })
+    .get("/replicas", (context) => {
+      const resource = resourceOf(context);
+      return context.json(router.handlerFor(resource.id)?.replicaHistory?.(resource) ?? []);
+    })
     .get("/resources", async (context) => context.json(await Promise.all(resources.list("").map(reportOrFailure))))
     .get("/kubeconfig", async (context) => {
       const resource = resourceOf(context);
@@ -105,7 +126,21 @@ async function reportOn(resource: StoredResource, handler: ResourceHandler | und
   const unknown = resource.unknown.map((path) => `${path} is not acted on: the local Azure does not know the field.`);
   const health = report.health ?? (handler && (await healthOf(resource, handler)));
   const warnings = [...report.warnings, ...unknown];
-  return { id: resource.id, provisioningState: shownState(resource), ...report, health, warnings };
+  return {
+    id: resource.id,
+    provisioningState: shownState(resource),
+    ...report,
+    health,
+    warnings,
+    references: idsIn(resource.body as Json),
+    hasLogs: handler?.logs && true,
+    canRestart: handler?.restart && true,
+  };
+}
+
+function reportOnDeployment({ id, state, error, outputResources }: Deployment): ResourceReport {
+  const health = error && { healthy: false, reason: error.code, message: error.message };
+  return { id, provisioningState: state, urls: [], warnings: [], current: true, health, references: outputResources };
 }
 
 /** Judges a resource's health from the same replies that a client would read. */

@@ -5,6 +5,7 @@ import { bodyLimit } from "hono/body-limit";
 import type { Logger } from "pino";
 import { ArmError, badRequest } from "../../../arm/errors.ts";
 import { isValidName } from "../../../arm/id.ts";
+import { REMAINING_HEADER, requestClass } from "../../../arm/limits.ts";
 import { logError } from "../../../kube/log-error.ts";
 import { DiskFullError } from "../../store/store.ts";
 import { type Exchange, exchangeWithFaults } from "../faults/exchange.ts";
@@ -20,6 +21,8 @@ export interface GatewayDependencies extends CommandDependencies {
 }
 
 const MAX_PATH_BYTES = 1024;
+/** A client whose user agent ends with this only looks on. It meets no fault, spends no budget and is not journalled. */
+export const CONSOLE_AGENT = "slipway-console";
 
 /** Builds the local Azure's HTTP routes: sign-in, ARM, and under /slipway those that the command line uses. */
 export function gateway(deps: GatewayDependencies): Hono {
@@ -33,8 +36,17 @@ export function gateway(deps: GatewayDependencies): Hono {
     )
     .route("/", signInRoutes(deps.directory, deps.suffixes))
     .route("/slipway", commandRoutes(deps))
-    .all("*", (context) => serveArm(context, deps))
+    .all("*", (context) => (isOnlooker(context) ? serveOnlooker : serveArm)(context, deps))
     .onError((error, { req }) => toResponse(errorReply(error, deps.log.child({ path: req.path })), {}));
+}
+
+function isOnlooker({ req }: Context): boolean {
+  return ["GET", "POST"].includes(req.method) && (req.header("user-agent")?.endsWith(CONSOLE_AGENT) ?? false);
+}
+
+async function serveOnlooker(context: Context, { directory, router }: GatewayDependencies): Promise<Response> {
+  await requireToken(context.req.header("authorization"), directory);
+  return toResponse(await router.dispatch(await readRequest(context, new URL(context.req.url)), {}), {});
 }
 
 async function serveArm(context: Context, deps: GatewayDependencies): Promise<Response> {
@@ -53,7 +65,9 @@ async function serveArm(context: Context, deps: GatewayDependencies): Promise<Re
     if (signal.aborted) return new Response(null, { status: 503 });
     reply = errorReply(error, log.child({ method, path: url.pathname }));
   }
-  journal.add({ method, path: url.pathname.slice(0, MAX_PATH_BYTES), status: reply.status, faults });
+  const left = headers[REMAINING_HEADER + requestClass(method)];
+  const remaining = left === undefined ? undefined : Number(left);
+  journal.add({ method, path: url.pathname.slice(0, MAX_PATH_BYTES), status: reply.status, faults, remaining });
   // A read does not wait for the disk: its entry is saved a moment later.
   if (method !== "GET") journal.save();
   if (reply.hangUp) (context.env as HttpBindings).incoming.socket.destroy();

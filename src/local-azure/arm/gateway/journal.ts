@@ -1,4 +1,5 @@
 import type { Database } from "lmdb";
+import { isInside } from "../../../arm/id.ts";
 import type { Store } from "../../store/store.ts";
 
 export interface JournalEntry {
@@ -8,9 +9,18 @@ export interface JournalEntry {
   status: number;
   /** This is present only if fault rules fired on the request. */
   faults?: string[];
+  /** This is what the reply said was left of the subscription's limit on such requests. */
+  remaining?: number;
+}
+
+export interface JournalPage {
+  /** Give this as `after` to get only the entries that follow. */
+  last: number;
+  entries: JournalEntry[];
 }
 
 const ENTRIES_KEPT = 100_000;
+const PAGE_ENTRIES = 10_000;
 const MAX_UNSAVED = 10_000;
 const SAVE_AFTER_MS = 1000;
 
@@ -36,6 +46,7 @@ export class Journal {
   save(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
+    if (this.#unsaved.length === 0) return;
     try {
       this.store.transaction(() => {
         for (const [index, entry] of this.#unsaved.entries()) {
@@ -48,6 +59,20 @@ export class Journal {
     } catch {
       // The requests have been carried out and must be answered as such, so their entries wait for the next save.
     }
+  }
+
+  /** Returns the latest entries after a position, oldest first. With `under`, only those at or below that id. */
+  since(after: number, under = ""): JournalPage {
+    this.save();
+    const isWanted = ({ path }: JournalEntry): boolean => isInside(`${path}/`, encodeURI(under));
+    const saved = this.#entries.getRange({ start: this.#last, end: after > this.#last ? 0 : after, reverse: true });
+    const entries = [
+      ...saved
+        .map(({ value }) => value)
+        .filter(isWanted)
+        .slice(0, PAGE_ENTRIES),
+    ];
+    return { last: this.#last, entries: entries.reverse() };
   }
 
   all(): JournalEntry[] {

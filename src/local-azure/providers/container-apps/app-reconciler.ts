@@ -1,6 +1,7 @@
 import { canonical } from "../../../arm/json.ts";
 import type { Manifest } from "../../../kube/api/object.ts";
 import type { Pod } from "../../../kube/api/pod.ts";
+import type { ReplicaSample } from "../../arm/handler.ts";
 import type { AcquiredEndpoint } from "../../runtime/ingress/virtual-host.ts";
 import { awaitsAccess, provisioningMsLeft } from "../../runtime/pods/reconcile.ts";
 import { imageRefusal, loginsOf, type VaultSecrets, vaultSecretsOf } from "./access.ts";
@@ -12,13 +13,16 @@ import { type DesiredRevision, RevisionReconciler } from "./revision-reconciler.
 import { hasBeenDeployed, type ObservedRevision, provisioningError } from "./revision-status.ts";
 import { servingRevision, withRevision } from "./revisions.ts";
 import { eventRules } from "./scale-rule-poller.ts";
-import { chooseRevision, routesOf, type TrafficSplit } from "./traffic.ts";
+import { chooseRevision, routesOf, splitOf, type TrafficSplit } from "./traffic.ts";
 
 const REQUEUE_AFTER_MS = 1000;
+const SAMPLES_KEPT = 200;
 
 /** Makes one app's replicas and ingress routes match its record, and picks a revision for each request. */
 export class AppReconciler {
   readonly ingressRoutes: IngressRoutes;
+  /** A sample is added whenever something changes. They are not stored, so a restart forgets them. */
+  readonly history: ReplicaSample[] = [];
   readonly #revisions = new Map<string, RevisionReconciler>();
   #routes = new Map<string, TrafficSplit>();
   #unreadable: VaultSecrets["unreadable"] = [];
@@ -46,6 +50,7 @@ export class AppReconciler {
     const running = app?.state.stopped ? undefined : app;
     if (running && this.#storeVaultSecrets(running)) return 0;
     this.#decide(running);
+    this.#sample(app);
     if (running && this.#markProven(running)) return 0;
 
     try {
@@ -57,6 +62,19 @@ export class AppReconciler {
       if (stored) this.#updateOperation(stored);
     }
     return stored?.operation || this.#changesByItself(running) ? REQUEUE_AFTER_MS : undefined;
+  }
+
+  #sample(app: App | undefined): void {
+    if (!app) return;
+    const weights = splitOf(app);
+    const revisions = Object.fromEntries(
+      [...this.#revisions].map(([name, { observed }]) => [
+        name,
+        { replicas: observed?.serving.length ?? 0, weight: weights.get(name) ?? 0 },
+      ]),
+    );
+    if (canonical(revisions) === canonical(this.history.at(-1)?.revisions ?? null)) return;
+    if (this.history.push({ time: Date.now(), revisions }) > SAMPLES_KEPT) this.history.shift();
   }
 
   #changesByItself(running: App | undefined): boolean {
