@@ -51,6 +51,7 @@ async function runsItsExample(command, packaged) {
       ["ContainerGroup", true],
     ]);
     for (const { urls } of workloads) expect(await curl(urls[0])).toMatch(/hello/i);
+    expect(await curl((await slipway("console", "--no-open")).trim())).toContain("/page.js");
   } finally {
     await slipway("down", "--purge");
   }

@@ -85,6 +85,8 @@ export function containerSuite(engine: string, machineOf: () => UserMachine): vo
       expect((await cli(["plan", "--detailed-exitcode", "-"], { input: json(resourceGroup("earlier")) })).code).toBe(0);
       await slipway("azure", "fault", "add", "--status", "503", "--path", "*/nothing");
       expect(await slipway("azure", "fault", "list")).toContain("503");
+      const resources = (await slipway("console", "--no-open")).trim().replace("?", "api/status?");
+      expect(await machineOf().curl(resources)).toContain('"name":"hello"');
       expect(await slipway("azure", "requests")).toContain("containerGroups/hello");
     });
 
