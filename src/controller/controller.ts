@@ -33,7 +33,7 @@ export interface Controller<T extends KubeObject = AnyObject, State = unknown> {
   /** A change to the object itself causes a reconcile only if it changes this text. Without it, every change does. */
   fingerprint?(object: T, kind: ServedKind): string;
   /** Where this returns true, the object is read from the API server and not from the cache. */
-  uncached?(kind: ServedKind): boolean;
+  uncached?: boolean;
   /** A status is not written if only fields with these names, at any depth, would change. */
   statusTimestamps?: string[];
   /** Creates `request.state`, which lasts until the object is deleted or the operator restarts. */

@@ -106,7 +106,7 @@ export class ObjectRunner implements Dependant {
     const resource = resourceOf(this.kind.definition);
     const { latest, watched } = this.#object;
     // The cache watches the preferred version, which on another operator's CRD may not be the one that Slipway reads.
-    if (latest?.apiVersion === resource.apiVersion && !this.running.controller.uncached?.(this.kind)) return latest;
+    if (latest?.apiVersion === resource.apiVersion && !this.running.controller.uncached) return latest;
     return this.#object.record(() => this.deps.kube.get<AnyObject>(resource, watched.metadata));
   }
 

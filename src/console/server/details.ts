@@ -54,7 +54,7 @@ export async function detailsOf({ backend, pods, rows }: Snapshot, row: Row): Pr
     [
       pods.of(row, rows.values()).then((found): Part => ({ pods: found?.map(podRow) })),
       tagsOf(backend, row),
-      fromAzure(backend, armIdOfRow(row) ?? ""),
+      fromAzure(backend, armIdOfRow(managedClusterOf(row, [...rows.values()]) ?? row) ?? ""),
     ].map((part) => part.catch((error: unknown) => void notes.push((error as Error).message))),
   );
   const conditions = (source?.object.status?.conditions ?? []).map(
@@ -62,6 +62,17 @@ export async function detailsOf({ backend, pods, rows }: Snapshot, row: Row): Pr
   );
   const rollout = source?.kind === rayServiceKind ? rolloutOf(source.object as RayService) : undefined;
   return parts.reduce<Details>((all, part) => ({ ...all, ...part }), { conditions, rollout, tags: {}, notes });
+}
+
+/** Cluster API's Cluster and its control plane stand for the ManagedCluster that the latter embeds. */
+function managedClusterOf(row: Row, rows: Row[]): Row | undefined {
+  const reference = at(row.source?.object.spec, "controlPlaneRef");
+  const { uid } =
+    rows.find(
+      ({ entry: { kind, name, namespace } }) =>
+        kind === textAt(reference, "kind") && name === textAt(reference, "name") && namespace === row.entry.namespace,
+    ) ?? row;
+  return rows.find(({ embeddedIn, entry }) => uid && embeddedIn === uid && entry.kind === "ManagedCluster");
 }
 
 async function tagsOf({ localAzure }: Backend, { source, report, entry }: Row): Promise<Part> {

@@ -21,7 +21,7 @@ export function controllers({ manager, sessions, settings, proxyFor }: Controlle
   const { kube, kinds } = manager.deps;
   const clusterToken = clusterTokens(sessions, settings);
   // The five edit each other's objects, and `clusterctl move` counts on a pause being seen at once, so none is cached.
-  const shared = { name: "capz", maxConcurrentReconciles: 8, uncached: () => true };
+  const shared = { name: "capz", maxConcurrentReconciles: 8, uncached: true };
   const embedding = { ...shared, state: (): AppliedResources => new Map() };
   return [
     controller<Cluster>({ ...shared, for: clusterKind, reconcile: (request) => reconcileCluster(kube, request) }),

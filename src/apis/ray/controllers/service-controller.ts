@@ -18,7 +18,7 @@ export function serviceController(deps: RayDependencies): Controller {
     // Another operator may run the clusters, in which case they are only watched.
     owns: [rayClusterKind, services],
     // A cached copy could create or promote a cluster for a service that has just been edited or deleted.
-    uncached: () => true,
+    uncached: true,
     state: () => ({ serve: new Map(), traffic: new Map(), gateway: new ServiceGateway(deps.kube) }),
     onDelete: ({ metadata }) => deps.features.budgets.forget(metadata.uid),
     reconcile: whenReconcilable(deps, (request) => new ServiceReconciler(deps, request).reconcile()),
