@@ -46,8 +46,13 @@ async function fill(session: Session, stack: Stack): Promise<KubeClient> {
 
 /** Waits for a condition in the page, and then for the frame that shows it to have been painted. */
 async function shown(page: Page, condition: string): Promise<void> {
-  await page.waitForFunction(condition);
-  await page.evaluate("new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)))");
+  await page.evaluate(`(async () => {
+    const deadline = Date.now() + 60_000;
+    do await new Promise(requestAnimationFrame);
+    while (!(${condition}) && Date.now() < deadline);
+    if (!(${condition})) throw new Error("The page did not show what was expected.");
+    await new Promise((painted) => setTimeout(painted));
+  })()`);
 }
 
 const hasRows = (count: number): string => `document.querySelectorAll("[role=rowheader]").length === ${count}`;

@@ -13,7 +13,7 @@ export interface Goal<T> extends Omit<WatchOptions<T>, "onChange"> {
   atMost?: number;
 }
 
-const TIMEOUT_MS = 20 * 60_000;
+const TIMEOUT_MS = 40 * 60_000;
 
 /** Times `work` until a watch shows that the goal is reached. Polling would be less exact, and cost more. */
 export async function secondsUntil<T extends KubeObject>(

@@ -32,7 +32,7 @@ export interface Controller<T extends KubeObject = AnyObject, State = unknown> {
   watches?: Watch[];
   /** A change to the object itself causes a reconcile only if it changes this text. Without it, every change does. */
   fingerprint?(object: T, kind: ServedKind): string;
-  /** Where this returns true, the object is read from the API server and not from the cache. */
+  /** If this is set, the object is read from the API server and not from the cache. */
   uncached?: boolean;
   /** A status is not written if only fields with these names, at any depth, would change. */
   statusTimestamps?: string[];

@@ -8,15 +8,15 @@ import type { ProviderContext } from "../context.ts";
 import type { Group, GroupState } from "./group.ts";
 import type { ObservedGroup } from "./observe.ts";
 
-/** Gives a group its host name, and a public address that none of the `others` has. */
+/** Gives a group its host name, and a public address that no other has. Listing those is costly, so it is put off. */
 export function allocateAddress(
   id: ResourceId,
   body: ContainerGroupBody,
   previous: Group | undefined,
-  others: Group[],
+  listOthers: () => Group[],
 ): Pick<GroupState, "address" | "host"> {
   if (body.properties.ipAddress?.type !== "Public") return {};
-  const host = hostOf(id, body);
+  const [host, others] = [hostOf(id, body), listOthers()];
   let address = previous?.state.address;
   // The address is random, so that two homes on one machine are unlikely to pick the same one.
   while (!address || others.some(({ state }) => state.address === address))

@@ -33,7 +33,7 @@ export function containerGroups(deps: HandlerDependencies): ResourceHandler<Cont
     accept(id, body, previous) {
       for (const { azureFile } of body.properties.volumes ?? [])
         if (azureFile) requireAccountKey(resources, azureFile.storageAccountName, azureFile.storageAccountKey);
-      const others = stored().filter((group) => idKey(group.id) !== idKey(formatId(id)));
+      const others = (): Group[] => stored().filter((group) => idKey(group.id) !== idKey(formatId(id)));
       // Even an identical PUT is a new deployment, as it is on Azure.
       const state = { run: newRun(), ...allocateAddress(id, body, previous, others) };
       return { state, provisioningState: whyNotRun(body, deps) ? "Succeeded" : "Pending" };
