@@ -33,7 +33,10 @@ function create(session: Session, operator: Operator, count: number, env = {}): 
     await environment.startAzure();
     await start(env);
     await warmUp(environment, VIRTUAL_NETWORKS);
-    return createResources(environment, VIRTUAL_NETWORKS, numbered("network", count), 1, LONGEST_SECONDS);
+    const made = await createResources(environment, VIRTUAL_NETWORKS, numbered("network", count), 1, LONGEST_SECONDS);
+    const outcome = `${made.seconds.toFixed(1)} s, ${made.calls.length} calls, ${throttled(made.calls)} throttled`;
+    session.progress(`${count} under ${operator} with ${JSON.stringify(env)}: ${outcome}`);
+    return made;
   });
 }
 
@@ -42,7 +45,6 @@ async function bestConcurrency(session: Session): Promise<number> {
   const trials: [number, number][] = [];
   for (const concurrency of CONCURRENCIES) {
     const { seconds } = await create(session, "aso", 100, settingsFor(concurrency));
-    session.progress(`ASO takes ${seconds.toFixed(1)} s at a concurrency of ${concurrency}`);
     trials.push([concurrency, seconds]);
   }
   return trials.reduce((a, b) => (b[1] < a[1] ? b : a))[0];
