@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type RequestListener } from "node:http";
 import { request } from "undici";
-import { sameSecret } from "../local-azure/arm/sign-in.ts";
+import { sameSecret } from "../arm/same-secret.ts";
 import type { NamespaceHandle } from "../local-cluster/namespaces.ts";
 import type { Home, HomeSettings } from "./home.ts";
 import type { StackOptions } from "./options.ts";

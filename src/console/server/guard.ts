@@ -1,6 +1,6 @@
-import { createHash, timingSafeEqual } from "node:crypto";
 import type { MiddlewareHandler } from "hono";
 import { secureHeaders } from "hono/secure-headers";
+import { sameSecret } from "../../arm/same-secret.ts";
 
 /** Workloads have the other names below `.localhost`, and the other addresses of 127.0.0.0/8. */
 const OWN_HOST = /^(127\.0\.0\.1|localhost)(:\d+)?$/;
@@ -30,10 +30,9 @@ export const requireOwnOrigin: MiddlewareHandler = async (context, next) => {
 
 /** The token is never a cookie, because a browser would send that to workloads on this machine's other ports too. */
 export function requireToken(token: string): MiddlewareHandler {
-  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
   return async (context, next) => {
     const given = /^Bearer (.+)$/.exec(context.req.header("authorization") ?? "")?.[1] ?? context.req.query("token");
-    if (timingSafeEqual(digest(given ?? ""), digest(token))) return next();
+    if (sameSecret(given ?? "", token)) return next();
     return context.json({ error: "This needs the console's token. Open the URL that `slipway console` prints." }, 401);
   };
 }

@@ -1,7 +1,8 @@
-import { createHash, createHmac, timingSafeEqual } from "node:crypto";
+import { createHmac } from "node:crypto";
 import { type Context, Hono } from "hono";
 import { errors, jwtVerify, SignJWT } from "jose";
 import { ArmError } from "../../arm/errors.ts";
+import { sameSecret } from "../../arm/same-secret.ts";
 
 /** The local Azure's stand-in for Entra ID has one tenant, one subscription and one service principal. */
 export interface Directory {
@@ -21,11 +22,6 @@ export interface Principal {
 export const TOKEN_SECONDS = 3600;
 /** az skips its call to the public cloud only for an authority that ends in /adfs. */
 const ANY_TENANT = ["adfs", "common", "organizations"];
-
-export function sameSecret(given: string, expected: string): boolean {
-  const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
-  return timingSafeEqual(digest(given), digest(expected));
-}
 
 /** Returns a secret that is always the same for the same parts, and that nobody without the home can work out. */
 export function derivedSecret({ tokenKey }: Pick<Directory, "tokenKey">, ...parts: string[]): Buffer {

@@ -2,8 +2,8 @@ import { randomBytes, randomUUID } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
 import { type WebSocket, WebSocketServer } from "ws";
+import { sameSecret } from "../../../arm/same-secret.ts";
 import type { KubeClient } from "../../../kube/client.ts";
-import { sameSecret } from "../../arm/sign-in.ts";
 
 /** A session takes over a WebSocket once its client has given the right password. */
 type Session = (client: WebSocket) => Promise<void>;

@@ -1,5 +1,6 @@
 import { idKey, lastName } from "../../../arm/id.ts";
-import { type Directory, derivedSecret, sameSecret } from "../../arm/sign-in.ts";
+import { sameSecret } from "../../../arm/same-secret.ts";
+import { type Directory, derivedSecret } from "../../arm/sign-in.ts";
 import type { Resources, StoredResource } from "../../store/resources.ts";
 import { isAllowed, type Permission } from "../authorization/access.ts";
 import { isTrue, propertiesOf } from "../shared/named-records.ts";

@@ -4,18 +4,12 @@ import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
 import { idKey } from "../../../arm/id.ts";
 import { textAt } from "../../../arm/json.ts";
+import { sameSecret } from "../../../arm/same-secret.ts";
 import { APP_TYPE } from "../../../arm/types/container-app/body.ts";
 import { containerGroupType } from "../../../arm/types/container-group/type.ts";
 import { containerJobType } from "../../../arm/types/container-job.ts";
 import { principalOf } from "../../arm/identities.ts";
-import {
-  type Directory,
-  derivedSecret,
-  issueToken,
-  type Principal,
-  sameSecret,
-  TOKEN_SECONDS,
-} from "../../arm/sign-in.ts";
+import { type Directory, derivedSecret, issueToken, type Principal, TOKEN_SECONDS } from "../../arm/sign-in.ts";
 import type { Resources, StoredResource } from "../../store/resources.ts";
 import type { ProviderContext } from "../context.ts";
 import { type IdentityHolder, identitiesOf } from "./assigned.ts";
