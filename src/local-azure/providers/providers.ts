@@ -5,6 +5,7 @@ import { containerRegistryProvider } from "./container-registry/provider.ts";
 import { containerServiceProvider } from "./container-service/provider.ts";
 import type { Provider } from "./context.ts";
 import { deploymentScriptsProvider } from "./deployment-scripts/provider.ts";
+import { genericProvider } from "./generic/provider.ts";
 import { hybridContainerServiceProvider } from "./hybrid/provider.ts";
 import { keyVaultProvider } from "./key-vault/provider.ts";
 import { managedIdentityProvider } from "./managed-identity/provider.ts";
@@ -13,7 +14,6 @@ import { operationalInsightsProvider } from "./operational-insights/provider.ts"
 import { postgresqlProvider } from "./postgresql/provider.ts";
 import { redisProvider } from "./redis/provider.ts";
 import { resourceGroupsProvider } from "./resource-groups/provider.ts";
-import { genericOperations } from "./shared/records.ts";
 import { storageProvider } from "./storage/provider.ts";
 
 export { genericHandlers as fallbackProvider } from "./shared/records.ts";
@@ -21,7 +21,7 @@ export { genericHandlers as fallbackProvider } from "./shared/records.ts";
 /** Every service of the local Azure, each after those that it depends on. A resource group is emptied in reverse. */
 export const PROVIDERS: Provider[] = [
   resourceGroupsProvider,
-  genericOperations,
+  genericProvider,
   authorizationProvider,
   managedIdentityProvider,
   deploymentScriptsProvider,

@@ -5,7 +5,6 @@ import type { ResourceType } from "../../../arm/resource-type.ts";
 import { genericType } from "../../../arm/types/catalogue.ts";
 import type { ResourceHandler } from "../../arm/handler.ts";
 import { presentIdentity } from "../../arm/identities.ts";
-import { endOperationsAtOnce, type ReconcileDependencies } from "../../arm/reconcile.ts";
 import type { Directory } from "../../arm/sign-in.ts";
 import { nextTimestamps, systemData, type Timestamps } from "../../arm/system-data.ts";
 import type { Resources, StoredResource } from "../../store/resources.ts";
@@ -69,13 +68,7 @@ export function withOlderRecords<Body, State extends Timestamps = Timestamps>(
  * Recordings of Azure show that these types rest in a state other than Succeeded. Azure's SDK for Go takes such a state
  * for work in progress, so a write has an operation, by which it learns of the end.
  */
-const SUCCEEDED_STATES: Record<string, string> = { "microsoft.sql/servers/outboundfirewallrules": "Ready" };
-
-/** Ends the operations of the generic types that have them. It has no handler of its own. */
-export function genericOperations(context: ReconcileDependencies): ResourceHandler[] {
-  for (const type of Object.keys(SUCCEEDED_STATES)) endOperationsAtOnce(context, type);
-  return [];
-}
+export const SUCCEEDED_STATES: Record<string, string> = { "microsoft.sql/servers/outboundfirewallrules": "Ready" };
 
 /** Makes the handlers of the types that no provider serves. */
 export function genericHandlers(directory: Directory, resources: Resources): (type: string) => ResourceHandler {
