@@ -7,6 +7,7 @@ import { KubeClient } from "../kube/client.ts";
 import { connectionFromEnvironment } from "../kube/connection.ts";
 import { type Cluster, inspectCluster } from "../take-over/cluster.ts";
 import { versionOf } from "../take-over/deployments.ts";
+import { withLock } from "../take-over/lock.ts";
 import { FIELD_MANAGER, unfreeze } from "../take-over/policies.ts";
 import type { TakeOverRecord } from "../take-over/record.ts";
 import { obstaclesAmongOthers, operatorsOf, type Survey, servedCrds, survey } from "../take-over/survey.ts";
@@ -34,6 +35,14 @@ export async function takeOver(context: Context, flags: TakeOverFlags): Promise<
   const connection = await connectionFromEnvironment(context.env);
   printNote(`The cluster at ${connection.server}`);
   const cluster = await inspectCluster(new KubeClient(connection, FIELD_MANAGER));
+  if (flags.dryRun) return run(context, cluster, flags);
+  // The cluster is read again, because another run may have changed it until this one had the Lease.
+  await withLock({ connection, namespace: cluster.slipway.namespace, note: printNote }, async (kube) =>
+    run(context, await inspectCluster(kube), flags),
+  );
+}
+
+async function run(context: Context, cluster: Cluster, flags: TakeOverFlags): Promise<void> {
   const found: Found = [];
   for (const upstream of cluster.upstreams) {
     const record = await cluster.records.read(upstream.id);

@@ -1,6 +1,5 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Logger } from "pino";
 import { type KubeObject, leases, type ObjectName, pathOf } from "./api/object.ts";
 import { ignoreNotFound, type KubeClient, type RequestOptions } from "./client.ts";
 
@@ -13,7 +12,7 @@ export interface LeaseDependencies {
   name: ObjectName;
   /** The identity must differ between any two processes, even two starts in one pod. */
   identity: string;
-  log: Logger;
+  log: { warn(message: string): void };
 }
 
 /** A standby waits this long after the last renewal that it saw. */

@@ -9,11 +9,11 @@ import { Queues } from "../controller/queues.ts";
 import type { ServedKind } from "../kind/crd.ts";
 import { KubeClient } from "../kube/client.ts";
 import type { Connection } from "../kube/connection.ts";
+import { afterRequests, beforeWrites } from "../kube/interceptors.ts";
 import { Lease } from "../kube/lease.ts";
 import { startControllers } from "./controllers.ts";
 import { CrdCheck } from "./crds/install.ts";
 import { keptCrdCodec } from "./crds/kept-status.ts";
-import { afterRequests, beforeWrites } from "./interceptors.ts";
 import type { OperatorSettings } from "./settings.ts";
 
 export interface OperatorDependencies {

@@ -71,6 +71,8 @@ export function takeOverOn(stack: Stack, upstream: string, apis: string[]) {
         const [code, signal] = await exited;
         expect(code ?? 0, lines.join("\n")).toBe(0);
         killed = signal !== null;
+        // The next run would otherwise wait for the Lease to lapse, which take-over-command.test.ts shows.
+        await stack.kubectl("delete", "lease", "slipway-take-over", "-n", SYSTEM);
         const running = await runningOperators();
         expect(running.includes("slipway") && running.length > 1, running.join()).toBe(false);
       }

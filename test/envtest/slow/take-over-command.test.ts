@@ -1,9 +1,14 @@
 import { randomBytes } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
 import { deployments } from "../../../src/kube/api/deployment.ts";
+import { leases } from "../../../src/kube/api/object.ts";
+import { ignoreNotFound } from "../../../src/kube/client.ts";
+import { connectionFromKubeconfig } from "../../../src/kube/connection.ts";
+import { withLock } from "../../../src/take-over/lock.ts";
 import { FORMAT, Records } from "../../../src/take-over/record.ts";
 import { rendered } from "../../support/chart.ts";
 import { byHand, envtest } from "../../support/envtest.ts";
@@ -20,17 +25,23 @@ const run = async (...args) => stack.cli(args, { env: await stack.env() });
 /** Gives each Deployment the status that it would have once its pods had started or gone. */
 function standInForPods() {
   const { admin } = environment();
-  const timer = setInterval(async () => {
+  const update = async () => {
     for (const deployment of await admin.list(deployments)) {
       const { replicas } = deployment.spec;
       const counts = { replicas, readyReplicas: replicas, availableReplicas: replicas };
-      await admin.replaceStatus(deployments, deployment, {
-        observedGeneration: deployment.metadata.generation,
-        ...counts,
-      });
+      const status = { observedGeneration: deployment.metadata.generation, ...counts };
+      // The test may have deleted the Deployment since it was listed.
+      await ignoreNotFound(admin.replaceStatus(deployments, deployment, status));
     }
-  }, 300);
-  onTestFinished(() => clearInterval(timer));
+  };
+  let finished = false;
+  const updating = (async () => {
+    while (!finished) await update().then(() => sleep(300));
+  })();
+  onTestFinished(() => {
+    finished = true;
+    return updating;
+  });
 }
 
 test("plan --cluster shows a rotated Secret and a removed field as the operator would write them, and no value", async () => {
@@ -72,6 +83,30 @@ test("a record that is too large for one Secret is kept whole, and leaves no par
   await records.delete("aso");
   expect(await count()).toBe(0);
 });
+
+test("a second run is refused while the first lives, and waits for the Lease of one that was killed", async () => {
+  const chart = await rendered({ installCrds: false, replicas: 0, apis: ["aso", "capz"] });
+  await stack.apply(chart.find(({ kind }) => kind === "Deployment"));
+  const connection = await connectionFromKubeconfig(stack.kubeconfig);
+  const name = { namespace: SYSTEM, name: "slipway-take-over" };
+  const holdBy = (holderIdentity) => environment().admin.patch(leases, name, { spec: { holderIdentity } });
+  await withLock({ connection, namespace: SYSTEM, note: () => {} }, async (kube) => {
+    const [second, dry] = await Promise.all([
+      run("take-over", "--undo", "--yes"),
+      run("take-over", "--undo", "--dry-run"),
+    ]);
+    expect([second.code, dry.code]).toEqual([1, 0]);
+    expect(second.stderr).toContain("Another take-over is running");
+
+    const write = () => kube.apply({ apiVersion: "v1", kind: "ConfigMap", metadata: name });
+    await write();
+    await holdBy("a-run-that-is-then-killed");
+    await expect.poll(() => write().catch(String)).toContain("could not be renewed");
+  });
+  const next = await run("take-over", "--undo", "--yes");
+  expect(next).toMatchObject({ code: 0, stderr: expect.stringContaining("Waiting for Lease") });
+  expect((await run("take-over", "--undo", "--yes")).stderr).not.toContain("Waiting");
+}, 120_000);
 
 test(
   "CAPZ's objects change hands whole, and its CRDs keep clusterctl's label and lose their owner",
