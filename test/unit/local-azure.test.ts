@@ -141,6 +141,27 @@ describe("ARM's verbs", () => {
     ]);
   });
 
+  test("the pages of a filtered list hold each match once, though the item that a token names has gone", async () => {
+    const groups = "/subscriptions/filtered/resourceGroups";
+    const networks = `${groups}/Mixed/providers/Microsoft.Network/routeTables`;
+    await arm("PUT", `${groups}/Mixed`, { location: "eastus" });
+    const names = ["a", "a-b", "a.b", "a0", "B", "c", "d", "e"];
+    for (const name of names) await arm("PUT", `${networks}/${name}`, { location: name === "c" ? "westus" : "eastus" });
+    const seen = [];
+    for (let url = `${networks}?api-version=2024-03-01&$top=2&$filter=location eq 'eastus'`; url; ) {
+      const { value, nextLink } = (await arm("GET", url)).body;
+      seen.push(...value.map(({ name }) => name));
+      await arm("DELETE", value.at(-1).id);
+      url = nextLink;
+    }
+    expect(seen).toEqual(names.filter((name) => name !== "c"));
+    for (const token of ["", "~", `${groups.toLowerCase()}/mixed/${"z".repeat(3000)}`]) {
+      const query = `api-version=2024-03-01&$skiptoken=${Buffer.from(token).toString("base64url")}`;
+      const { status, body } = await arm("GET", `${networks}?${query}`);
+      expect([status, body.value.length > 0]).toEqual([200, token === ""]);
+    }
+  });
+
   test("deleting a resource group deletes what it holds, and not what a longer name holds", async () => {
     const member = (group) => `${GROUPS.replace("Main", group)}/member`;
     for (const group of ["gone", "gone-not"]) {

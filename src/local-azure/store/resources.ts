@@ -22,6 +22,13 @@ export interface StoredResource<Body = unknown, State = unknown> {
 /** A resource on which an operation is running. */
 export type BusyResource = StoredResource & { operation: string };
 
+export interface ResourceRange {
+  scope: string;
+  type?: string;
+  /** The resources whose keys come before this one may be left out. */
+  after?: string;
+}
+
 export interface OperationError {
   code: string;
   message: string;
@@ -50,6 +57,8 @@ export function shownOperation({ injected, ...operation }: StoredOperation): Sto
 }
 
 const PREEMPTED: OperationError = { code: "OperationPreempted", message: "A later request took its place." };
+/** LMDB refuses a longer key. */
+const MAX_KEY_BYTES = 1978;
 const OPERATIONS_KEPT_MS = 7 * 86_400_000;
 
 /** Stores resources and their operations. A change to both is one transaction, so a restart finds them in step. */
@@ -93,10 +102,18 @@ export class Resources {
 
   /** Returns every resource under `scope`, at any depth, in the order of their keys. The scope "" holds them all. */
   list(scope: string, type?: string): StoredResource[] {
+    return [...this.range({ scope, type })];
+  }
+
+  /** Does the same as `list`, but reads each resource only when it is asked for. */
+  range({ scope, type, after = "" }: ResourceRange): Iterable<StoredResource> {
+    const first = `${idKey(scope)}/`;
+    const start = after.startsWith(first) && Buffer.byteLength(after) <= MAX_KEY_BYTES ? after : first;
     // "0" is the character after "/".
-    const range = this.#resources.getRange({ start: `${idKey(scope)}/`, end: `${idKey(scope)}0` });
-    const keep = (key: string): boolean => type === undefined || typeOf(key) === type.toLowerCase();
-    return [...range.filter(({ key }) => keep(key)).map(({ value }) => value)];
+    return this.#resources
+      .getRange({ start, end: `${idKey(scope)}0` })
+      .filter(({ key }) => type === undefined || typeOf(key) === type.toLowerCase())
+      .map(({ value }) => value);
   }
 
   operation(id: string): StoredOperation | undefined {

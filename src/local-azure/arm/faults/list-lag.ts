@@ -1,6 +1,6 @@
 import { idKey, parentOf, parseId } from "../../../arm/id.ts";
 import type { JsonObject } from "../../../arm/json.ts";
-import type { Resources, StoredResource } from "../../store/resources.ts";
+import type { ResourceRange, Resources, StoredResource } from "../../store/resources.ts";
 import type { HandlerLookup } from "../handler.ts";
 import { present } from "../present.ts";
 import type { ArmRequest } from "../request.ts";
@@ -43,14 +43,11 @@ export class ListLag {
         this.#versions.set(idKey(resource.id), [{ since: -Infinity, listed: this.#listed(resource) }]);
   }
 
-  /** Returns the items that a list shows in place of its `current` ones, in no order. */
-  asSeenBy(
-    request: ArmRequest,
-    { scope, type }: { scope: string; type?: string },
-    current: StoredResource[],
-  ): Listed[] {
+  /** Returns the items of a list in no order, or `undefined` if no rule makes it lag. */
+  asSeenBy(request: ArmRequest, { scope, type }: ResourceRange): Listed[] | undefined {
     const rule = request.byDeployment ? undefined : this.rules.fire(request, "list-lag");
-    if (!rule) return current;
+    if (!rule) return undefined;
+    const current = this.resources.list(scope, type);
     const then = Date.now() - rule.lagMs;
     const members = new Map<string, Listed | undefined>(current.map((member) => [idKey(member.id), member]));
     for (const [key, versions] of this.#versions) {

@@ -24,11 +24,11 @@ export class Lists {
 
   ofType(scope: string, handler: ResourceHandler, request: ArmRequest): ArmReply {
     const filter = request.query.get("$filter");
-    const members: Listed[] =
-      handler.listAt?.(scope, filter) ?? this.#members(scope, handler.type.name, request).filter(listFilter(filter));
+    const own = handler.listAt?.(scope, filter);
+    const members = own ? inKeyOrder(own) : this.#members(scope, handler.type.name, request);
     const show = (member: Listed): JsonObject =>
       inApiVersion(handler, member.shown ?? present(handler, member, false), request);
-    return page(members, show, request);
+    return page({ members, wanted: listFilter(own ? null : filter) }, show, request);
   }
 
   /** Each of Azure's services has its own filters for children. Only a handler with `listAt` acts on them. */
@@ -40,7 +40,8 @@ export class Lists {
 
   /** Answers ARM's own list, `/resources`, which has every tracked type. */
   ofTracked(scope: string, request: ArmRequest): ArmReply {
-    const wanted = listFilter(request.query.get("$filter"));
+    const matches = listFilter(request.query.get("$filter"));
+    const wanted = (member: Listed): boolean => isTracked(member) && matches(member);
     const withState = /\bprovisioningState\b/i.test(request.query.get("$expand") ?? "");
     const show = (member: Listed): JsonObject => {
       const handler = this.deps.handlerFor(member.id);
@@ -53,12 +54,13 @@ export class Lists {
         provisioningState: withState ? shownState(member) : undefined,
       };
     };
-    return page(this.#members(scope, undefined, request).filter(isTracked).filter(wanted), show, request);
+    return page({ members: this.#members(scope, undefined, request), wanted }, show, request);
   }
 
-  #members(scope: string, type: string | undefined, request: ArmRequest): Listed[] {
+  #members(scope: string, type: string | undefined, request: ArmRequest): Iterable<Listed> {
     const { resources, listLag } = this.deps;
-    return listLag.asSeenBy(request, { scope, type }, resources.list(scope, type));
+    const past = listLag.asSeenBy(request, { scope, type });
+    return past ? inKeyOrder(past) : resources.range({ scope, type, after: String(lastKeyGiven(request)) });
   }
 }
 
@@ -67,23 +69,41 @@ function isTracked({ id }: StoredResource): boolean {
   return isTopLevel(id) && !/\/Microsoft\.Authorization\/[^/]+\/[^/]+$/i.test(id);
 }
 
-/** Returns one page of a list, in key order. The token is the last key given, so writes between pages skip nothing. */
+function inKeyOrder(members: Listed[]): Listed[] {
+  return members
+    .map((member) => ({ member, key: keyOf(member) }))
+    .sort((a, b) => a.key.compare(b.key))
+    .map(({ member }) => member);
+}
+
+function keyOf({ id }: Listed): Buffer {
+  return Buffer.from(idKey(id));
+}
+
+/** The token is the last key given, so writes between pages skip nothing. */
+function lastKeyGiven({ query }: ArmRequest): Buffer {
+  return Buffer.from(query.get("$skiptoken") ?? "", "base64url");
+}
+
+/** Returns one page of the `wanted` members, which must come in key order. It reads no more of them than it needs. */
 function page(
-  members: Listed[],
+  { members, wanted }: { members: Iterable<Listed>; wanted(member: Listed): boolean },
   show: (member: Listed) => JsonObject,
-  { origin, segments, query }: ArmRequest,
+  request: ArmRequest,
 ): ArmReply {
+  const { origin, segments, query } = request;
   const top = Number(query.get("$top"));
   const size = Number.isInteger(top) && top > 0 ? Math.min(top, PAGE_SIZE) : PAGE_SIZE;
-  const after = Buffer.from(query.get("$skiptoken") ?? "", "base64url");
-  const rest = members
-    .map((member) => ({ member, key: Buffer.from(idKey(member.id)) }))
-    .filter(({ key }) => key.compare(after) > 0)
-    .sort((a, b) => a.key.compare(b.key));
-  const last = rest.length > size ? rest[size - 1] : undefined;
+  const after = lastKeyGiven(request);
+  const found: Listed[] = [];
+  for (const member of members) {
+    if (keyOf(member).compare(after) > 0 && wanted(member)) found.push(member);
+    if (found.length > size) break;
+  }
+  const last = found.length > size ? found[size - 1] : undefined;
 
   const next = new URLSearchParams(query);
-  next.set("$skiptoken", last?.key.toString("base64url") ?? "");
+  if (last) next.set("$skiptoken", keyOf(last).toString("base64url"));
   const nextLink = last && `${origin}/${segments.map(encodeURIComponent).join("/")}?${next.toString()}`;
-  return { status: 200, body: { value: rest.slice(0, size).map(({ member }) => show(member)), nextLink } };
+  return { status: 200, body: { value: found.slice(0, size).map(show), nextLink } };
 }
