@@ -1,5 +1,6 @@
 import type { Backend } from "../console/server/backend.ts";
 import { VisibleKinds } from "../console/server/visible-kinds.ts";
+import { RECORDS_PATH } from "../deploy/record-store.ts";
 import { KubeClient } from "../kube/client.ts";
 import { connectionFromEnvironment } from "../kube/connection.ts";
 import { CONSOLE_AGENT } from "../local-azure/arm/gateway/gateway.ts";
@@ -20,7 +21,7 @@ export async function stackBackend({ home }: Context): Promise<Backend> {
       reports: async () => {
         const [resources, deployments] = await Promise.all([localAzure.resources(), localAzure.deployments()]);
         // `deploy` keeps its records in a deployment, which deploys nothing.
-        return [...resources, ...deployments.filter(({ id }) => !id.endsWith("/slipway-records"))];
+        return [...resources, ...deployments.filter(({ id }) => !id.endsWith(RECORDS_PATH))];
       },
     },
     kinds: async () => ({ kinds: await stack.servedKinds(), notes: [] }),

@@ -48,10 +48,18 @@ async function showCluster(context: Context, flags: ConsoleFlags): Promise<void>
 /** The first request starts the watches, so the page has its data at once, and a fault shows here and not only there. */
 async function announce({ print }: Context, flags: ConsoleFlags, port: number, token: string): Promise<void> {
   const origin = `http://127.0.0.1:${port}`;
-  const { statusCode, body } = await request(`${origin}/api/status`, { headers: { authorization: `Bearer ${token}` } });
-  const answer = (await body.json()) as { error?: string };
-  if (statusCode !== 200) throw new Error(answer.error);
-  const url = `${origin}/?token=${token}`;
-  print(url);
-  if (flags.open) await open(url).catch(() => printNote("No browser could be started. Open that URL in one."));
+  const call = async <Answer>(method: "GET" | "POST", route: string): Promise<Answer> => {
+    const headers = { authorization: `Bearer ${token}` };
+    const { statusCode, body } = await request(`${origin}/api/${route}`, { method, headers });
+    const answer = (await body.json()) as Answer & { error?: string };
+    if (statusCode !== 200) throw new Error(answer.error);
+    return answer;
+  };
+  await call("GET", "status");
+  print(`${origin}/?token=${token}`);
+  if (!flags.open) return;
+  const { code } = await call<{ code: string }>("POST", "codes");
+  await open(`${origin}/open?code=${code}`).catch(() =>
+    printNote("No browser could be started. Open that URL in one."),
+  );
 }

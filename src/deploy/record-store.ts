@@ -27,7 +27,7 @@ interface Stored {
   location?: string;
 }
 
-const NAME = "providers/Microsoft.Resources/deployments/slipway-records";
+export const RECORDS_PATH = "providers/Microsoft.Resources/deployments/slipway-records";
 const API_VERSION = "2022-09-01";
 const FORMAT = 1;
 const SCHEMAS = "https://schema.management.azure.com/schemas";
@@ -75,15 +75,15 @@ export class RecordStore {
   }
 
   async #read(): Promise<Stored> {
-    const found = await this.client.get(`${this.scope}/${NAME}`, API_VERSION);
+    const found = await this.client.get(`${this.scope}/${RECORDS_PATH}`, API_VERSION);
     // A deployment has no outputs until it has finished.
     if (/^(Accepted|Running)$/.test(textAt(found, "properties", "provisioningState") ?? ""))
-      throw new ArmError(503, "DeploymentActive", `Another run is writing ${this.scope}/${NAME}.`);
+      throw new ArmError(503, "DeploymentActive", `Another run is writing ${this.scope}/${RECORDS_PATH}.`);
     const outputs = at(found, "properties", "outputs");
     const format = at(outputs, "format", "value") ?? FORMAT;
     if (format !== FORMAT)
       throw new Error(
-        `${this.scope}/${NAME} has format ${canonical(format)}, and this Slipway reads format ${FORMAT}. Upgrade Slipway.`,
+        `${this.scope}/${RECORDS_PATH} has format ${canonical(format)}, and this Slipway reads format ${FORMAT}. Upgrade Slipway.`,
       );
     const records = stringsIn(at(outputs, "records", "value")).map((text) => this.#parse(text));
     return { records: new Map(records.map((one) => [idKey(one.id), one])), location: textAt(found, "location") };
@@ -94,12 +94,12 @@ export class RecordStore {
       return recordSchema.parse(JSON.parse(text));
     } catch (cause) {
       const cure = "Delete that deployment, which deletes no resource, and deploy again.";
-      throw new Error(`The records in ${this.scope}/${NAME} are damaged. ${cure}`, { cause });
+      throw new Error(`The records in ${this.scope}/${RECORDS_PATH} are damaged. ${cure}`, { cause });
     }
   }
 
   async #write({ records, location }: Stored): Promise<void> {
-    const path = `${this.scope}/${NAME}`;
+    const path = `${this.scope}/${RECORDS_PATH}`;
     const isGroup = /\/resourceGroups\//i.test(this.scope);
     const template: JsonObject = {
       $schema: `${SCHEMAS}/${isGroup ? "2019-04-01/deploymentTemplate" : "2018-05-01/subscriptionDeploymentTemplate"}.json#`,

@@ -1,3 +1,5 @@
+import { existsSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { request } from "undici";
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { page as webPage } from "../support/apps.ts";
@@ -5,6 +7,7 @@ import { accessibilityFindings, consoleUrl, openPage, startBrowser, tableRows } 
 import { deployScene, MARKUP, PASSWORD } from "../support/console-scene.ts";
 import { resourceGroup } from "../support/manifests.ts";
 import { ownStack } from "../support/own-stack.ts";
+import { succeeds } from "../support/stack.ts";
 
 const stack = ownStack();
 const GROUPS = "/objects/containergroup.containerinstance.azure.com/default";
@@ -283,6 +286,24 @@ describe("the guards", () => {
     await expect.poll(() => stranger.locator("main").innerText()).toContain("Run slipway console");
     await stranger.close();
     expect(page.url()).not.toContain("token");
+  });
+
+  test("the browser that the command starts has no token in its arguments, and its URL works once", async () => {
+    const folder = mkdtempSync(join(dirname(stack.home), "browser-"));
+    const opened = join(folder, "opened");
+    writeFileSync(join(folder, "xdg-open"), `#!/bin/sh\nprintf %s "$*" > "$0.new" && mv "$0.new" '${opened}'\n`, {
+      mode: 0o755,
+    });
+    await succeeds(stack.cli(["console"], { env: { PATH: `${folder}:${process.env.PATH}` } }));
+    await expect.poll(() => existsSync(opened)).toBe(true);
+    const given = readFileSync(opened, "utf8");
+    expect(given).not.toContain(new URL(url).searchParams.get("token"));
+    for (const expected of ["Resources", "This page needs its token"]) {
+      const visitor = await openPage(browser, given);
+      await expect.poll(() => visitor.getByRole("heading", { level: 1 }).innerText()).toBe(expected);
+      await visitor.close();
+    }
+    expect(await ask("/api/codes", {}, "POST")).toBe(401);
   });
 
   test("another Host or Origin is refused, even with the token", async () => {

@@ -8,6 +8,7 @@ import { Hono } from "hono";
 import type { Backend } from "./backend.ts";
 import { Feed } from "./feed.ts";
 import { browserRules, requireOwnOrigin, requireToken } from "./guard.ts";
+import { OneTimeCodes } from "./one-time-codes.ts";
 import { apiRoutes } from "./routes.ts";
 
 export interface ConsoleOptions {
@@ -36,13 +37,18 @@ export async function serveConsole(options: ConsoleOptions): Promise<number> {
     void watching.feed.run(watching.stop.signal);
     return watching.feed;
   };
+  const codes = new OneTimeCodes();
   const app = new Hono()
     .use(browserRules, requireOwnOrigin, (context, next) => {
       context.header("cache-control", "no-store");
       return next();
     })
     .use("/api/*", requireToken(options.token))
-    .route("/api", apiRoutes(feed));
+    .post("/api/codes", (context) => context.json({ code: codes.issue() }))
+    .route("/api", apiRoutes(feed))
+    .get("/open", (context) =>
+      context.redirect(codes.redeem(context.req.query("code") ?? "") ? `/?token=${options.token}` : "/"),
+    );
   for (const [file, type] of Object.entries(FILES)) {
     const text = await readFile(join(options.pageFolder, file), "utf8");
     // Every view's path gives the same page, which holds no data.
