@@ -78,7 +78,8 @@ export function wholeTree(rows: Row[]): string {
     const { ready, healthy, message, warnings } = row.entry;
     const trouble = (ready === false || healthy === false) && message ? [message] : [];
     // A workload's cluster does not repeat the workload's warnings.
-    const own = warnings.filter((warning) => !row.pods || !ownerOf(row)?.entry.warnings.includes(warning));
+    const said = [...trouble, ...((row.pods && ownerOf(row)?.entry.warnings) ?? [])];
+    const own = warnings.filter((warning) => !said.includes(warning));
     return [...trouble, ...own.map((warning) => `warning: ${warning}`)].map((note) =>
       printable(`${label(row)}: ${note}`),
     );

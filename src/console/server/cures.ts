@@ -12,6 +12,10 @@ const CURES: [reasons: RegExp, cure: string][] = [
     "Correct the image's name or its registry's credential. To use an image of this machine's, run: slipway image load",
   ],
   [/^(Stopped|Inactive|ClusterStopped|ServerStopped)$/, "It was stopped in Azure. Start it there."],
+  [
+    /^OnlyRecorded$/,
+    "Nothing is needed if you only want it stored. Nodes run for Linux pools, under slipway up without --no-cluster.",
+  ],
   [/^WaitingFor|NotFound$/, APPLY_MISSING],
   [
     /^(Throttled|.*RequestsThrottled)$/,

@@ -38,8 +38,9 @@ export function resourcesOf(rows: Row[]): Resource[] {
   const paths = new Map(rows.map((row) => [row, pathOfRow(row)]));
   const [ownerOf, referencesOf] = [ownersIn(rows), referencesIn(rows)];
   return rows.map((row): Resource => {
-    const { kind, name, namespace, reason, message, urls, dashboardUrl, warnings } = row.entry;
+    const { kind, name, namespace, reason, message, urls, dashboardUrl } = row.entry;
     const [state, owner] = [stateOf(row), ownerOf(row)];
+    const warnings = row.entry.warnings.filter((warning) => state !== "failing" || warning !== message);
     const references = new Set(referencesOf(row).filter((other) => other !== row && other !== owner));
     return {
       ...{ path: paths.get(row) ?? "", kind, name, namespace, state, reason, message, urls, dashboardUrl, warnings },
