@@ -69,7 +69,8 @@ function View({ live, path }: { live: Live; path: string }): VNode | null {
       </Empty>
     );
   if (!live.source) return live.connection === "loading" ? <Loading what="the resources" /> : null;
-  if (path === "/") return <Overview resources={live.resources} source={live.source} />;
+  if (path === "/")
+    return <Overview resources={live.resources} source={live.source} isLive={live.connection === "live"} />;
   if (path === "/requests") return <RequestsView resources={live.resources} />;
   if (path === "/faults") return <FaultsView />;
   const resource = live.resources.get(path);

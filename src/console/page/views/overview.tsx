@@ -14,7 +14,14 @@ import { Tree } from "./tree.tsx";
 /** A browser lays out no more rows than this without a pause. */
 const MOST_LINES = 2000;
 
-export function Overview({ resources, source }: { resources: Map<string, Resource>; source: Source }): VNode {
+interface OverviewProps {
+  resources: Map<string, Resource>;
+  source: Source;
+  /** What was last seen does not show that nothing is wrong now. */
+  isLive: boolean;
+}
+
+export function Overview({ resources, source, isLive }: OverviewProps): VNode {
   const all = [...resources.values()];
   const failing = all.filter(({ state }) => state === "failing");
   useTitle(failing.length > 0 ? `${failing.length} failing` : "Resources");
@@ -26,7 +33,9 @@ export function Overview({ resources, source }: { resources: Map<string, Resourc
         <Nothing source={source} />
       ) : (
         <>
-          <Problems failing={failing} working={all.filter(({ state }) => state === "working").length} />
+          {(isLive || failing.length > 0) && (
+            <Problems failing={failing} working={all.filter(({ state }) => state === "working").length} />
+          )}
           <Resources resources={resources} />
         </>
       )}
