@@ -9,6 +9,8 @@ const LONG = { timeout: 900_000 };
 
 /** Azure makes these up anew for each resource, or derives them from its age. */
 const MADE_UP = /^(systemData|e[tT]ag|resourceGuid|resourceUID|customerId|ip|latestRevision(Name|Fqdn))$/;
+/** Of two environments with one name, whichever is made second gets a suffix in its domain. */
+const DOMAIN_SUFFIX = /-[0-9a-f]{8}(?=\.\w+\.azurecontainerapps\.)/g;
 const TIME = /^\d{4}-\d\d-\d\dT/;
 /** Azure makes these with their account. ASO writes one even if its spec is empty, and only then is it stored. */
 const STORAGE_SERVICE = /\/(blob|file|queue|table)services\/default$/;
@@ -24,7 +26,7 @@ function comparable(resource) {
   const text = JSON.stringify(resource, (key, value) =>
     isLeftOut(key, value) ? undefined : typeof value === "string" && TIME.test(value) ? "a time" : value,
   );
-  return JSON.parse(text);
+  return JSON.parse(text.replace(DOMAIN_SUFFIX, ""));
 }
 
 const readiness = ({ conditions }) =>

@@ -3,7 +3,6 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { createInterface } from "node:readline";
-import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
 import { buildOperatorImage, helm } from "./chart.ts";
 import { CLI, type Stack, succeeds } from "./stack.ts";
@@ -50,9 +49,12 @@ export function takeOverOn(stack: Stack, upstream: string, apis: string[]) {
       await succeeds(helm(args, { installCrds: false, replicas: 0, apis, ...usual, ...values }, stack.kubeconfig));
     },
 
-    /** Kills the command just after each step has begun, and runs it again, until it ends by itself or `last` has begun. */
+    /**
+     * Kills the command as each step begins and, when the next run repeats that step, a little way into it. It runs the
+     * command again until that ends by itself or `last` has begun, and returns the number of steps.
+     */
     async killedAtEachStep(flags, last = /^$/) {
-      const seen = new Set();
+      const [seen, repeated] = [new Set(), new Set()];
       for (let killed = true; killed && ![...seen].some((step) => last.test(step)); ) {
         const env = { ...(await stack.env()), SLIPWAY_HOME: stack.home };
         const child = spawn(process.execPath, [CLI, "take-over", "--yes", ...flags], {
@@ -60,13 +62,16 @@ export function takeOverOn(stack: Stack, upstream: string, apis: string[]) {
           stdio: ["ignore", "ignore", "pipe"],
         });
         const [exited, lines] = [once(child, "exit"), []];
+        const kill = () => child.kill("SIGKILL");
         for await (const line of createInterface(child.stderr)) {
           lines.push(line);
-          if (seen.has(line) || !/^(Freez|Stopp|Swapp|Start|Putt|Convert|Lett)ing/.test(line)) continue;
-          seen.add(line);
-          await sleep((seen.size * 70) % 400);
-          child.kill("SIGKILL");
-          break;
+          if (repeated.has(line) || !/^(Freez|Stopp|Swapp|Start|Putt|Convert|Lett)ing/.test(line)) continue;
+          if (seen.has(line)) setTimeout(kill, 30 + ((repeated.add(line).size * 70) % 400));
+          else {
+            seen.add(line);
+            kill();
+            break;
+          }
         }
         const [code, signal] = await exited;
         expect(code ?? 0, lines.join("\n")).toBe(0);
