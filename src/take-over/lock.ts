@@ -11,7 +11,7 @@ export interface LockOptions {
   connection: Connection;
   /** This is the namespace of Slipway's operator. */
   namespace: string;
-  note(line: string): void;
+  note: (line: string) => void;
 }
 
 /** The Lease of a run that was killed lapses well within this time. */

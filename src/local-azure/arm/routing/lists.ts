@@ -87,7 +87,7 @@ function lastKeyGiven({ query }: ArmRequest): Buffer {
 
 /** Returns one page of the `wanted` members, which must come in key order. It reads no more of them than it needs. */
 function page(
-  { members, wanted }: { members: Iterable<Listed>; wanted(member: Listed): boolean },
+  { members, wanted }: { members: Iterable<Listed>; wanted: (member: Listed) => boolean },
   show: (member: Listed) => JsonObject,
   request: ArmRequest,
 ): ArmReply {
