@@ -14,7 +14,7 @@ const allowedImports = {
   "take-over": ["arm", "kube", "kind", "apis", "manifests", "deploy", "operator"],
   status: ["arm", "kube", "kind", "apis/families.ts"],
   "console/server": ["arm", "kube", "kind", "apis", "deploy", "status", "console/api.ts"],
-  "console/page": ["arm/limits.ts", "console/api.ts"],
+  "console/page": ["arm/journal.ts", "arm/limits.ts", "console/api.ts"],
   "local-azure": ["arm", "kube"],
   "local-azure/store": ["arm"],
   "local-azure/arm": ["arm", "kube", "local-azure/store"],

@@ -1,8 +1,8 @@
 import { ok } from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { JournalEntry } from "../src/arm/journal.ts";
 import { SUBSCRIPTION_LIMITS } from "../src/arm/limits.ts";
 import type { Manifest } from "../src/kube/api/object.ts";
-import type { JournalEntry } from "../src/local-azure/arm/gateway/journal.ts";
 import { asoCrdNames } from "../test/support/peer-manifests.ts";
 import { type Creation, throttled } from "./support/apps.ts";
 import {

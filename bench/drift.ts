@@ -1,8 +1,8 @@
 import { ok } from "node:assert/strict";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
+import type { JournalEntry } from "../src/arm/journal.ts";
 import { until } from "../src/kube/until.ts";
-import type { JournalEntry } from "../src/local-azure/arm/gateway/journal.ts";
 import type { Environment, Program } from "../test/support/environment.ts";
 import { createApps, GROUP } from "./support/apps.ts";
 import { type Benchmark, repeat } from "./support/benchmark.ts";

@@ -1,11 +1,11 @@
 import { equal } from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { JournalEntry } from "../../src/arm/journal.ts";
 import { conditionOf } from "../../src/kind/conditions.ts";
 import type { AnyObject } from "../../src/kind/object.ts";
 import type { Manifest, Resource } from "../../src/kube/api/object.ts";
 import type { ResourceReport } from "../../src/local-azure/arm/gateway/command-routes.ts";
-import type { JournalEntry } from "../../src/local-azure/arm/gateway/journal.ts";
 import { app, environment, group, WEB } from "../../test/support/crossplane.ts";
 import type { Environment } from "../../test/support/environment.ts";
 import { numbered } from "./benchmark.ts";

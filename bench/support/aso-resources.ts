@@ -1,10 +1,10 @@
 import { deepEqual } from "node:assert/strict";
 import { selectKinds } from "../../src/apis/families.ts";
+import type { JournalEntry } from "../../src/arm/journal.ts";
 import { conditionOf } from "../../src/kind/conditions.ts";
 import type { AnyObject } from "../../src/kind/object.ts";
 import type { Manifest, Resource } from "../../src/kube/api/object.ts";
 import type { ResourceReport } from "../../src/local-azure/arm/gateway/command-routes.ts";
-import type { JournalEntry } from "../../src/local-azure/arm/gateway/journal.ts";
 import { Environment, type Program } from "../../test/support/environment.ts";
 import { containerGroup, resourceGroup } from "../../test/support/manifests.ts";
 import { asoCrdNames } from "../../test/support/peer-manifests.ts";

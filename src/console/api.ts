@@ -151,20 +151,6 @@ export interface Comparison {
   notes: string[];
 }
 
-export interface ArmCall {
-  time: string;
-  method: string;
-  path: string;
-  status: number;
-  faults?: string[];
-  remaining?: number;
-}
-
-export interface Journal {
-  last: number;
-  entries: ArmCall[];
-}
-
 export interface FaultRule {
   id: number;
   fault: string;

@@ -1,5 +1,5 @@
+import type { JournalEntry } from "../../arm/journal.ts";
 import { type RequestClass, requestClass, SUBSCRIPTION_LIMITS } from "../../arm/limits.ts";
-import type { ArmCall } from "../api.ts";
 
 export const PLOTTED_SECONDS = 300;
 
@@ -8,10 +8,11 @@ export const PLOTTED_SECONDS = 300;
  * they were sent, and the buckets refill in between. Each subscription has its own, and the latest request's is shown.
  */
 export function budgetOf(
-  calls: ArmCall[],
+  calls: JournalEntry[],
   now: number,
 ): { times: number[]; series: { label: string; values: number[] }[] } {
-  const subscriptionOf = (call: ArmCall | undefined): string | undefined => call?.path.split("/")[2]?.toLowerCase();
+  const subscriptionOf = (call: JournalEntry | undefined): string | undefined =>
+    call?.path.split("/")[2]?.toLowerCase();
   const counted = calls.filter(({ remaining }) => remaining !== undefined);
   const shown = subscriptionOf(counted.at(-1));
   const end = Math.floor(now / 1000);

@@ -1,11 +1,12 @@
 import type { Readable } from "node:stream";
+import type { JournalPage } from "../../arm/journal.ts";
 import type { Json, JsonObject } from "../../arm/json.ts";
 import type { ArmConnection } from "../../deploy/connection.ts";
 import type { ServedKind } from "../../kind/crd.ts";
 import type { KubeObject } from "../../kube/api/object.ts";
 import type { PastOperation } from "../../status/events.ts";
 import type { StatusSources } from "../../status/model.ts";
-import type { FaultRule, Journal, ReplicaSample } from "../api.ts";
+import type { FaultRule, ReplicaSample } from "../api.ts";
 
 /** This is all that the console reads and does. The command builds it, for a stack or for the user's cluster. */
 export interface Backend {
@@ -27,7 +28,7 @@ export interface LocalAzure {
   kubeconfig(id: string): Promise<string>;
   logs(id: string, request: { follow: boolean; execution?: string }): Promise<Readable>;
   restart(id: string): Promise<void>;
-  journal(after: number, id: string | undefined): Promise<Journal>;
+  journal(after: number, id: string | undefined): Promise<JournalPage>;
   faults(): Promise<FaultRule[]>;
   addFault(draft: Json): Promise<FaultRule>;
   clearFaults(ids: number[]): Promise<FaultRule[]>;

@@ -23,3 +23,8 @@ export function AppLink({ url, text }: { url: string; text?: string }): VNode {
     </a>
   );
 }
+
+/** Returns the paths of the resources' pages, by their ARM ids in lower case. */
+export function pathsById(resources: Map<string, Resource>): Map<string | undefined, string> {
+  return new Map([...resources.values()].map(({ armId, path }) => [armId?.toLowerCase(), path]));
+}

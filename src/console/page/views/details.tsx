@@ -3,7 +3,7 @@ import type { ConditionRow, Details, NodeRow, PodRow, Pool, Resource, Run, State
 import { withQuery } from "../client.ts";
 import { usePolled } from "../hooks.ts";
 import { Badge, StateIcon } from "../parts/badge.tsx";
-import { ResourceLink, shortKind } from "../parts/links.tsx";
+import { pathsById, ResourceLink, shortKind } from "../parts/links.tsx";
 import { Answer, Notes } from "../parts/notices.tsx";
 import { type Column, Panel, TablePanel } from "../parts/table.tsx";
 import { Ago, duration } from "../parts/time.tsx";
@@ -111,9 +111,9 @@ function Executions({ executions, resource: { path, hasLogs } }: { executions: R
 }
 
 function Operations({ operations, resources }: { operations: Run[]; resources: Map<string, Resource> }): VNode {
-  const byId = new Map([...resources.values()].map((resource) => [resource.armId?.toLowerCase(), resource]));
+  const byId = pathsById(resources);
   const target = ({ name, armId = "" }: Run): VNode | string => {
-    const path = byId.get(armId.toLowerCase())?.path;
+    const path = byId.get(armId.toLowerCase());
     return path ? <a href={path}>{name}</a> : name;
   };
   return (

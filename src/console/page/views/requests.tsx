@@ -1,10 +1,12 @@
 import type { VNode } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
-import type { ArmCall, Journal, Resource } from "../../api.ts";
+import type { JournalEntry, JournalPage } from "../../../arm/journal.ts";
+import type { Resource } from "../../api.ts";
 import { budgetOf } from "../budget.ts";
 import { call, messageOf, repeat, withQuery } from "../client.ts";
 import { type Polled, useQuery, useTitle, useWhileVisible } from "../hooks.ts";
 import { Check, Filter, Search } from "../parts/fields.tsx";
+import { pathsById } from "../parts/links.tsx";
 import { LongList } from "../parts/long-list.tsx";
 import { Answer, Empty } from "../parts/notices.tsx";
 import { Plot } from "../parts/plot.tsx";
@@ -16,14 +18,14 @@ const MOST_CALLS = 10_000;
 const POLL_MS = 700;
 
 /** Follows the journal, oldest first. With an id, it has only the requests for that resource and for what is in it. */
-function useJournal(id?: string): Polled<ArmCall[]> {
-  const [polled, setPolled] = useState<Polled<ArmCall[]>>({});
+function useJournal(id?: string): Polled<JournalEntry[]> {
+  const [polled, setPolled] = useState<Polled<JournalEntry[]>>({});
   const after = useRef(0);
   useWhileVisible(
     (signal) =>
       repeat(signal, POLL_MS, async () => {
         try {
-          const { last, entries } = await call<Journal>(withQuery("requests", { id, after: after.current }), {
+          const { last, entries } = await call<JournalPage>(withQuery("requests", { id, after: after.current }), {
             signal,
           });
           after.current = last;
@@ -79,24 +81,21 @@ function shortPath(path: string): string {
 }
 
 /** A read that finds nothing is how every creation begins, so it is no failure. */
-function hasFailed({ method, status, faults }: ArmCall): boolean {
+function hasFailed({ method, status, faults }: JournalEntry): boolean {
   return faults !== undefined || (status >= 400 && !(status === 404 && method === "GET"));
 }
 
-function Calls({ calls, resources }: { calls: ArmCall[]; resources: Map<string, Resource> }): VNode {
+function Calls({ calls, resources }: { calls: JournalEntry[]; resources: Map<string, Resource> }): VNode {
   const [{ q = "", method, failed }, setQuery] = useQuery();
-  const pages = useMemo(
-    () => new Map([...resources.values()].map(({ armId, path }) => [armId?.toLowerCase(), path])),
-    [resources],
-  );
+  const pages = useMemo(() => pathsById(resources), [resources]);
   const shown = useMemo(() => {
-    const isWanted = (each: ArmCall): boolean =>
+    const isWanted = (each: JournalEntry): boolean =>
       (!method || each.method === method) &&
       (!failed || hasFailed(each)) &&
       `${each.status} ${each.path}`.toLowerCase().includes(q.toLowerCase());
     return calls.filter(isWanted).reverse();
   }, [calls, q, method, failed]);
-  const row = (each: ArmCall): VNode => {
+  const row = (each: JournalEntry): VNode => {
     const page = pages.get(each.path.toLowerCase());
     return (
       <>

@@ -1,23 +1,7 @@
 import type { Database } from "lmdb";
 import { isInside } from "../../../arm/id.ts";
+import type { JournalEntry, JournalPage } from "../../../arm/journal.ts";
 import type { Store } from "../../store/store.ts";
-
-export interface JournalEntry {
-  time: string;
-  method: string;
-  path: string;
-  status: number;
-  /** This is present only if fault rules fired on the request. */
-  faults?: string[];
-  /** This is what the reply said was left of the subscription's limit on such requests. */
-  remaining?: number;
-}
-
-export interface JournalPage {
-  /** Give this as `after` to get only the entries that follow. */
-  last: number;
-  entries: JournalEntry[];
-}
 
 const ENTRIES_KEPT = 100_000;
 const PAGE_ENTRIES = 10_000;
