@@ -110,10 +110,25 @@ export function scrub(text: string, secrets: Iterable<string>): string {
   return hidden.map((isHidden, at) => (isHidden ? (hidden[at - 1] ? "" : MASK) : text[at])).join("");
 }
 
+/** Masking a shorter value in every line of a log would blank out ordinary words and numbers. */
+const SHORTEST_IN_LOG = 6;
+
+/**
+ * Returns a function that masks each line of these secrets, as it is, escaped, encoded or decoded. Unlike `scrub` it
+ * looks for no parts, so that it is quick enough for a long log.
+ */
+export function maskerOf(secrets: Iterable<string>): (text: string) => string {
+  const lines = [...secrets].flatMap(formsOf).flatMap((form) => form.split("\n").map((line) => line.trim()));
+  const hidden = [...new Set(lines)].filter(({ length }) => length >= SHORTEST_IN_LOG);
+  hidden.sort((a, b) => b.length - a.length);
+  return (text) => hidden.reduce((shown, secret) => shown.replaceAll(secret, MASK), text);
+}
+
 function formsOf(secret: string): string[] {
   const value = secret.trim();
   if (!value) return [];
-  const escaped = [JSON.stringify(value).slice(1, -1), new URLSearchParams({ value }).toString().slice(6)];
+  const inForm = new URLSearchParams({ value }).toString().slice(6);
+  const escaped = [JSON.stringify(value).slice(1, -1), inForm, inForm.replaceAll("+", "%20")];
   const encoded = [secret, value].map((text) => Buffer.from(text).toString("base64"));
   const decoded = /^[\w+/]{8,}={0,2}$/.test(value) ? Buffer.from(value, "base64").toString().trim() : "";
   return [value, ...escaped, ...encoded, ...(decoded ? [decoded] : [])];

@@ -2,10 +2,10 @@ import { existsSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { request } from "undici";
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from "vitest";
-import { page as webPage } from "../support/apps.ts";
+import { SECRETS_USER, SMALL, page as webPage } from "../support/apps.ts";
 import { accessibilityFindings, consoleUrl, openPage, startBrowser, tableRows } from "../support/browser.ts";
 import { deployScene, MARKUP, PASSWORD } from "../support/console-scene.ts";
-import { resourceGroup } from "../support/manifests.ts";
+import { BUSYBOX, resourceGroup, shell } from "../support/manifests.ts";
 import { ownStack } from "../support/own-stack.ts";
 import { succeeds } from "../support/stack.ts";
 
@@ -216,6 +216,46 @@ test("a deployment's operations lead to its job, whose execution leads to its lo
   await expect.poll(() => tableRows(page, "Executions")).toEqual([expect.arrayContaining(["Succeeded"])]);
   await page.getByRole("group", { name: "Executions" }).getByRole("link").click();
   await expect.poll(logLines).toEqual([expect.stringContaining("12 orders")]);
+});
+
+test("a log masks a job's secrets after its pod has gone, whether from a vault or in a file", async () => {
+  const put = async (path, body) =>
+    (await stack.arm("PUT", `${apps.group}/providers/Microsoft.${path}`, { location: "westeurope", ...body })).body;
+  const reader = await put("ManagedIdentity/userAssignedIdentities/reader");
+  await put("KeyVault/vaults/reports", { properties: { enableRbacAuthorization: true } });
+  await put("KeyVault/vaults/reports/secrets/word", { properties: { value: "open-sesame" } });
+  await put(`KeyVault/vaults/reports/providers/Microsoft.Authorization/roleAssignments/${crypto.randomUUID()}`, {
+    properties: { principalId: reader.properties.principalId, roleDefinitionId: SECRETS_USER },
+  });
+  const secrets = [
+    { name: "word", keyVaultUrl: "https://reports.vault.azure.net/secrets/word", identity: reader.id },
+    { name: "key", value: PASSWORD },
+  ];
+  const main = {
+    ...shell('echo "said $WORD and $(cat /keys/key)"'),
+    env: [{ name: "WORD", secretRef: "word" }],
+    volumeMounts: [{ volumeName: "keys", mountPath: "/keys" }],
+  };
+  const { id } = await put("App/jobs/careless", {
+    identity: { type: "UserAssigned", userAssignedIdentities: { [reader.id]: {} } },
+    properties: {
+      environmentId: apps.environment,
+      configuration: { triggerType: "Manual", replicaTimeout: 60, secrets },
+      template: {
+        containers: [{ name: "main", image: BUSYBOX, resources: SMALL, ...main }],
+        volumes: [{ name: "keys", storageType: "Secret" }],
+      },
+    },
+  });
+  await expect.poll(async () => (await stack.arm("GET", id)).body.properties.provisioningState).toBe("Succeeded");
+  const { name } = (await stack.arm("POST", `${id}/start`)).body;
+  const printed = async () => (await stack.cli(["logs", "job/careless"])).stdout;
+  await expect.poll(printed).toBe(`said open-sesame and ${PASSWORD}\n`);
+  await expect.poll(() => stack.pods("jobs/careless")).toEqual([]);
+  for (const query of ["", `&execution=${name}`]) {
+    await page.goto(`${inAzure("Microsoft.App/jobs/careless")}?tab=logs${query}`);
+    await expect.poll(logLines).toEqual([expect.stringMatching(/said \*\*\* and \*\*\*$/)]);
+  }
 });
 
 test("a fault rule is added, shows in the journal when it fires, and is cleared", async () => {

@@ -3,7 +3,7 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { Apps, page, SMALL } from "../support/apps.ts";
+import { Apps, page, SECRETS_USER, SMALL } from "../support/apps.ts";
 import { BUSYBOX } from "../support/manifests.ts";
 import { ownStack } from "../support/own-stack.ts";
 import { pageArchive } from "../support/registry.ts";
@@ -25,7 +25,6 @@ const shell = (script, more = {}) => ({
   ...more,
 });
 const talking = (word) => page(`echo ${word} >&2; echo ${word}`);
-const SECRETS_USER = "4633458b-17de-408a-b874-0445c86b69e6";
 
 /** Runs `slipway logs -f`, and returns a function that gives its output so far. */
 function follow(target) {

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { accessibilityFindings, consoleUrl, openPage, startBrowser, tableRows } from "../support/browser.ts";
+import { secret } from "../support/manifests.ts";
 import { ownStack } from "../support/own-stack.ts";
 import { curl, succeeds } from "../support/stack.ts";
 
@@ -49,4 +50,20 @@ test("a Ray upgrade shows its steps, and the old cluster's drain", { timeout: 90
   expect(await curl((await stack.status("greeter")).urls[0])).toMatch(/^Hello/);
   await page.goto("/objects/rayservice.ray.io/default/greeter?tab=logs&q=runtime started");
   await expect.poll(() => page.locator("mark").count()).toBeGreaterThan(1);
+});
+
+test("a Ray job's output has its secrets masked after its cluster has gone", { timeout: 900_000 }, async () => {
+  const documents = parseAllDocuments(readFileSync("examples/ray-job/squares.yaml", "utf8"));
+  const [code, job] = documents.map((document) => JSON.parse(JSON.stringify(document)));
+  job.spec.entrypoint = `python -c 'import os; print(os.environ["HUB"])'`;
+  job.spec.rayClusterSpec.headGroupSpec.template.spec.containers[0].envFrom = [{ secretRef: { name: "hub" } }];
+  await stack.kubectl("delete", "rayservices", "--all");
+  await stack.slipway("image", "ray");
+  await succeeds(stack.up([secret("hub", { HUB: "open-sesame" }), code, job], "--timeout", "6m"));
+  await expect.poll(() => stack.kubectl("get", "pods", "--selector=ray.io/node-type", "--output=name"), SLOW).toBe("");
+  expect(await stack.slipway("logs", "rayjob/squares")).toMatch(/^open-sesame$/m);
+  await page.goto("/objects/rayjob.ray.io/default/squares?tab=logs");
+  const log = () => page.getByRole("region", { name: "Log", exact: true }).innerText();
+  await expect.poll(log).toContain("***");
+  expect(await log()).not.toContain("open-sesame");
 });

@@ -2,6 +2,8 @@ import { Agent, request } from "undici";
 import { BUSYBOX } from "./manifests.ts";
 
 export const SMALL = { cpu: 0.25, memory: "0.5Gi" };
+/** This is the role Key Vault Secrets User. */
+export const SECRETS_USER = "4633458b-17de-408a-b874-0445c86b69e6";
 
 /** Builds a container that runs `script` once and serves its output on port 80. */
 export function page(script = "echo $CONTAINER_APP_REVISION", more = {}) {

@@ -1,11 +1,13 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { maskerOf } from "../../src/arm/secrets.ts";
 import { typeNamed } from "../../src/arm/types/catalogue.ts";
 import { budgetOf } from "../../src/console/page/budget.ts";
 import { MOST_LINES, parseLine, patternFor, withLines } from "../../src/console/page/log-lines.ts";
 import { outlineOf } from "../../src/console/page/outline.ts";
 import { fieldsOf } from "../../src/console/server/fields.ts";
 import { masked } from "../../src/console/server/masking.ts";
+import { secretValuesOf } from "../../src/console/server/pod-secrets.ts";
 import { rolloutOf } from "../../src/console/server/rollout.ts";
 
 const { shape } = typeNamed("Microsoft.ContainerInstance/containerGroups");
@@ -26,6 +28,38 @@ describe("masking", () => {
   test("hides a known value wherever it is, and leaves the name of a Secret", () => {
     const value = { note: "say hunter22", environmentVariables: [{ secureValue: { name: "db", key: "main" } }] };
     expect(masked(value, shape, ["hunter22"])).toEqual({ ...value, note: "say ***" });
+  });
+
+  test.each([
+    ["as it is", 'p@ss "w/rd"', 'p@ss "w/rd"'],
+    ["in JSON", 'p@ss "w/rd"', 'p@ss \\"w/rd\\"'],
+    ["in a URL", "p@ss w/rd", "p%40ss%20w%2Frd"],
+    ["in a form", "p@ss w/rd", "p%40ss+w%2Frd"],
+    ["in base64", "hunter22", "aHVudGVyMjI="],
+    ["that Azure was given in base64", "aHVudGVyMjI=", "hunter22"],
+    ["that was saved with a line ending", "hunter22\r\n", "hunter22"],
+    ["of several lines", "first line\r\nsecond line\r\n", "second line"],
+  ])("hides a secret in a log: %s", (_, secret, printed) => {
+    expect(maskerOf([secret, "using"])(`using ${printed} now`)).toBe("using *** now");
+  });
+
+  test("knows what a pod takes from Secrets in any way, and skips a Secret that cannot be read", async () => {
+    const encoded = (text) => Buffer.from(text).toString("base64");
+    const get = async (_, { name }) => {
+      if (name === "forbidden") throw new Error("forbidden");
+      return { data: { a: encoded(`${name} a`), b: encoded(`${name} b`) } };
+    };
+    const spec = {
+      initContainers: [{ env: [{ name: "A", valueFrom: { secretKeyRef: { name: "variable", key: "a" } } }] }],
+      containers: [{ envFrom: [{ secretRef: { name: "all" } }, { secretRef: { name: "forbidden" } }] }],
+      volumes: [
+        { name: "one", secret: { secretName: "volume" } },
+        { name: "two", projected: { sources: [{ secret: { name: "part" } }, { configMap: { name: "plain" } }] } },
+      ],
+    };
+    expect((await secretValuesOf({ get }, "team", spec)).join()).toBe(
+      "variable a,all a,all b,volume a,volume b,part a,part b",
+    );
   });
 });
 

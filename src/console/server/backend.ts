@@ -26,7 +26,7 @@ export interface LocalAzure {
   operations(id: string): Promise<PastOperation[]>;
   replicaHistory(id: string): Promise<ReplicaSample[]>;
   kubeconfig(id: string): Promise<string>;
-  logs(id: string, request: { follow: boolean; execution?: string }): Promise<Readable>;
+  logs(id: string, request: { follow: boolean; execution?: string; masked: boolean }): Promise<Readable>;
   restart(id: string): Promise<void>;
   journal(after: number, id: string | undefined): Promise<JournalPage>;
   faults(): Promise<FaultRule[]>;

@@ -1,14 +1,14 @@
 import { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { driverOutput } from "../../apis/ray/controllers/driver-output.ts";
+import { maskerOf } from "../../arm/secrets.ts";
+import type { AnyObject } from "../../kind/object.ts";
 import type { Row } from "../../kind/status-row.ts";
-import { secrets } from "../../kube/api/object.ts";
 import type { ContainerStatus, Pod } from "../../kube/api/pod.ts";
-import type { KubeClient } from "../../kube/client.ts";
 import type { LogSource } from "../../kube/container-log.ts";
 import { logOfPod, MergedLog, startedContainer } from "../../kube/pod-logs.ts";
 import type { Snapshot } from "./feed.ts";
-import { withoutValues } from "./masking.ts";
+import { secretValuesOf } from "./pod-secrets.ts";
 import { containersOf } from "./pods.ts";
 
 const POLL_MS = 250;
@@ -21,16 +21,18 @@ const DRIVER_KINDS = ["RayJob", "RayCronJob"];
  */
 export function followWorkload(latest: () => Promise<Snapshot>, path: string, execution?: string): Readable {
   const hidden = new Set<string>();
-  const output = new MergedLog((source, text) => `${source}\t${withoutValues(text, hidden).slice(0, LONGEST_LINE)}`);
+  let mask = maskerOf(hidden);
+  const output = new MergedLog((source, text) => `${source}\t${mask(text).slice(0, LONGEST_LINE)}`);
   const follow = async (): Promise<void> => {
     const opened = new Set<string>();
     for (let first = true; !output.destroyed; first = false) {
       const { backend, pods, rows } = await latest();
       const [row, { kube }] = [rows.get(path), backend.sources];
       const own = (row && (await pods.of(row, rows.values()))) ?? [];
-      for (const pod of own.filter(({ metadata }) => !opened.has(metadata.uid ?? ""))) {
-        opened.add(pod.metadata.uid ?? "");
-        for (const secret of kube ? await secretsOf(kube, pod) : []) hidden.add(secret);
+      for (const { metadata, spec } of [...own, ...jobOf(row)].filter((it) => !opened.has(it.metadata.uid ?? ""))) {
+        opened.add(metadata.uid ?? "");
+        for (const secret of kube ? await secretValuesOf(kube, metadata.namespace, spec) : []) hidden.add(secret);
+        mask = maskerOf(hidden);
       }
       if (first && row) output.add(await otherLogs(backend, row, { execution, hasPods: own.length > 0 }));
       if (execution !== undefined) return;
@@ -41,6 +43,11 @@ export function followWorkload(latest: () => Promise<Snapshot>, path: string, ex
   };
   follow().catch((error: unknown) => output.destroy(error as Error));
   return output;
+}
+
+/** A Ray job's output outlives its pods, and only the job's own spec then names their Secrets. */
+function jobOf(row: Row | undefined): AnyObject[] {
+  return row?.source && DRIVER_KINDS.includes(row.entry.kind) ? [row.source.object] : [];
 }
 
 /** Opens what no pod has: a Ray job's driver output, and what the local Azure has kept of pods that have gone. */
@@ -55,7 +62,8 @@ async function otherLogs(
   }
   if (!localAzure || !report || (hasPods && execution === undefined)) return [];
   // The local Azure refuses if nothing has run yet, and the log is then empty.
-  const kept = await localAzure.logs(report.id, { follow: execution !== undefined, execution }).catch(() => undefined);
+  const request = { follow: execution !== undefined, execution, masked: true };
+  const kept = await localAzure.logs(report.id, request).catch(() => undefined);
   return kept ? [[execution ?? "earlier", kept]] : [];
 }
 
@@ -80,20 +88,4 @@ async function newRuns(source: LogSource, pod: Pod, opened: Set<string>): Promis
 function runsOf({ restartCount, state }: ContainerStatus): [run: number, previous: boolean][] {
   const earlier: [number, boolean][] = restartCount > 0 && state?.running ? [[restartCount - 1, true]] : [];
   return [...earlier, [restartCount, false]];
-}
-
-/** Returns the values that a pod's variables take from Secrets, as far as the user may read those. */
-async function secretsOf(kube: KubeClient, { metadata: { namespace }, spec }: Pod): Promise<string[]> {
-  const selectors = [...spec.containers, ...(spec.initContainers ?? [])].flatMap(({ env = [] }) =>
-    env.flatMap(({ valueFrom }) => valueFrom?.secretKeyRef ?? []),
-  );
-  const values = selectors.map(async ({ name, key }) => {
-    const secret = await kube
-      .get<{ data?: Record<string, string> }>(secrets, { namespace, name })
-      .catch(() => undefined);
-    return Buffer.from(secret?.data?.[key] ?? "", "base64")
-      .toString()
-      .split("\n");
-  });
-  return (await Promise.all(values)).flat();
 }

@@ -1,11 +1,10 @@
 import { isObject, type Json, mapMembers } from "../../arm/json.ts";
 import { isSecretName, withoutKnownSecrets, withoutLikelySecrets } from "../../arm/redact.ts";
-import { MASK } from "../../arm/secrets.ts";
+import { MASK, maskerOf } from "../../arm/secrets.ts";
 import type { Shape } from "../../arm/shape.ts";
 
 /** A setting inside a text, as in a connection string, a command or a Serve config. */
 const SETTING = /([\w-]{1,80})(["']?(?:=|: +))("[^"\n]*"|'[^'\n]*'|[^\s;&"']+)/g;
-const SHORTEST_SECRET = 6;
 const PASSWORD_IN_URL = /(:\/\/[^\s/:@]{0,100}:)[^\s/@]+@/g;
 
 /**
@@ -15,8 +14,9 @@ const PASSWORD_IN_URL = /(:\/\/[^\s/:@]{0,100}:)[^\s/@]+@/g;
  */
 export function masked(value: Json, shape: Shape = {}, known: string[] = []): Json {
   const writeOnly = new Set(writeOnlyFields(shape, ""));
+  const withoutKnown = maskerOf(known);
   const walk = (node: Json, holder: string, isSecret: boolean): Json => {
-    if (typeof node === "string") return isSecret && node ? MASK : maskedInText(withoutValues(node, known));
+    if (typeof node === "string") return isSecret && node ? MASK : maskedInText(withoutKnown(node));
     if (Array.isArray(node)) return node.map((item) => walk(item, holder, isSecret));
     if (!isObject(node) || isSelector(node)) return node;
     return mapMembers(node, (member, name) =>
@@ -24,12 +24,6 @@ export function masked(value: Json, shape: Shape = {}, known: string[] = []): Js
     );
   };
   return withoutLikelySecrets(withoutKnownSecrets(walk(value, "", false), known), "");
-}
-
-/** Masks these values wherever they are in a text. Masking a short one would blank out ordinary words and numbers. */
-export function withoutValues(text: string, secrets: Iterable<string>): string {
-  const long = [...secrets].filter(({ length }) => length >= SHORTEST_SECRET).sort((a, b) => b.length - a.length);
-  return long.reduce((shown, secret) => shown.replaceAll(secret, MASK), text);
 }
 
 function maskedInText(text: string): string {

@@ -26,7 +26,6 @@ export interface Pod extends KubeObject {
 
 export interface Container {
   name: string;
-  env?: { valueFrom?: { secretKeyRef?: { name: string; key: string } } }[];
   resources?: { limits?: Record<string, string>; requests?: Record<string, string> };
 }
 

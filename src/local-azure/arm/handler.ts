@@ -59,6 +59,8 @@ interface Hooks<Body, State> {
   runningPod?(resource: StoredResource<Body, State>, container: string | undefined): Promise<Pod>;
   /** Serves `slipway restart`, and resolves once the new containers run. */
   restart?(resource: StoredResource<Body, State>): Promise<void>;
+  /** Returns the secrets that the workload has from vaults. The console's logs mask them, beside those of its body. */
+  vaultSecrets?(resource: StoredResource<Body, State>): { value: string }[];
   /** Serves the console's plots of an app. */
   replicaHistory?(resource: StoredResource<Body, State>): ReplicaSample[];
   /** The service answers these paths outside any resource. Each pattern is matched against `METHOD /PATH`. */

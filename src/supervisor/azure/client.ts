@@ -83,7 +83,8 @@ export class LocalAzureClient {
     return ((await json(await this.#request("upgrade", { method: "POST", query }))) as { version: string }).version;
   }
 
-  logs(id: string, request: LogRequest): Promise<Readable> {
+  /** With `masked`, the local Azure masks the resource's secrets, some of which it gives to no client. */
+  logs(id: string, request: LogRequest & { masked?: boolean }): Promise<Readable> {
     return this.#request("logs", { query: { id, ...request } });
   }
 

@@ -5,7 +5,9 @@ import { ArmError, badRequest } from "../../../arm/errors.ts";
 import { idsIn } from "../../../arm/id.ts";
 import { type Json, objectOrEmpty } from "../../../arm/json.ts";
 import type { Health } from "../../../arm/resource-type.ts";
+import { maskerOf, splitSecrets } from "../../../arm/secrets.ts";
 import { logError } from "../../../kube/log-error.ts";
+import { MergedLog } from "../../../kube/pod-logs.ts";
 import { type Resources, type StoredResource, shownOperation, shownState } from "../../store/resources.ts";
 import type { Deployment, History } from "../deployments/history.ts";
 import type { ListLag } from "../faults/list-lag.ts";
@@ -112,13 +114,25 @@ export function commandRoutes(deps: CommandDependencies): Hono {
       return context.json({});
     })
     .get("/logs", async (context) => {
-      const { id = "", container, execution, follow, previous } = context.req.query();
+      const { id = "", container, execution, follow, previous, masked } = context.req.query();
       const request = { container, execution, follow: follow === "true", previous: previous === "true" };
       const resource = resourceOf(context);
-      const logs = await router.handlerFor(id)?.logs?.(resource, request);
-      if (!logs) throw badRequest("NoLogs", `${id} runs nothing, so it has no logs.`);
-      return new Response(Readable.toWeb(logs) as ReadableStream);
+      const handler = router.handlerFor(id);
+      const logs = await handler?.logs?.(resource, request);
+      if (!handler || !logs) throw badRequest("NoLogs", `${id} runs nothing, so it has no logs.`);
+      const shown = masked === "true" ? withoutSecrets(logs, resource, handler) : logs;
+      return new Response(Readable.toWeb(shown) as ReadableStream);
     });
+}
+
+function withoutSecrets(log: Readable, resource: StoredResource, handler: ResourceHandler): Readable {
+  const { secrets } = splitSecrets(handler.type.shape, objectOrEmpty(resource.body));
+  const fromVaults = handler.vaultSecrets?.(resource).map(({ value }) => value) ?? [];
+  const mask = maskerOf([...secrets.values(), ...fromVaults]);
+  const output = new MergedLog((_pod, text) => mask(text));
+  output.add([["", log]]);
+  void output.finish();
+  return output;
 }
 
 async function reportOn(resource: StoredResource, handler: ResourceHandler | undefined): Promise<ResourceReport> {

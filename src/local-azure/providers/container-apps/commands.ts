@@ -19,12 +19,16 @@ const WAKE_TIMEOUT_MS = 240_000;
 /** Serves `slipway logs`, `exec`, `restart` and the console for an app. */
 export function appCommands(
   deps: HandlerDependencies,
-): Pick<ResourceHandler<ContainerAppBody, AppState>, "logs" | "runningPod" | "restart" | "replicaHistory"> {
+): Pick<
+  ResourceHandler<ContainerAppBody, AppState>,
+  "logs" | "runningPod" | "restart" | "replicaHistory" | "vaultSecrets"
+> {
   const { controller, resources } = deps;
   const observedOf = (app: App): ObservedRevision[] =>
     app.state.revisions.flatMap(({ name }) => controller?.reconciler(app)?.revision(name)?.observed ?? []);
   return {
     replicaHistory: (app) => controller?.reconciler(app)?.history ?? [],
+    vaultSecrets: ({ state }) => state.vaultSecrets ?? [],
     logs(app, request) {
       requireKnown(app, request.container);
       return requireWorkloads(deps, app.id).logs(app.id, request, { newest: (pods) => ofNewestRevision(app, pods) });

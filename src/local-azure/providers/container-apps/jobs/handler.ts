@@ -14,7 +14,7 @@ import { NO_CLUSTER } from "../../../runtime/pod-runtime.ts";
 import { requireContainer } from "../../../runtime/pods/logs.ts";
 import { withOlderRecords } from "../../shared/records.ts";
 import { notRunning, requireWorkloads } from "../../shared/workloads.ts";
-import { accessWarnings } from "../access.ts";
+import { accessWarnings, vaultSecretsOf } from "../access.ts";
 import type { HandlerDependencies } from "../actions.ts";
 import { admit } from "../admission.ts";
 import { listSecrets } from "../present.ts";
@@ -63,6 +63,7 @@ export function jobs(
     present: (job) => presentJob(job, deps),
     action: (stored, path, request) => act(deps, runnable(stored) ?? stored, path, request),
     report: (stored) => reportOn(deps, controller, runnable(stored)),
+    vaultSecrets: (job) => vaultSecretsOf(deps, job).read,
     logs(job, request) {
       const { container, follow, previous, execution: name } = request;
       if (container !== undefined) requireContainer("job", allContainers(job.body.properties.template), container);
