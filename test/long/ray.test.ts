@@ -4,6 +4,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { ensureCondaImage } from "../../src/local-cluster/conda-image.ts";
 import { Home } from "../../src/supervisor/home.ts";
+import { secret } from "../support/manifests.ts";
 import { clustersOf, names, rayPods } from "../support/ray.ts";
 import { curl, Stack, succeeds } from "../support/stack.ts";
 
@@ -161,6 +162,22 @@ describe("an upgrade", () => {
     await up(release("2"));
     expect(names(await clustersOf(stack, release("2")))).toEqual([active]);
   });
+});
+
+test("an application's exception reaches the status and the Events without the secret that it quotes", async () => {
+  const data = { "greeter.py": 'import os\nraise ValueError("Cannot sign in with " + os.environ["TOKEN"])' };
+  const object = variant("careless", ({ rayClusterConfig: config }) => {
+    const { spec } = config.headGroupSpec.template;
+    spec.containers[0].envFrom = [{ secretRef: { name: "hub" } }];
+    spec.volumes[0].configMap.name = "careless";
+    config.workerGroupSpecs = [];
+  });
+  await stack.apply(secret("hub", { TOKEN: "open-sesame" }), { ...code, metadata: { name: "careless" }, data }, object);
+  await expect
+    .poll(() => stack.condition(object, "Healthy"), SLOW)
+    .toMatchObject({ reason: "DeployFailed", message: expect.stringContaining("Cannot sign in with [hidden]") });
+  expect(JSON.stringify([await stack.get(object), await stack.events(object)])).not.toContain("open-sesame");
+  await remove(object);
 });
 
 test("Ray's autoscaler adds a worker and removes it again, in a cluster that wants a token", {

@@ -7,8 +7,8 @@ import { MOST_LINES, parseLine, patternFor, withLines } from "../../src/console/
 import { outlineOf } from "../../src/console/page/outline.ts";
 import { fieldsOf } from "../../src/console/server/fields.ts";
 import { masked } from "../../src/console/server/masking.ts";
-import { secretValuesOf } from "../../src/console/server/pod-secrets.ts";
 import { rolloutOf } from "../../src/console/server/rollout.ts";
+import { secretValuesOf } from "../../src/kube/pod-secrets.ts";
 
 const { shape } = typeNamed("Microsoft.ContainerInstance/containerGroups");
 
@@ -43,23 +43,21 @@ describe("masking", () => {
     expect(maskerOf([secret, "using"])(`using ${printed} now`)).toBe("using *** now");
   });
 
-  test("knows what a pod takes from Secrets in any way, and skips a Secret that cannot be read", async () => {
+  test("knows what a pod takes from Secrets in any way, and skips a Secret that is missing", async () => {
     const encoded = (text) => Buffer.from(text).toString("base64");
-    const get = async (_, { name }) => {
-      if (name === "forbidden") throw new Error("forbidden");
+    const get = async (name) => {
+      if (name === "missing") return undefined;
       return { data: { a: encoded(`${name} a`), b: encoded(`${name} b`) } };
     };
     const spec = {
       initContainers: [{ env: [{ name: "A", valueFrom: { secretKeyRef: { name: "variable", key: "a" } } }] }],
-      containers: [{ envFrom: [{ secretRef: { name: "all" } }, { secretRef: { name: "forbidden" } }] }],
+      containers: [{ envFrom: [{ secretRef: { name: "all" } }, { secretRef: { name: "missing" } }] }],
       volumes: [
         { name: "one", secret: { secretName: "volume" } },
         { name: "two", projected: { sources: [{ secret: { name: "part" } }, { configMap: { name: "plain" } }] } },
       ],
     };
-    expect((await secretValuesOf({ get }, "team", spec)).join()).toBe(
-      "variable a,all a,all b,volume a,volume b,part a,part b",
-    );
+    expect((await secretValuesOf(spec, get)).join()).toBe("variable a,all a,all b,volume a,volume b,part a,part b");
   });
 });
 

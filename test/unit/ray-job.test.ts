@@ -6,9 +6,10 @@ import { validateJob } from "../../src/apis/ray/kinds/job.ts";
 import { clusterOfJob } from "../../src/apis/ray/kinds/job-cluster.ts";
 import { rayJobKind } from "../../src/apis/ray/kinds/job-definition.ts";
 import { dueDeletion } from "../../src/apis/ray/kinds/job-deletion.ts";
-import { briefMessage, secretsOf } from "../../src/apis/ray/kinds/job-message.ts";
+import { briefMessage, variablesOf } from "../../src/apis/ray/kinds/job-message.ts";
 import { outputIn } from "../../src/apis/ray/kinds/job-output.ts";
 import { submitterJob, withSidecar } from "../../src/apis/ray/kinds/job-submitter.ts";
+import { secretsOf } from "../../src/apis/ray/kinds/secret-values.ts";
 import { rayStatus } from "../../src/apis/ray/kinds/status-row.ts";
 import { check } from "../../src/manifests/check.ts";
 import { clusterSpec, podOf } from "../support/ray.ts";
@@ -202,7 +203,7 @@ test("a failure's message has its last ten lines, and no token, variable or URL'
   const heading = "Job entrypoint command failed with exit code 1, last available logs (truncated to 20,000 chars):";
   const last = ['first-line and quo\\"ted, the-token', "\u001b[31mhttps://me:pw@host/a.zip?sig=abc\u001b[0m true"];
   const message = [heading, ...Array.from({ length: 30 }, (_, index) => `line ${index}`), ...last].join("\n");
-  const secrets = secretsOf({ env_vars: { KEY: 'first-line\nquo"ted', DEBUG: "true" } }, "the-token");
+  const secrets = secretsOf([...variablesOf({ env_vars: { KEY: 'first-line\nquo"ted', DEBUG: "true" } }), "the-token"]);
   const lines = briefMessage(message, secrets).split("\n");
   expect([lines[0], lines[1], ...lines.slice(9)]).toEqual([
     "Job entrypoint command failed with exit code 1. Its last lines:",
@@ -213,7 +214,7 @@ test("a failure's message has its last ten lines, and no token, variable or URL'
 });
 
 test("secrets that overlap are hidden whole, and too many of them hide the message", () => {
-  const brief = (value) => briefMessage("key=abcdefgh!", secretsOf({ env_vars: { A: value } }, undefined));
+  const brief = (value) => briefMessage("key=abcdefgh!", secretsOf([value]));
   expect(brief("abcde\ndefgh\nidden\n".repeat(10_000))).toBe("key=[hidden]!");
   expect(brief(Array.from({ length: 5001 }, (_, index) => `line ${index}`).join("\n"))).toContain("left out");
 });

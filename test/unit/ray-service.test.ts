@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { parse } from "yaml";
 import { hash } from "../../src/apis/ray/controllers/dependencies.ts";
 import { ServeReconciler } from "../../src/apis/ray/controllers/serve.ts";
@@ -188,9 +188,39 @@ describe("the replies of real Ray", () => {
   });
 });
 
+async function standInHead(context, answer, template = podOf()) {
+  const server = createServer(answer).listen(0, "127.0.0.1");
+  context.onTestFinished(() => void server.close());
+  await once(server, "listening");
+  const rayStartParams = { "dashboard-port": String(server.address().port) };
+  const status = { phase: "Running", podIP: "127.0.0.1", conditions: [{ type: "Ready", status: "True" }] };
+  return {
+    cluster: validateCluster(rayCluster("c", clusterSpec({}, { rayStartParams, template }))),
+    head: { metadata: {}, status },
+  };
+}
+
+test("Serve's messages have no value of the pods' Secrets, which are read only if there is a message", async (context) => {
+  let app = { status: "RUNNING" };
+  const answer = (_request, response) => response.end(JSON.stringify({ ray_version: "2.52.1", applications: { app } }));
+  const { cluster, head } = await standInHead(context, answer, podOf({ envFrom: [{ secretRef: { name: "hub" } }] }));
+  const get = vi.fn(async () => ({ data: { TOKEN: Buffer.from("open-sesame").toString("base64") } }));
+  const driver = new ServeReconciler({ get }, () => undefined);
+  expect((await driver.reconcile(cluster, head)).serve.healthy).toBe(true);
+  expect(get).not.toHaveBeenCalled();
+
+  const failure = { status: "DEPLOY_FAILED", message: "ValueError: open-sesame at redis://me:hunter2@db" };
+  const deployments = Object.fromEntries(Array.from({ length: 600 }, (_, index) => [`d${index}`, failure]));
+  app = { ...failure, deployments };
+  const observed = await driver.reconcile(cluster, head);
+  expect(observed.serve.message).toBe("Application app failed to deploy: ValueError: [hidden] at redis://[hidden]@db");
+  expect(JSON.stringify(observed)).not.toMatch(/open-sesame|hunter2/);
+  expect(observed.state.applications.app.deployments.d599.message).toContain("too many");
+});
+
 test("a Serve config that is taken back is sent again, if Ray may have taken the one in between", async (context) => {
   const received = [];
-  const server = createServer(async (request, response) => {
+  const { cluster, head } = await standInHead(context, async (request, response) => {
     if (request.method === "GET") {
       const applications = { app: { status: "RUNNING" } };
       return response.end(JSON.stringify({ ray_version: "2.52.1", applications }));
@@ -198,16 +228,11 @@ test("a Serve config that is taken back is sent again, if Ray may have taken the
     const { word } = (await json(request)).applications[0].args;
     received.push(word);
     return word === "unanswered" ? response.destroy() : response.end();
-  }).listen(0, "127.0.0.1");
-  context.onTestFinished(() => void server.close());
-  await once(server, "listening");
-  const rayStartParams = { "dashboard-port": String(server.address().port) };
-  const cluster = validateCluster(rayCluster("c", clusterSpec({}, { rayStartParams })));
-  const status = { phase: "Running", podIP: "127.0.0.1", conditions: [{ type: "Ready", status: "True" }] };
+  });
   const driver = new ServeReconciler({ patch: async () => undefined }, () => undefined);
   for (const word of ["first", "unanswered", "first", "first"]) {
     const serveConfigV2 = `applications: [{name: app, args: {word: ${word}}}]`;
-    await driver.reconcile(cluster, { metadata: {}, status }, { serveConfigV2 });
+    await driver.reconcile(cluster, head, { serveConfigV2 });
   }
   expect(received).toEqual(["first", "unanswered", "first"]);
 });

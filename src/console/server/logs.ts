@@ -4,11 +4,12 @@ import { driverOutput } from "../../apis/ray/controllers/driver-output.ts";
 import { maskerOf } from "../../arm/secrets.ts";
 import type { AnyObject } from "../../kind/object.ts";
 import type { Row } from "../../kind/status-row.ts";
+import { secrets } from "../../kube/api/object.ts";
 import type { ContainerStatus, Pod } from "../../kube/api/pod.ts";
 import type { LogSource } from "../../kube/container-log.ts";
 import { logOfPod, MergedLog, startedContainer } from "../../kube/pod-logs.ts";
+import { secretValuesOf } from "../../kube/pod-secrets.ts";
 import type { Snapshot } from "./feed.ts";
-import { secretValuesOf } from "./pod-secrets.ts";
 import { containersOf } from "./pods.ts";
 
 const POLL_MS = 250;
@@ -31,7 +32,10 @@ export function followWorkload(latest: () => Promise<Snapshot>, path: string, ex
       const own = (row && (await pods.of(row, rows.values()))) ?? [];
       for (const { metadata, spec } of [...own, ...jobOf(row)].filter((it) => !opened.has(it.metadata.uid ?? ""))) {
         opened.add(metadata.uid ?? "");
-        for (const secret of kube ? await secretValuesOf(kube, metadata.namespace, spec) : []) hidden.add(secret);
+        // The user may lack the right to read a Secret, and still has the right to read the log.
+        const read = async (name: string): Promise<AnyObject | undefined> =>
+          kube?.get<AnyObject>(secrets, { namespace: metadata.namespace, name }).catch(() => undefined);
+        for (const secret of await secretValuesOf(spec, read)) hidden.add(secret);
         mask = maskerOf(hidden);
       }
       if (first && row) output.add(await otherLogs(backend, row, { execution, hasPods: own.length > 0 }));

@@ -2,6 +2,7 @@ import { text } from "node:stream/consumers";
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { driverOutput } from "../../../src/apis/ray/controllers/driver-output.ts";
 import { envtest, GARBAGE_COLLECTOR, SERVICE_ACCOUNTS } from "../../support/envtest.ts";
+import { secret } from "../../support/manifests.ts";
 import { clusterSpec, clustersOf, names, rayCluster, rayPods, workers } from "../../support/ray.ts";
 import { rayCronJob, rayJob, standInDashboard } from "../../support/ray-job.ts";
 
@@ -139,6 +140,8 @@ describe.concurrent("a RayJob", () => {
       metadata: { name: "token" },
       stringData: { auth_token: dashboard.token },
     });
+    await create(secret("hub", { key: "open-sesame\n" }));
+    spec.headGroupSpec.template.spec.volumes = [{ name: "hub", secret: { secretName: "hub" } }];
     const runtimeEnvYAML = "env_vars: {PASSWORD: hunter2}";
     const object = rayJob("flaky", {
       rayClusterSpec: spec,
@@ -150,13 +153,13 @@ describe.concurrent("a RayJob", () => {
     const clusters = new Set();
     for (const failed of [1, 2]) {
       clusters.add((await startPods(object))[0].metadata.labels["ray.io/cluster"]);
-      dashboard.end(await runningId(object), "FAILED", `Failed:\nValueError: hunter2 ${dashboard.token}`);
+      dashboard.end(await runningId(object), "FAILED", `Failed:\nValueError: hunter2 ${dashboard.token} open-sesame`);
       await expect.poll(statusOf(object)).toMatchObject({ failed });
     }
-    const message = "Failed:\nValueError: [hidden] [hidden]";
+    const message = "Failed:\nValueError: [hidden] [hidden] [hidden]";
     expect(await statusOf(object)()).toMatchObject(phase("Failed", { reason: "AppFailed", message }));
     expect([clusters.size, dashboard.runs.length, (await clustersOf(stack, object)).length]).toEqual([2, 2, 1]);
-    expect(JSON.stringify(await stack.events(object))).not.toMatch(/hunter2|t0ken/);
+    expect(JSON.stringify(await stack.events(object))).not.toMatch(/hunter2|t0ken|sesame/);
   });
 
   test("fails if its head restarts before the job has been seen", async ({ expect }) => {

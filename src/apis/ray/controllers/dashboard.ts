@@ -3,15 +3,19 @@ import { Agent, request } from "undici";
 import * as z from "zod";
 import { objectOrEmpty } from "../../../arm/json.ts";
 import { portOf, type ValidatedCluster } from "../kinds/cluster.ts";
+import { withoutSecrets } from "../kinds/secret-values.ts";
 import { isSingleApplication, type ServeConfig } from "../kinds/serve-config.ts";
 import {
+  hasMessages,
   refusalIn,
   type ServeState,
   serveState,
   singleApplicationState,
+  stateWithoutSecrets,
   withoutTraceback,
 } from "../kinds/serve-state.ts";
 import { isAtLeast } from "../kinds/version.ts";
+import type { ReadSecrets } from "./read-secrets.ts";
 
 /** The head did not answer, or its answer was not one that Ray gives. */
 export class NoAnswerError extends Error {}
@@ -71,37 +75,45 @@ async function endOf(body: AsyncIterable<Buffer>, bytes: number): Promise<{ text
   return { text: Buffer.concat(chunks).toString(), isCut };
 }
 
-/** A client of Serve's REST API on one head, at the port and path that its version of Ray uses. */
+/** A client of Serve's REST API on one head, at the port and path that its version of Ray uses. No text that it returns has a secret. */
 export class Dashboard {
   private constructor(
     private readonly address: string,
     private readonly call: Omit<Call, "path">,
+    private readonly readSecrets: ReadSecrets,
     /** The head itself reports this version, because the one in the spec may be wrong. */
     readonly rayVersion: string,
   ) {}
 
-  static async open({ head }: ValidatedCluster, address: string, token: string | undefined): Promise<Dashboard> {
+  static async open(
+    { head }: ValidatedCluster,
+    address: string,
+    token: string | undefined,
+    readSecrets: ReadSecrets,
+  ): Promise<Dashboard> {
     const port = portOf(head, "dashboard-port");
     const reply = await callPod(address, { port, token, path: "/api/version" });
     const { ray_version: version } = readReply(z.object({ ray_version: z.string() }), reply);
     const servePort = isAtLeast(version, 2, 8) ? port : portOf(head, "dashboard-agent-listen-port");
-    return new Dashboard(address, { port: servePort, token }, version);
+    return new Dashboard(address, { port: servePort, token }, readSecrets, version);
   }
 
   async state(): Promise<ServeState> {
     const single = isSingleApplication(this.rayVersion);
     const path = single ? "/api/serve/deployments/status" : "/api/serve/applications/";
-    return readReply(single ? singleApplicationState : serveState, await callPod(this.address, { ...this.call, path }));
+    const state = readReply(single ? singleApplicationState : serveState, await this.#call({ path }));
+    return hasMessages(state) ? stateWithoutSecrets(state, await this.readSecrets()) : state;
   }
 
   async deploy(config: ServeConfig): Promise<void> {
-    const reply = await callPod(this.address, {
-      ...this.call,
-      ...this.#deployment(config),
-      timeoutMs: TIMEOUT_MS.write,
-    });
+    const reply = await this.#call({ ...this.#deployment(config), timeoutMs: TIMEOUT_MS.write });
     if (reply.status === 400) throw new ConfigRefusedError(refusalIn(reply.text));
     if (reply.status >= 300) throw unexpected(reply);
+  }
+
+  async #call(call: Omit<Call, "port">): Promise<{ status: number; text: string }> {
+    const { status, text } = await callPod(this.address, { ...this.call, ...call });
+    return { status, text: status === 200 ? text : withoutSecrets(text, await this.readSecrets()) };
   }
 
   #deployment(config: ServeConfig): Pick<Call, "path" | "body"> {

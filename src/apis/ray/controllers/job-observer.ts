@@ -8,7 +8,7 @@ import type { RayCluster } from "../kinds/cluster-definition.ts";
 import type { ValidatedJob } from "../kinds/job.ts";
 import { dashboardAddress } from "../kinds/job-cluster.ts";
 import { deploymentStatusOf, hasEnded, type RayJob } from "../kinds/job-definition.ts";
-import { secretsOf } from "../kinds/job-message.ts";
+import { variablesOf } from "../kinds/job-message.ts";
 import type { ObservedJob } from "../kinds/job-observed.ts";
 import { modeOf } from "../kinds/job-spec.ts";
 import { asksRay } from "../kinds/job-step.ts";
@@ -17,6 +17,7 @@ import { LABELS, RAY_GROUP } from "../kinds/names.ts";
 import { isHead, isTerminating, podFailure } from "../kinds/pod-state.ts";
 import { type RayDependencies, randomSuffix, rayClusters } from "./dependencies.ts";
 import { JobsApi } from "./jobs-api.ts";
+import { secretsReader } from "./read-secrets.ts";
 import { readToken } from "./read-token.ts";
 import type { SubmitterCache } from "./submitter-cache.ts";
 
@@ -120,7 +121,7 @@ async function submitterTrouble(
 
 async function askRay(
   deps: JobDependencies,
-  { status }: RayJob,
+  { metadata, spec, status }: RayJob,
   { cluster, head, runtimeEnv }: Pick<ValidatedJob, "runtimeEnv"> & { cluster?: ValidatedCluster; head?: Pod },
 ): Promise<Pick<Attempt, "api"> & Pick<ObservedJob, "ray">> {
   if (!status?.jobId) return {};
@@ -130,6 +131,8 @@ async function askRay(
   const restarts = head.status?.containerStatuses?.find(({ name }) => name === head.spec.containers[0]?.name);
   const incarnation = `${head.metadata.name}/${restarts?.restartCount ?? 0}`;
   const port = portOf(cluster.head, "dashboard-port");
-  const api = new JobsApi({ address, port, token, incarnation }, status.jobId, secretsOf(runtimeEnv, token));
+  const known = [token, ...variablesOf(runtimeEnv)];
+  const readSecrets = secretsReader(deps.kube, metadata.namespace, [spec, cluster.object.spec], known);
+  const api = new JobsApi({ address, port, token, incarnation }, status.jobId, readSecrets);
   return { api, ray: await api.report() };
 }

@@ -4,6 +4,7 @@ import { briefMessage } from "../kinds/job-message.ts";
 import type { RayReport } from "../kinds/job-observed.ts";
 import { KEPT_OUTPUT_BYTES, outputIn } from "../kinds/job-output.ts";
 import { callPod, NoAnswerError, readReply } from "./dashboard.ts";
+import type { ReadSecrets } from "./read-secrets.ts";
 
 export interface Head {
   address: string;
@@ -26,14 +27,14 @@ const version = z.object({ session_name: z.string().max(200).nullish() });
 /** The first submission waits for the head's agent to start. */
 const SLOW_CALL_MS = 30_000;
 
-/** A client of Ray's Jobs API for one job on one head. Whatever text it returns is free of `secrets`. */
+/** A client of Ray's Jobs API for one job on one head. Whatever text it returns is free of secrets. */
 export class JobsApi {
   readonly #path: string;
 
   constructor(
     private readonly head: Head,
     id: string,
-    private readonly secrets: string[],
+    private readonly readSecrets: ReadSecrets,
   ) {
     this.#path = `/api/jobs/${encodeURIComponent(id)}`;
   }
@@ -47,7 +48,9 @@ export class JobsApi {
         return { answer: "absent", session: session ?? this.head.incarnation };
       }
       const { status, message, start_time, end_time } = readReply(jobDetails, reply);
-      const brief = message ? briefMessage(message, this.secrets) : undefined;
+      // Only a failure's message quotes the driver or its runtime env.
+      const secrets = status === "FAILED" ? await this.readSecrets() : [];
+      const brief = message ? briefMessage(message, secrets) : undefined;
       return {
         answer: "found",
         status,
@@ -70,7 +73,7 @@ export class JobsApi {
       });
       if (status === 200 || text.includes("use a different submission_id")) return undefined;
       const message =
-        briefMessage(text, this.secrets)
+        briefMessage(text, await this.readSecrets())
           .split("\n")
           .findLast((line) => /\w/.test(line)) ?? "";
       // The head passes on its agent's refusal as an error of its own.
@@ -101,7 +104,7 @@ export class JobsApi {
   async #call(path: string, method?: "POST"): Promise<{ status: number; text: string }> {
     const { status, text } = await callPod(this.head.address, { ...this.head, path, method });
     // An error may quote the request, and with it the runtime env.
-    return { status, text: status === 200 ? text : briefMessage(text, this.secrets) };
+    return { status, text: status === 200 ? text : briefMessage(text, await this.readSecrets()) };
   }
 
   async #orSilence<T>(call: () => Promise<T>): Promise<T | { answer: "none"; message: string }> {

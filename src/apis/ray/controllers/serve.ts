@@ -14,6 +14,7 @@ import { hasApplicationsOf, hasCapacityOf, serveHealth } from "../kinds/serve-st
 import type { ServiceSpec } from "../kinds/service-spec.ts";
 import { ConfigRefusedError, callPod, Dashboard, NoAnswerError } from "./dashboard.ts";
 import { rayClusters } from "./dependencies.ts";
+import { secretsReader } from "./read-secrets.ts";
 import { readToken } from "./read-token.ts";
 
 type ObservedServe = Pick<ObservedCluster, "state" | "serve">;
@@ -92,12 +93,14 @@ export class ServeReconciler {
   }
 
   async #dashboard(cluster: ValidatedCluster, head: Pod, address: string): Promise<Dashboard> {
-    const which = `${head.metadata.uid ?? ""} ${address}`;
-    if (this.#open?.head !== which)
-      this.#open = {
-        head: which,
-        dashboard: await Dashboard.open(cluster, address, await readToken(this.kube, cluster.object)),
-      };
+    const { metadata, spec } = cluster.object;
+    // A new worker group may bring further Secrets, and so each generation has a client of its own.
+    const which = `${head.metadata.uid ?? ""} ${address} ${metadata.generation ?? ""}`;
+    if (this.#open?.head !== which) {
+      const token = await readToken(this.kube, cluster.object);
+      const readSecrets = secretsReader(this.kube, metadata.namespace, [spec], [token]);
+      this.#open = { head: which, dashboard: await Dashboard.open(cluster, address, token, readSecrets) };
+    }
     return this.#open.dashboard;
   }
 

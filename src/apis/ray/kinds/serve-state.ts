@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { own } from "../../../arm/json.ts";
 import type { Health } from "../../../arm/resource-type.ts";
+import { LONGEST_READ, withoutSecrets } from "./secret-values.ts";
 import type { ServeConfig } from "./serve-config.ts";
 
 // Ray adds states from one release to the next, so a state is read as any string.
@@ -34,6 +35,31 @@ export const singleApplicationState = z
     const deployments = Object.fromEntries(list.map(({ name, ...rest }) => [name, rest]));
     return { applications: app.status === "NOT_STARTED" ? {} : { default: { ...app, deployments } } };
   });
+
+export function hasMessages({ applications }: ServeState): boolean {
+  return Object.values(applications).some((app) => [app, ...Object.values(app.deployments)].some((it) => it.message));
+}
+
+/** The head chooses how many messages there are, so only this much of them is searched. A short one counts as 1,000. */
+const SEARCHED_IN_ALL = 500_000;
+
+/** An application's exception may quote a secret, and its message goes into the status and into Events. */
+export function stateWithoutSecrets(state: ServeState, secrets: string[]): ServeState {
+  let left = SEARCHED_IN_ALL;
+  const safe = <Part extends { message: string }>(part: Part): Part => {
+    if (!part.message) return part;
+    left -= Math.min(Math.max(part.message.length, 1000), 2 * LONGEST_READ);
+    return {
+      ...part,
+      message: left < 0 ? "Serve has too many messages to show." : withoutSecrets(part.message, secrets),
+    };
+  };
+  const applications = Object.entries(state.applications).map(([name, app]) => {
+    const deployments = Object.entries(app.deployments).map(([key, each]) => [key, safe(each)] as const);
+    return [name, { ...safe(app), deployments: Object.fromEntries(deployments) }] as const;
+  });
+  return { ...state, applications: Object.fromEntries(applications) };
+}
 
 /** Returns whether Ray has a config's applications. It may have lost them in a restart, or to a deploy by hand. */
 export function hasApplicationsOf({ applications }: ServeState, config: ServeConfig): boolean {

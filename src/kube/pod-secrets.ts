@@ -1,6 +1,4 @@
-import { isObject, textAt } from "../../arm/json.ts";
-import { secrets } from "../../kube/api/object.ts";
-import type { KubeClient } from "../../kube/client.ts";
+import { isObject, textAt } from "../arm/json.ts";
 
 /** Without a key, it stands for the whole Secret. */
 interface SecretSelector {
@@ -8,17 +6,14 @@ interface SecretSelector {
   key?: string;
 }
 
-/** Returns the values that the pod specs inside `spec` take from Secrets, as far as the user may read those. */
+/** Returns the values that the pod specs inside `spec` take from Secrets. */
 export async function secretValuesOf(
-  kube: Pick<KubeClient, "get">,
-  namespace: string | undefined,
   spec: unknown,
+  read: (name: string) => Promise<{ data?: Record<string, string> } | undefined>,
 ): Promise<string[]> {
   const selectors = selectorsIn(spec);
   const values = [...new Set(selectors.map(({ name }) => name))].map(async (name) => {
-    const secret = await kube
-      .get<{ data?: Record<string, string> }>(secrets, { namespace, name })
-      .catch(() => undefined);
+    const secret = await read(name);
     return Object.entries(secret?.data ?? {})
       .filter(([key]) => selectors.some((selector) => selector.name === name && (selector.key ?? key) === key))
       .map(([, value]) => Buffer.from(value, "base64").toString());
