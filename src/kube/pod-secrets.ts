@@ -1,5 +1,3 @@
-import { isObject, textAt } from "../arm/json.ts";
-
 /** Without a key, it stands for the whole Secret. */
 interface SecretSelector {
   name: string;
@@ -23,11 +21,10 @@ export async function secretValuesOf(
 
 /** Finds a variable's `secretKeyRef`, the `secretRef` of `envFrom`, and the `secret` of a volume or a projection. */
 function selectorsIn(node: unknown): SecretSelector[] {
-  if (Array.isArray(node)) return node.flatMap(selectorsIn);
-  if (!isObject(node)) return [];
-  return Object.entries(node).flatMap(([field, member]) => {
+  if (typeof node !== "object" || node === null) return [];
+  return Object.entries(node).flatMap(([field, member]: [string, unknown]) => {
     if (!["secretKeyRef", "secretRef", "secret"].includes(field)) return selectorsIn(member);
-    const name = textAt(member, "name") ?? textAt(member, "secretName");
-    return name ? [{ name, key: textAt(member, "key") }] : [];
+    const { secretName, name = secretName, key } = (member ?? {}) as Record<string, unknown>;
+    return name && typeof name === "string" ? [{ name, key: typeof key === "string" ? key : undefined }] : [];
   });
 }
