@@ -44,10 +44,10 @@ export class JobsApi {
       const reply = await this.#call(this.#path);
       if (reply.status === 404) {
         // The session is read second, so that a restart between the two calls cannot pass for the old session.
-        const { session_name: session } = readReply(version, await this.#call("/api/version"));
+        const { session_name: session } = await this.#read(version, await this.#call("/api/version"));
         return { answer: "absent", session: session ?? this.head.incarnation };
       }
-      const { status, message, start_time, end_time } = readReply(jobDetails, reply);
+      const { status, message, start_time, end_time } = await this.#read(jobDetails, reply);
       // Only a failure's message quotes the driver or its runtime env.
       const secrets = status === "FAILED" ? await this.readSecrets() : [];
       const brief = message ? briefMessage(message, secrets) : undefined;
@@ -101,10 +101,13 @@ export class JobsApi {
     return "text" in reply && reply.status === 200 ? outputIn(reply.text, reply.isCut ?? false) : undefined;
   }
 
-  async #call(path: string, method?: "POST"): Promise<{ status: number; text: string }> {
-    const { status, text } = await callPod(this.head.address, { ...this.head, path, method });
+  #call(path: string, method?: "POST"): Promise<{ status: number; text: string }> {
+    return callPod(this.head.address, { ...this.head, path, method });
+  }
+
+  async #read<T>(schema: z.ZodType<T>, { status, text }: { status: number; text: string }): Promise<T> {
     // An error may quote the request, and with it the runtime env.
-    return { status, text: status === 200 ? text : briefMessage(text, await this.readSecrets()) };
+    return readReply(schema, { status, text: status === 200 ? text : briefMessage(text, await this.readSecrets()) });
   }
 
   async #orSilence<T>(call: () => Promise<T>): Promise<T | { answer: "none"; message: string }> {
